@@ -1,0 +1,15 @@
+"""The names that every docstring's examples may use."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pytest
+import xarray as xr
+
+import xdepth
+
+
+@pytest.fixture(autouse=True)
+def _doctest_names(doctest_namespace: dict[str, Any]) -> None:
+    doctest_namespace.update(np=np, pd=pd, xr=xr, xdepth=xdepth)

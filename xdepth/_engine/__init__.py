@@ -1,0 +1,11 @@
+"""The one place that knows threads and dask.
+
+Features describe work on a small tile of bare values; ``sweep`` and ``sweep_ranks`` run it over
+whole arrays, eagerly on threads or as a lazy graph.
+"""
+
+from .fields import Axes, Field, Output, is_lazy
+from .ranks import Ranks, sweep_ranks
+from .sweep import sweep
+
+__all__ = ["Axes", "Field", "Output", "Ranks", "is_lazy", "sweep", "sweep_ranks"]

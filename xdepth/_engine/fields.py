@@ -1,0 +1,95 @@
+"""The engine's description of arrays.
+
+Every array has the same leading axes, in three groups: *batch* (independent problems), *rows*
+(curves) and *grid* (points of a curve). An array that does not vary along an axis has length 1
+there. Any further axes, such as a curve's components, are never split.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+#: What an array holds one entry for. A "reference" is like a "value", with rows of its own.
+Per = Literal["value", "reference", "curve", "point", "problem"]
+
+#: What every tile must hold in full.
+Whole = Literal["sample", "curve", "problem", None]
+
+
+class Axes(NamedTuple):
+    """How many axes each group has."""
+
+    batch: int
+    rows: int
+    grid: int
+
+    @property
+    def ndim(self) -> int:
+        return self.batch + self.rows + self.grid
+
+    def groups(self) -> tuple[range, range, range]:
+        """Positions of the batch, row and grid axes."""
+        edge = self.batch + self.rows
+        return range(self.batch), range(self.batch, edge), range(edge, edge + self.grid)
+
+    def varying(self, per: Per) -> list[int]:
+        """The axes that an array of this kind shares with the data."""
+        batch, rows, grid = self.groups()
+        return [
+            *batch,
+            *(rows if per in ("value", "curve") else ()),
+            *(grid if per in ("value", "reference", "point") else ()),
+        ]
+
+    def divisible(self, whole: Whole) -> list[int]:
+        """The axes along which work may be divided."""
+        batch, rows, grid = self.groups()
+        return [
+            *batch,
+            *(rows if whole in ("curve", None) else ()),
+            *(grid if whole in ("sample", None) else ()),
+        ]
+
+
+class Field(NamedTuple):
+    """A numpy or dask array in the engine's layout.
+
+    Its tiles arrive as fresh C-ordered float64, NaN where unobserved. Those of a ``raw`` field
+    keep their dtype and strides, and must not be written to.
+    """
+
+    array: Any
+    per: Per
+    raw: bool = False
+
+    def holding(self, array: Any) -> "Field":
+        return Field(array, self.per, self.raw)
+
+
+class Output(NamedTuple):
+    """One result of a tile function.
+
+    Where several tiles return a part of the same entry, such as a curve's sum over slabs of the
+    grid, ``combine`` merges the parts. It must be associative, and may take ``out=`` if a ufunc.
+    """
+
+    per: Per
+    extra: tuple[int, ...] = ()
+    dtype: DTypeLike = np.float64
+    combine: Callable[[np.ndarray, np.ndarray], np.ndarray] = np.add
+
+
+def is_lazy(array: Any) -> bool:
+    """Whether this is a dask array."""
+    return hasattr(array, "__dask_graph__") and array.__dask_graph__() is not None
+
+
+def common_shape(fields: Sequence[Field], axes: Axes) -> list[int]:
+    """The shape of the data that these fields belong to."""
+    shape = [1] * axes.ndim
+    for field in fields:
+        for axis in axes.varying(field.per):
+            shape[axis] = max(shape[axis], field.array.shape[axis])
+    return shape

@@ -1,0 +1,58 @@
+"""Apply a tile function to whole arrays, eagerly or lazily."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from . import eager
+from .fields import Axes, Field, Output, Whole, is_lazy
+
+
+def sweep(
+    func: Callable[..., Any],
+    fields: Sequence[Field],
+    outputs: Sequence[Output],
+    axes: Axes,
+    *,
+    whole: Whole,
+    name: str,
+    tile_size: int | None = None,
+) -> list[Field]:
+    """Call ``func`` on tiles of ``fields`` and assemble what it returns as ``outputs``.
+
+    ``func`` gets one array per field and returns one per output. With p problems, n rows and
+    t grid points in the tile, each has this shape, followed by its extra axes:
+
+    ==================  ==========================  ============================
+    per                 ``whole="sample"``, None    ``whole="curve"``, "problem"
+    ==================  ==========================  ============================
+    value, reference    (p, t, n)                   (p, n, t)
+    curve               (p, n)                      (p, n)
+    point               (p, t)                      (p, t)
+    problem             (p,)                        (p,)
+    ==================  ==========================  ============================
+
+    Parameters
+    ----------
+    func
+        Runs on many threads or workers at once, so it must be pure and picklable. Bind options
+        with ``functools.partial``: equal calls then share their tasks.
+    whole
+        "sample": a tile has all rows, at some grid points. "curve": all grid points of some
+        rows. "problem": both. None: neither, so chunks never move. A reference always has all
+        its rows.
+    name
+        What the tasks are called on dask's dashboard.
+    tile_size
+        Values in a tile, where the default (65,536 or so) does not suit ``func``.
+
+    Returns
+    -------
+    One field per output: lazy if any input is.
+    """
+    if any(is_lazy(field.array) for field in fields):
+        from . import lazy
+
+        arrays = lazy.run(func, fields, outputs, axes, whole, tile_size, name)
+    else:
+        arrays = eager.run(func, fields, outputs, axes, whole, tile_size)
+    return [Field(array, output.per) for array, output in zip(arrays, outputs, strict=True)]

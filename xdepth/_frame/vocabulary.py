@@ -1,0 +1,62 @@
+"""The keywords that all functions share: their types and their documentation."""
+
+import inspect
+import textwrap
+from collections.abc import Callable, Hashable, Iterable
+from typing import Any, Literal
+
+import numpy as np
+import xarray as xr
+
+Dims = Hashable | Iterable[Hashable]
+Weights = Literal["equal", "trapezoid", "std", "volume"] | xr.DataArray | np.ndarray | None
+Phi = Callable[[float], float] | None
+
+KEYWORDS = {
+    "data": """data : DataArray
+    The curves. NaN is unobserved.""",
+    "dim": """dim : str or sequence of str
+    The dimension that a curve runs along, or several for maps.""",
+    "sample": """sample : str or sequence of str, optional
+    The dimensions whose curves are compared with each other; by default all the others.
+    Dimensions left over index independent problems.""",
+    "reference": """reference : DataArray, optional
+    Score the data against this sample, not against itself. ``sample`` then names dimensions
+    of the reference; its other dimensions are matched with the data's by label.""",
+    "weights": """weights : {"equal", "trapezoid", "std", "volume"} or DataArray, optional
+    The weight of each grid point; by default its distance to the nearest other label.
+    "std" and "volume" multiply that by the sample's standard deviation, or by the length of
+    the interval where its halfspace depth exceeds 1/4.""",
+    "phi": """phi : callable, optional
+    Turns the observed share q of the sample at a grid point, a float, into a factor on the
+    point's weight. By default q itself.""",
+    "min_coverage": """min_coverage : float, optional
+    Use ``max(q - min_coverage, 0)`` as ``phi``. At 1, only points that all curves have count.""",
+    "component": """component : str, optional
+    The dimension that holds the components of a multivariate curve.""",
+    "component_weights": """component_weights : DataArray, mapping or sequence, optional
+    Weights for the average over the components on which a curve is observed; by default equal.""",
+    "estimator": """estimator : {"count", "ecdf"}, default "count"
+    "count" is the sample version, which treats ties and both directions alike. "ecdf" puts the
+    empirical distribution function into the population formula, as the R package fdaPOIFD does.""",
+    "method": """method : str, callable or DataArray, optional
+    The depth to use: its name, a function that takes these keywords, or depths already computed.""",
+    "tolerance": """tolerance : float, optional
+    For data chunked across the sample: allow this much absolute error, in exchange for two
+    streaming passes. By default the result is exact.""",
+    "rng": """rng : int or Generator, optional
+    The source of random numbers. The default is a fixed seed.""",
+}
+
+
+def fill_docstring(func: Callable[..., Any]) -> str | None:
+    """Replace the line ``{shared}`` by the shared keywords that the docstring leaves out."""
+    if func.__doc__ is None:
+        return None
+    text = inspect.cleandoc(func.__doc__)
+    entries = [
+        textwrap.dedent(KEYWORDS[name])
+        for name in inspect.signature(func).parameters
+        if name in KEYWORDS and f"\n{name} : " not in text
+    ]
+    return text.replace("{shared}", "\n".join(entries))

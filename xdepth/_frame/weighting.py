@@ -1,0 +1,159 @@
+"""How much each grid point and component counts: ``weights``, ``phi`` and their relatives."""
+
+import math
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass
+from functools import partial
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from .._engine import Field, Output, is_lazy, sweep
+from .._kernels import spread
+from .frame import Frame
+from .spacing import spacing
+from .values import numeric
+from .vocabulary import Phi, Weights
+
+_SPREADS = {"std": spread.deviation, "volume": spread.central_length}
+
+
+class Weighting:
+    """The weight of each grid point, ``weights × phi(q)``, for use inside a sweep.
+
+    Pass ``fields`` to the sweep. In its tile function, ``rule(m, *their_tiles)`` gives the
+    weights (problem, point), where ``m`` counts the observed reference values.
+    """
+
+    def __init__(
+        self, frame: Frame, weights: Weights = None, phi: Phi = None, min_coverage: float | None = None
+    ) -> None:
+        if phi is not None and not callable(phi):
+            raise TypeError(
+                f"phi must be a function of the observed share, such as lambda q: 1, not "
+                f"{type(phi).__name__}. Weights of grid points go in weights=."
+            )
+        if min_coverage is not None:
+            if phi is not None:
+                raise ValueError("min_coverage is a choice of phi: pass only one of them.")
+            if not isinstance(min_coverage, Real) or not 0 <= min_coverage <= 1:
+                raise ValueError(f"min_coverage is a share from 0 to 1, not {min_coverage!r}.")
+        self.rule = Rule(phi, min_coverage)
+        self.fields = [grid_weights(frame, weights)]
+        if phi is not None or min_coverage:
+            self.fields.append(observed_curves(frame))
+        self.attrs = {
+            "weights": "spacing" if weights is None else weights,
+            "phi": phi,
+            "min_coverage": min_coverage,
+        }
+
+
+@dataclass(frozen=True)
+class Rule:
+    """The picklable part of a ``Weighting``."""
+
+    phi: Phi
+    min_coverage: float | None
+
+    def __call__(
+        self, m: np.ndarray, weights: np.ndarray, curves: np.ndarray | None = None
+    ) -> np.ndarray:
+        if curves is None:  # phi(q) = q, and the number of curves cancels in a mean.
+            return weights * m
+        q = m / np.maximum(curves, 1)[:, None]
+        if self.phi is None:
+            return weights * (q == 1 if self.min_coverage == 1 else np.maximum(q - self.min_coverage, 0))
+        shares, where = np.unique(q, return_inverse=True)
+        factors = np.array([self.phi(share) if share else 0 for share in shares], np.float64)
+        if not (np.isfinite(factors) & (factors >= 0)).all():
+            raise ValueError("phi must return a finite, non-negative number for each q in (0, 1].")
+        return weights * factors[where].reshape(q.shape)
+
+
+def grid_weights(frame: Frame, weights: Weights) -> Field:
+    """``weights=`` as a field per point, on any scale."""
+    if weights is not None and not isinstance(weights, str):
+        if not isinstance(weights, xr.DataArray):
+            weights = _along(weights, frame.grid, frame.source, "weights")
+        return _checked(frame.field(numeric(weights, "weights"), "point", "weights"), "weights")
+    if weights not in (None, "equal", "trapezoid", *_SPREADS):
+        raise ValueError(
+            f"weights={weights!r} is unknown. Use 'equal', 'trapezoid', 'std', 'volume' or a "
+            "DataArray, such as a coordinate: weights=da['area']."
+        )
+    product = np.ones((1,) * frame.axes.ndim)
+    for axis, dim in zip(frame.axes.groups()[2], frame.grid, strict=True):
+        along = None if weights == "equal" else spacing(frame.source, dim, weights == "trapezoid")
+        if along is not None:
+            product = product * along.reshape(-1, *(1,) * (frame.axes.ndim - axis - 1))
+    if weights in _SPREADS:
+        sample, per_point = [frame.sample_field], [Output("point")]
+        (width,) = sweep(_SPREADS[weights], sample, per_point, frame.axes, whole="sample", name=weights)
+        product = product * width.array
+    return Field(product, "point")
+
+
+def observed_curves(frame: Frame) -> Field:
+    """How many of each problem's sample curves are observed anywhere."""
+    seen = Output("curve", dtype=bool, combine=np.logical_or)
+    (ever,) = sweep(_seen, [frame.sample_field], [seen], frame.axes, whole=None, name="observed")
+    return Field(ever.array.sum(axis=tuple(frame.axes.groups()[1]), keepdims=True), "problem")
+
+
+def average_components(frame: Frame, depth: Field, weights: Any) -> Field:
+    """POIFD's equation 4, over the components on which each curve has a depth."""
+    if frame.component is None:
+        if weights is not None:
+            raise ValueError("component_weights needs component=, the dimension that they weigh.")
+        return depth
+    if weights is None:
+        weights = np.ones(frame.source.sizes[frame.component])
+    if isinstance(weights, Mapping):
+        weights = xr.DataArray(list(weights.values()), [(frame.component, list(weights))])
+    elif not isinstance(weights, xr.DataArray):
+        weights = _along(weights, (frame.component,), frame.source, "component_weights")
+    field = frame.field(numeric(weights, "component_weights"), "problem", "component_weights")
+    seen = _checked(field, "component_weights").array * ~np.isnan(depth.array)
+    over = {"axis": frame.axes.batch - 1, "keepdims": True}
+    return depth.holding(ratio(np.nansum(seen * depth.array, **over), seen.sum(**over)))
+
+
+def ratio(total: Any, weight: Any) -> Any:
+    """A weighted mean from its two sums: NaN, without a warning, where nothing has weight."""
+    return total / np.where(weight > 0, weight, np.nan)
+
+
+def _seen(values: np.ndarray) -> np.ndarray:
+    return ~np.isnan(values).all(axis=1)
+
+
+def _along(values: Any, dims: tuple[Hashable, ...], data: xr.DataArray, owner: str) -> xr.DataArray:
+    if len(dims) > 1 or np.shape(values) != (data.sizes[dims[0]],):
+        count = math.prod(data.sizes[dim] for dim in dims)
+        raise ValueError(
+            f"{owner} has shape {np.shape(values)}, but there are {count} places along {dims}. "
+            "Pass a DataArray, or for one dimension a number per place."
+        )
+    return xr.DataArray(np.asarray(values), dims=dims)
+
+
+def _checked(field: Field, owner: str) -> Field:
+    scaled = partial(_scaled, owner)
+    if is_lazy(field.array):
+        meta = np.empty((0,) * field.array.ndim)
+        return field.holding(field.array.rechunk(-1).map_blocks(scaled, meta=meta))
+    return field.holding(scaled(field.array))
+
+
+def _scaled(owner: str, weights: np.ndarray) -> np.ndarray:
+    if not np.isfinite(weights).all():
+        raise ValueError(f"{owner} has NaN or infinite values. To leave a place out, use fillna(0).")
+    if (weights < 0).any():
+        hint = "Use .clip(min=0) if that is rounding, as in cos(lat) at a pole."
+        raise ValueError(f"{owner} must not be negative, but has {weights.min()}. {hint}")
+    if not weights.any():
+        raise ValueError(f"{owner} is all zero. At least one must be positive.")
+    return weights.astype(np.float64) / weights.max()

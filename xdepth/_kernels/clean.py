@@ -1,0 +1,36 @@
+"""Copy a tile of the user's values into the form that kernels expect."""
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from .jit import kernel
+
+#: What netCDF returns for floats that were never written. The same number in 32 and 64 bits.
+NETCDF_FILL = 9.969209968386869e36
+
+
+def clean(tile: np.ndarray, dtype: DTypeLike = np.float64) -> np.ndarray:
+    """A fresh, native, C-ordered copy in which everything unobserved is a quiet NaN."""
+    if tile.dtype == dtype:
+        copy = tile.copy()
+    else:
+        with np.errstate(invalid="ignore"):  # Widening a signalling NaN, such as R's NA.
+            copy = tile.astype(dtype, order="C")
+    if tile.dtype.kind == "f":
+        _blank(copy.reshape(-1), copy.dtype.type(NETCDF_FILL), copy.dtype.type(np.nan))
+    return copy
+
+
+def exact_dtype(*dtypes: np.dtype) -> np.dtype:
+    """The narrowest of float32, float64, int64 and uint64 that keeps these values apart."""
+    common = np.result_type(*dtypes).newbyteorder("=")
+    if common.kind in "iu" and common.itemsize == 8:
+        return common
+    return np.result_type(common, np.float32)
+
+
+@kernel
+def _blank(values: np.ndarray, fill: np.floating, nan: np.floating) -> None:
+    for i in range(values.size):
+        x = values[i]
+        values[i] = x if (x == x) & (x != fill) else nan

@@ -1,0 +1,4 @@
+"""Seeded simulators: the papers' processes and observation patterns, and a station network."""
+
+from .poifd import *
+from .stations import *

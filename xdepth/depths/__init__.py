@@ -1,0 +1,4 @@
+"""The documented depths, a file per family."""
+
+from .integrated_family import *
+from .observed import *

@@ -1,0 +1,396 @@
+"""Integrated depths: means of a pointwise rank formula over the points where a curve is observed.
+
+Elías, Jiménez, Paganoni and Sangalli (2022) define these means for partially observed curves.
+"""
+
+from collections.abc import Hashable
+from typing import Any
+
+import xarray as xr
+
+from .._frame import Dims, Phi, Weights, maps_over_variables
+from . import _marginals
+from ._integrate import integrated_depth
+from ._marginals import Estimator
+
+__all__ = [
+    "fraiman_muniz",
+    "integrated",
+    "mbd",
+    "mei",
+    "mhi",
+    "modified_half_region",
+    "total_variation",
+]
+
+
+@maps_over_variables
+def mbd(
+    data: xr.DataArray,
+    dim: Dims,
+    *,
+    order: int = 2,
+    estimator: Estimator = "count",
+    sample: Dims | None = None,
+    reference: xr.DataArray | None = None,
+    weights: Weights = None,
+    phi: Phi = None,
+    min_coverage: float | None = None,
+    component: Hashable | None = None,
+    component_weights: Any = None,
+    tolerance: float | None = None,
+) -> xr.DataArray:
+    """Modified band depth: how much of the time a curve lies between two others.
+
+    Where b and a of the m observed values lie strictly below and above the curve, the pointwise
+    depth is ``1 - (C(a, 2) + C(b, 2)) / C(m, 2)``: the share of pairs whose closed band holds
+    the value, so ties are inside. With ``estimator="ecdf"`` it is ``2F(1 - F)``, where
+    ``F = 1 - a/m``. Points with fewer values than a band needs get no weight.
+
+    NaN is unobserved: the mean runs over the curve's observed points, weighted by
+    ``weights × phi(q)``.
+
+    Parameters
+    ----------
+    {shared}
+    order : int, default 2
+        Sum the depths for bands of 2 up to this many curves.
+
+    Returns
+    -------
+    DataArray
+        From 0 to ``order - 1``; high is typical. NaN for a curve that is never compared.
+
+    References
+    ----------
+    López-Pintado and Romo (2009), as in Schücker's Definition 3.25;
+    Elías, Jiménez, Paganoni and Sangalli (2022) for gaps.
+
+    Examples
+    --------
+    >>> da = xr.DataArray([[0, 0, 0], [1, np.nan, 1], [2, 2, 2], [3, 3, 3]], dims=("curve", "t"))
+    >>> da.depth.mbd("t").values.round(3)
+    array([0.545, 0.833, 0.879, 0.545])
+    """
+    marginals = [_marginals.marginal("mbd", estimator, order)]
+    attrs = {"long_name": "modified band depth", "order": order, "estimator": estimator}
+    return integrated_depth(
+        "mbd", attrs, marginals, data, dim, sample, reference,
+        weights, phi, min_coverage, component, component_weights, tolerance,
+    )  # fmt: skip
+
+
+@maps_over_variables
+def integrated(
+    data: xr.DataArray,
+    dim: Dims,
+    *,
+    marginal: str = "halfspace",
+    sample: Dims | None = None,
+    reference: xr.DataArray | None = None,
+    weights: Weights = None,
+    phi: Phi = None,
+    min_coverage: float | None = None,
+    component: Hashable | None = None,
+    component_weights: Any = None,
+    tolerance: float | None = None,
+) -> xr.DataArray:
+    """Integrated depth: the mean of a curve's pointwise halfspace depth.
+
+    Where b, e and a of the m observed values lie below, at and above the curve, the pointwise
+    depth is ``(min(a, b) + e) / m``.
+
+    NaN is unobserved: the mean runs over the curve's observed points, weighted by
+    ``weights × phi(q)``.
+
+    Parameters
+    ----------
+    {shared}
+    marginal : {"halfspace"}
+        The depth taken at each grid point.
+
+    Returns
+    -------
+    DataArray
+        From 0 to 1; high is typical.
+
+    References
+    ----------
+    Claeskens, Hubert, Slaets and Vakili (2014);
+    Elías, Jiménez, Paganoni and Sangalli (2022) for gaps.
+
+    Examples
+    --------
+    >>> da = xr.DataArray([[0, 0, 0], [1, np.nan, 1], [2, 2, 2], [3, 3, 3]], dims=("curve", "t"))
+    >>> da.depth.integrated("t").values.round(3)
+    array([0.273, 0.5  , 0.545, 0.273])
+    """
+    if marginal != "halfspace":
+        raise ValueError(f"marginal must be 'halfspace', not {marginal!r}.")
+    if component is not None or component_weights is not None:
+        raise NotImplementedError(
+            "integrated treats components jointly, which is not available. To average over "
+            "components, use mbd or fraiman_muniz with component=."
+        )
+    marginals = [_marginals.marginal("integrated")]
+    attrs = {"long_name": "integrated depth", "marginal": marginal}
+    return integrated_depth(
+        "integrated", attrs, marginals, data, dim, sample, reference,
+        weights, phi, min_coverage, component, component_weights, tolerance,
+    )  # fmt: skip
+
+
+@maps_over_variables
+def fraiman_muniz(
+    data: xr.DataArray,
+    dim: Dims,
+    *,
+    estimator: Estimator = "count",
+    sample: Dims | None = None,
+    reference: xr.DataArray | None = None,
+    weights: Weights = None,
+    phi: Phi = None,
+    min_coverage: float | None = None,
+    component: Hashable | None = None,
+    component_weights: Any = None,
+    tolerance: float | None = None,
+) -> xr.DataArray:
+    """Fraiman-Muniz depth: how near a curve stays to the pointwise median rank.
+
+    The pointwise depth is ``1 - abs(1/2 - F)``, where F is the share of observed values at or
+    below the curve. Ties count as below, so the depth changes with the sign of the data.
+    Both estimators give this formula.
+
+    NaN is unobserved: the mean runs over the curve's observed points, weighted by
+    ``weights × phi(q)``.
+
+    Parameters
+    ----------
+    {shared}
+
+    Returns
+    -------
+    DataArray
+        From 1/2 to 1; high is typical.
+
+    References
+    ----------
+    Fraiman and Muniz (2001);
+    Elías, Jiménez, Paganoni and Sangalli (2022) for gaps.
+
+    Examples
+    --------
+    >>> da = xr.DataArray([[0, 0, 0], [1, np.nan, 1], [2, 2, 2], [3, 3, 3]], dims=("curve", "t"))
+    >>> da.depth.fraiman_muniz("t").values.round(3)
+    array([0.773, 1.   , 0.773, 0.5  ])
+    """
+    marginals = [_marginals.marginal("fraiman_muniz", estimator)]
+    attrs = {"long_name": "Fraiman-Muniz depth", "estimator": estimator}
+    return integrated_depth(
+        "fraiman_muniz", attrs, marginals, data, dim, sample, reference,
+        weights, phi, min_coverage, component, component_weights, tolerance,
+    )  # fmt: skip
+
+
+@maps_over_variables
+def total_variation(
+    data: xr.DataArray,
+    dim: Dims,
+    *,
+    estimator: Estimator = "count",
+    sample: Dims | None = None,
+    reference: xr.DataArray | None = None,
+    weights: Weights = None,
+    phi: Phi = None,
+    min_coverage: float | None = None,
+    component: Hashable | None = None,
+    component_weights: Any = None,
+    tolerance: float | None = None,
+) -> xr.DataArray:
+    """Total variation depth: the variance of the event that another curve lies at or below.
+
+    The pointwise depth is ``F(1 - F)``, where F is the share of observed values at or below the
+    curve. Ties count as below. Both estimators give this formula. Its authors weigh by the
+    sample's spread, which is ``weights="std"``.
+
+    NaN is unobserved: the mean runs over the curve's observed points, weighted by
+    ``weights × phi(q)``.
+
+    Parameters
+    ----------
+    {shared}
+
+    Returns
+    -------
+    DataArray
+        From 0 to 1/4; high is typical.
+
+    References
+    ----------
+    Huang and Sun (2019);
+    Elías, Jiménez, Paganoni and Sangalli (2022) for gaps.
+
+    Examples
+    --------
+    >>> da = xr.DataArray([[0, 0, 0], [1, np.nan, 1], [2, 2, 2], [3, 3, 3]], dims=("curve", "t"))
+    >>> da.depth.total_variation("t").values.round(3)
+    array([0.197, 0.25 , 0.197, 0.   ])
+    """
+    marginals = [_marginals.marginal("total_variation", estimator)]
+    attrs = {"long_name": "total variation depth", "estimator": estimator}
+    return integrated_depth(
+        "total_variation", attrs, marginals, data, dim, sample, reference,
+        weights, phi, min_coverage, component, component_weights, tolerance,
+    )  # fmt: skip
+
+
+@maps_over_variables
+def mei(
+    data: xr.DataArray,
+    dim: Dims,
+    *,
+    estimator: Estimator = "count",
+    sample: Dims | None = None,
+    reference: xr.DataArray | None = None,
+    weights: Weights = None,
+    phi: Phi = None,
+    min_coverage: float | None = None,
+    component: Hashable | None = None,
+    component_weights: Any = None,
+    tolerance: float | None = None,
+) -> xr.DataArray:
+    """Modified epigraph index: the mean share of the sample at or above a curve.
+
+    Where e and a of the m observed values lie at and above the curve, the pointwise value is
+    ``(a + e) / m``, or ``a / m`` with ``estimator="ecdf"``. It orders from top to bottom.
+
+    NaN is unobserved: the mean runs over the curve's observed points, weighted by
+    ``weights × phi(q)``.
+
+    Parameters
+    ----------
+    {shared}
+
+    Returns
+    -------
+    DataArray
+        From 0 for the highest curves to 1 for the lowest.
+
+    References
+    ----------
+    López-Pintado and Romo (2011);
+    Elías, Jiménez, Paganoni and Sangalli (2022) for gaps.
+
+    Examples
+    --------
+    >>> da = xr.DataArray([[0, 0, 0], [1, np.nan, 1], [2, 2, 2], [3, 3, 3]], dims=("curve", "t"))
+    >>> da.depth.mei("t").values.round(3)
+    array([1.   , 0.75 , 0.545, 0.273])
+    """
+    marginals = [_marginals.marginal("mei", estimator)]
+    attrs = {"long_name": "modified epigraph index", "estimator": estimator}
+    return integrated_depth(
+        "mei", attrs, marginals, data, dim, sample, reference,
+        weights, phi, min_coverage, component, component_weights, tolerance,
+    )  # fmt: skip
+
+
+@maps_over_variables
+def mhi(
+    data: xr.DataArray,
+    dim: Dims,
+    *,
+    estimator: Estimator = "count",
+    sample: Dims | None = None,
+    reference: xr.DataArray | None = None,
+    weights: Weights = None,
+    phi: Phi = None,
+    min_coverage: float | None = None,
+    component: Hashable | None = None,
+    component_weights: Any = None,
+    tolerance: float | None = None,
+) -> xr.DataArray:
+    """Modified hypograph index: the mean share of the sample at or below a curve.
+
+    Where b and e of the m observed values lie below and at the curve, the pointwise value is
+    ``(b + e) / m``, or ``max(b + e - 1, 0) / m`` with ``estimator="ecdf"``.
+
+    NaN is unobserved: the mean runs over the curve's observed points, weighted by
+    ``weights × phi(q)``.
+
+    Parameters
+    ----------
+    {shared}
+
+    Returns
+    -------
+    DataArray
+        From 0 for the lowest curves to 1 for the highest.
+
+    References
+    ----------
+    López-Pintado and Romo (2011);
+    Elías, Jiménez, Paganoni and Sangalli (2022) for gaps.
+
+    Examples
+    --------
+    >>> da = xr.DataArray([[0, 0, 0], [1, np.nan, 1], [2, 2, 2], [3, 3, 3]], dims=("curve", "t"))
+    >>> da.depth.mhi("t").values.round(3)
+    array([0.273, 0.5  , 0.727, 1.   ])
+    """
+    marginals = [_marginals.marginal("mhi", estimator)]
+    attrs = {"long_name": "modified hypograph index", "estimator": estimator}
+    return integrated_depth(
+        "mhi", attrs, marginals, data, dim, sample, reference,
+        weights, phi, min_coverage, component, component_weights, tolerance,
+    )  # fmt: skip
+
+
+@maps_over_variables
+def modified_half_region(
+    data: xr.DataArray,
+    dim: Dims,
+    *,
+    estimator: Estimator = "count",
+    sample: Dims | None = None,
+    reference: xr.DataArray | None = None,
+    weights: Weights = None,
+    phi: Phi = None,
+    min_coverage: float | None = None,
+    component: Hashable | None = None,
+    component_weights: Any = None,
+    tolerance: float | None = None,
+) -> xr.DataArray:
+    """Modified half-region depth: the smaller of ``mei`` and ``mhi``.
+
+    Ties count on both sides. It sees a curve's level and is blind to its shape.
+
+    NaN is unobserved: the mean runs over the curve's observed points, weighted by
+    ``weights × phi(q)``.
+
+    Parameters
+    ----------
+    {shared}
+
+    Returns
+    -------
+    DataArray
+        From 0 to 1; high is typical.
+
+    References
+    ----------
+    López-Pintado and Romo (2011);
+    Elías, Jiménez, Paganoni and Sangalli (2022) for gaps.
+
+    Examples
+    --------
+    >>> da = xr.DataArray([[0, 0, 0], [1, np.nan, 1], [2, 2, 2], [3, 3, 3]], dims=("curve", "t"))
+    >>> da.depth.modified_half_region("t").values.round(3)
+    array([0.273, 0.5  , 0.545, 0.273])
+    """
+    marginals = [_marginals.marginal(side, estimator) for side in ("mei", "mhi")]
+    attrs = {"long_name": "modified half-region depth", "estimator": estimator}
+    return integrated_depth(
+        "modified_half_region", attrs, marginals, data, dim, sample, reference,
+        weights, phi, min_coverage, component, component_weights, tolerance,
+    )  # fmt: skip

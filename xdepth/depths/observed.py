@@ -1,0 +1,116 @@
+"""What an integrated depth is made of: its pointwise values, and where a curve is observed."""
+
+from collections.abc import Hashable
+from functools import partial
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from .._engine import Output, Ranks, sweep, sweep_ranks
+from .._frame import Dims, Frame, Weighting, Weights, maps_over_variables
+from .._frame.weighting import average_components, ratio
+from ._marginals import Estimator, Marginal, marginal
+
+__all__ = ["coverage", "pointwise"]
+
+
+@maps_over_variables
+def pointwise(
+    data: xr.DataArray,
+    dim: Dims,
+    *,
+    method: str = "mbd",
+    order: int = 2,
+    estimator: Estimator = "count",
+    sample: Dims | None = None,
+    reference: xr.DataArray | None = None,
+    component: Hashable | None = None,
+) -> xr.DataArray:
+    """The depth of every value, before averaging: where is a curve odd?
+
+    Parameters
+    ----------
+    {shared}
+    method : {"mbd", "integrated", "fraiman_muniz", "total_variation", "mei", "mhi"}
+        The depth whose pointwise formula to use, with its range and its treatment of ties.
+    order : int, default 2
+        As in ``mbd``.
+
+    Returns
+    -------
+    DataArray
+        Shaped like the data, each component ranked on its own. NaN where the value is
+        unobserved or too few others are observed.
+
+    Examples
+    --------
+    >>> da = xr.DataArray([[0, 0], [1, np.nan], [2, 2], [3, 3]], dims=("curve", "t"))
+    >>> da.depth.pointwise("t").values[1].round(3)
+    array([0.833,   nan])
+    """
+    depth = marginal(method, estimator, order)
+    least = max(depth.least, 2)
+    frame = Frame(data, dim, sample=sample, reference=reference, component=component, least=least)
+    name = f"pointwise_{method}"
+    evaluate = partial(_evaluate, depth)
+    (values,) = sweep_ranks(
+        evaluate, frame.data, frame.reference, [], [Output("value")], frame.axes, name=name
+    )
+    attrs = {"long_name": f"pointwise {method}", "method": method, "estimator": estimator}
+    attrs |= frame.describe() | {"order": order if method == "mbd" else None}
+    return frame.label(values, "pointwise", attrs)
+
+
+@maps_over_variables
+def coverage(
+    data: xr.DataArray,
+    dim: Dims,
+    *,
+    sample: Dims | None = None,
+    reference: xr.DataArray | None = None,
+    weights: Weights = None,
+    component: Hashable | None = None,
+    component_weights: Any = None,
+) -> xr.DataArray:
+    """The share of the grid's total weight on which each curve is observed.
+
+    The depth of a fragment rests on few points, so read the two together. ``sample`` and
+    ``reference`` matter only to weights that are taken from the sample.
+
+    Parameters
+    ----------
+    {shared}
+
+    Returns
+    -------
+    DataArray
+        From 0 for a curve that is never observed to 1 for a complete one.
+
+    Examples
+    --------
+    >>> da = xr.DataArray([[0, 0], [1, np.nan], [np.nan, np.nan]], dims=("curve", "t"))
+    >>> da.depth.coverage("t").values
+    array([1. , 0.5, 0. ])
+    """
+    frame = Frame(data, dim, sample=sample, reference=reference, component=component, least=1)
+    weighting = Weighting(frame, weights)
+    fields, sums = [frame.data, *weighting.fields], [Output("curve")] * 2
+    seen, unseen = sweep(_cover, fields, sums, frame.axes, whole=None, name="coverage")
+    share = seen.holding(ratio(seen.array, seen.array + unseen.array))
+    share = average_components(frame, share, component_weights)
+    attrs = {"long_name": "observed share of the curve"} | frame.describe() | weighting.attrs
+    return frame.label(share, "coverage", attrs, without=component)
+
+
+def _evaluate(depth: Marginal, ranks: Ranks) -> np.ndarray:
+    counts = ranks.counts.reshape(ranks.m.size, -1)
+    out = np.empty(counts.shape)
+    depth.formula.evaluate(counts, ranks.m.ravel(), depth.least, depth.order, out)
+    return out
+
+
+def _cover(values: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Two sums, not one and a total, so that 0 and 1 come out exactly."""
+    gaps = np.isnan(values)
+    return np.einsum("pt,ptn->pn", weights, ~gaps), np.einsum("pt,ptn->pn", weights, gaps)
