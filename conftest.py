@@ -2,12 +2,15 @@
 
 from typing import Any
 
+import matplotlib
 import numpy as np
 import pandas as pd
 import pytest
 import xarray as xr
 
 import xdepth
+
+matplotlib.use("Agg")
 
 
 @pytest.fixture(autouse=True)

@@ -14,10 +14,13 @@ from .fields import Axes, Field, Output, Per, Whole, common_shape
 Tile = tuple[slice, ...]
 
 #: Values in a tile. Smaller tiles spend their time in Python, larger ones leave the cache.
-TILE = 1 << 16
-_LARGEST_TILE = 1 << 18
+TILE = 1 << 18
 #: Neighbours in memory are read together, up to this many, so that cache lines are not wasted.
 _RUN = 16
+
+# glibc returns freed memory to the system, to be faulted in again by the next tile, until it has
+# seen one large block freed. This one is never touched, so it costs nothing.
+np.empty(30 << 20, np.uint8)
 
 
 def run(
@@ -76,9 +79,6 @@ def run(
                 else:
                     part[...] = output.combine(part, result.reshape(part.shape))
 
-    # glibc returns freed memory to the system, to be faulted in again by the next tile, until
-    # it has seen one large block freed. This one is never touched, so it costs nothing.
-    np.empty(30 << 20, np.uint8)
     threads.run(job, tiles, commit)
     return [writer.array for writer in writers]
 
@@ -113,7 +113,7 @@ class _View:
 
     def part(self, tile: Tile) -> np.ndarray:
         index = tuple(s if i in self.varying else slice(None) for i, s in enumerate(tile))
-        return self.array[(*index, ...)].transpose(self.order)
+        return self.array[index].transpose(self.order)
 
     def read(self, tile: Tile) -> np.ndarray:
         part = self.part(tile)
@@ -127,12 +127,12 @@ def _tiles(
 ) -> list[Tile]:
     """Cut the data into boxes. The cuts do not depend on the number of threads."""
     lead = max((field.array for field in fields), key=lambda array: array.size)
-    if lead.size <= (size or TILE):
+    # Middling inputs get smaller tiles, so that several threads have work.
+    size = size or min(TILE, max(lead.size // 4 + TILE // 16, TILE // 4))
+    if lead.size <= size:
         return [tuple(slice(0, n) for n in shape)]
     free = [axis for axis in axes.divisible(whole) if shape[axis] > 1]
     line = max(lead.size // math.prod(lead.shape[axis] for axis in free), 1)
-    if size is None:
-        size = max(TILE, min(_LARGEST_TILE, _RUN * line, lead.size // 16))
     room = max(size // line, 1)
 
     free.sort(key=lambda axis: abs(lead.strides[axis]))

@@ -67,7 +67,13 @@ def _task(
 
 
 def _assemble(
-    blocks: Any, number: int, output: Output, axes: Axes, chunks: plans.Chunks, name: str, token: str
+    blocks: Any,
+    number: int,
+    output: Output,
+    axes: Axes,
+    chunks: plans.Chunks,
+    name: str,
+    token: str,
 ) -> Any:
     varying = axes.varying(output.per)
     index = tuple(range(axes.ndim + len(output.extra)))

@@ -60,14 +60,18 @@ def sweep_ranks(
     kinds = [Output("value", dtype=np.int64), Output("point", dtype=np.int64, combine=np.maximum)]
     counts, m = sweep(partial(_rank, dtype), inputs, kinds, axes, whole="sample", name="rank")
     ranked = [counts._replace(raw=True), m._replace(raw=True)]
-    return sweep(partial(_apply, func), [*ranked, *fields], outputs, axes, whole="sample", name=name)
+    return sweep(
+        partial(_apply, func), [*ranked, *fields], outputs, axes, whole="sample", name=name
+    )
 
 
 def _rank(dtype: np.dtype, values: np.ndarray, reference: np.ndarray | None = None) -> Ranks:
     if reference is None:
         counts, m = rank(_columns(values, dtype))
     else:
-        counts, m = ladder.look_up(_columns(values, dtype), *ladder.build(_columns(reference, dtype)))
+        counts, m = ladder.look_up(
+            _columns(values, dtype), *ladder.build(_columns(reference, dtype))
+        )
     return Ranks(counts.reshape(values.shape), m.reshape(values.shape[:2]))
 
 

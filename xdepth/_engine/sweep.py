@@ -43,7 +43,7 @@ def sweep(
     name
         What the tasks are called on dask's dashboard.
     tile_size
-        Values in a tile, where the default (65,536 or so) does not suit ``func``.
+        Values in a tile, where the default (up to 262,144) does not suit ``func``.
 
     Returns
     -------

@@ -30,7 +30,7 @@ def existing(dims: Dims | None, keyword: str, data: xr.DataArray, owner: str = "
             if name in data.coords and data[name].dims:
                 hint = f" {name!r} is a coordinate along {data[name].dims}: name that, or unstack."
             raise ValueError(
-                f"{keyword}={name!r} is not a dimension of the {owner}, which has {data.dims}.{hint}"
+                f"{keyword}={name!r} is not a dimension of the {owner}: it has {data.dims}.{hint}"
             )
     if len(set(names)) < len(names):
         raise ValueError(f"{keyword}={names} repeats a dimension. Name each once.")

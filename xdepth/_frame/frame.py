@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from .._engine import Axes, Field
+from .._engine import Axes, Field, is_lazy
 from .._engine.fields import Per
 from .align import align, positions
 from .dims import Names, as_dims, disjoint, existing
@@ -56,7 +56,9 @@ class Frame:
         components = () if component is None else existing([component], "component", data)
         self.component = component
         owner = "data" if reference is None else "reference"
-        baseline = data if reference is None else _check_reference(reference, data, named, component)
+        baseline = (
+            data if reference is None else _check_reference(reference, data, named, component)
+        )
 
         others = tuple(name for name in baseline.dims if name not in (*named, *components))
         chosen = others if sample is None else existing(sample, "sample", baseline, owner)
@@ -68,7 +70,9 @@ class Frame:
             problems = [name for name in data.dims if name in problems]
             baseline = align(baseline, data, [*problems, *named, *components], owner)
         self.baseline = baseline
-        self.rows = tuple(name for name in data.dims if name not in (*problems, *named, *components))
+        self.rows = tuple(
+            name for name in data.dims if name not in (*problems, *named, *components)
+        )
         self.extra = components if joint else ()
         self.batch = tuple(problems) if joint else (*problems, *components)
         self.axes = Axes(len(self.batch), max(len(self.rows), len(self.sample), 1), len(self.grid))
@@ -78,7 +82,7 @@ class Frame:
             raise ValueError(
                 f"The sample has only {self.size} curve{'s' * (self.size > 1)}, and at least "
                 f"{least} are needed: the {owner} has sizes {dict(baseline.sizes)}, with dim="
-                f"{self.grid} and sample={self.sample}. Pass more curves, or a reference= with more."
+                f"{self.grid} and sample={self.sample}. Pass more curves, or a reference=."
             )
         self.data = self._lay_out(data, "value", self.extra)
         self.reference = None
@@ -132,11 +136,16 @@ class Frame:
         dims += [n for n in names if n not in dims]
         array = field.array[(*(0 if n is None else slice(None) for n in slots), ...)]
         array = array.transpose([names.index(n) for n in dims])
-        coords = self.source.coords
-        gone = [key for key, v in coords.variables.items() if not set(v.dims) <= set(dims)]
         described = {key: _plain(value) for key, value in attrs.items() if value is not None}
-        kept = coords.to_dataset().drop_vars(gone).coords
-        return xr.DataArray(array, coords=kept, dims=dims, name=name, attrs=described)
+        coords = {
+            key: variable.copy(deep=False)
+            for key, variable in self.source.coords.variables.items()
+            if set(variable.dims) <= set(dims)
+        }
+        indexes = {key: index for key, index in self.source.xindexes.items() if key in coords}
+        # The usual constructor copies and checks the indexes, which doubles a small call's time.
+        variable = xr.Variable(dims, array, described)
+        return xr.DataArray(variable, coords, name=name, indexes=indexes, fastpath=True)
 
     def describe(self) -> dict[str, Any]:
         """The attributes that record these roles."""
@@ -156,7 +165,8 @@ class Frame:
     def _lay_out(self, array: xr.DataArray, per: Per, extra: Names) -> Field:
         dims = array.dims
         slots = [name if name in dims else None for name in (*self._slots(per), *extra)]
-        values = array.data if array.chunks is not None else np.asarray(array.values)
+        values = array.data
+        values = values if is_lazy(values) or type(values) is np.ndarray else array.to_numpy()
         values = values.transpose([dims.index(name) for name in slots if name is not None])
         return Field(values[tuple(None if name is None else slice(None) for name in slots)], per)
 

@@ -90,7 +90,7 @@ def _curve_variables(data: xr.Dataset, dim: Any, options: dict[str, Any]) -> lis
             f"are { ({name: v.dims for name, v in data.data_vars.items()}) }."
         )
     # Beside samples of curves, a lone curve, such as their weights, has nothing to compare with.
-    if "sample" not in options and options.get("reference") is None:
+    if options.get("reference") is None:
         return [name for name in names if set(data[name].dims) != needed] or names
     return names
 

@@ -27,7 +27,9 @@ def spacing(data: xr.DataArray, dim: Hashable, trapezoid: bool = False) -> np.nd
         return None
     else:
         nearest = np.minimum(np.append(gaps, np.inf), np.append(np.inf, gaps))
-        ordered = np.minimum(nearest, np.maximum(np.append(nearest[1:], 0), np.append(0, nearest[:-1])))
+        ordered = np.minimum(
+            nearest, np.maximum(np.append(nearest[1:], 0), np.append(0, nearest[:-1]))
+        )
     weights = np.empty(size)
     weights[order] = ordered / ordered.max()
     return weights

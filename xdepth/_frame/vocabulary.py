@@ -40,7 +40,7 @@ KEYWORDS = {
     "count" is the sample version, which treats ties and both directions alike. "ecdf" puts the
     empirical distribution function into the population formula, as the R package fdaPOIFD does.""",
     "method": """method : str, callable or DataArray, optional
-    The depth to use: its name, a function that takes these keywords, or depths already computed.""",
+    The depth to use: its name, a function with these keywords, or depths already computed.""",
     "tolerance": """tolerance : float, optional
     For data chunked across the sample: allow this much absolute error, in exchange for two
     streaming passes. By default the result is exact.""",

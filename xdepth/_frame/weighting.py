@@ -28,7 +28,11 @@ class Weighting:
     """
 
     def __init__(
-        self, frame: Frame, weights: Weights = None, phi: Phi = None, min_coverage: float | None = None
+        self,
+        frame: Frame,
+        weights: Weights = None,
+        phi: Phi = None,
+        min_coverage: float | None = None,
     ) -> None:
         if phi is not None and not callable(phi):
             raise TypeError(
@@ -65,7 +69,9 @@ class Rule:
             return weights * m
         q = m / np.maximum(curves, 1)[:, None]
         if self.phi is None:
-            return weights * (q == 1 if self.min_coverage == 1 else np.maximum(q - self.min_coverage, 0))
+            return weights * (
+                q == 1 if self.min_coverage == 1 else np.maximum(q - self.min_coverage, 0)
+            )
         shares, where = np.unique(q, return_inverse=True)
         factors = np.array([self.phi(share) if share else 0 for share in shares], np.float64)
         if not (np.isfinite(factors) & (factors >= 0)).all():
@@ -91,7 +97,9 @@ def grid_weights(frame: Frame, weights: Weights) -> Field:
             product = product * along.reshape(-1, *(1,) * (frame.axes.ndim - axis - 1))
     if weights in _SPREADS:
         sample, per_point = [frame.sample_field], [Output("point")]
-        (width,) = sweep(_SPREADS[weights], sample, per_point, frame.axes, whole="sample", name=weights)
+        (width,) = sweep(
+            _SPREADS[weights], sample, per_point, frame.axes, whole="sample", name=weights
+        )
         product = product * width.array
     return Field(product, "point")
 
@@ -117,7 +125,7 @@ def average_components(frame: Frame, depth: Field, weights: Any) -> Field:
         weights = _along(weights, (frame.component,), frame.source, "component_weights")
     field = frame.field(numeric(weights, "component_weights"), "problem", "component_weights")
     seen = _checked(field, "component_weights").array * ~np.isnan(depth.array)
-    over = {"axis": frame.axes.batch - 1, "keepdims": True}
+    over: dict[str, Any] = {"axis": frame.axes.batch - 1, "keepdims": True}
     return depth.holding(ratio(np.nansum(seen * depth.array, **over), seen.sum(**over)))
 
 
@@ -150,7 +158,9 @@ def _checked(field: Field, owner: str) -> Field:
 
 def _scaled(owner: str, weights: np.ndarray) -> np.ndarray:
     if not np.isfinite(weights).all():
-        raise ValueError(f"{owner} has NaN or infinite values. To leave a place out, use fillna(0).")
+        raise ValueError(
+            f"{owner} has NaN or infinite values. To leave a place out, use fillna(0)."
+        )
     if (weights < 0).any():
         hint = "Use .clip(min=0) if that is rounding, as in cos(lat) at a pole."
         raise ValueError(f"{owner} must not be negative, but has {weights.min()}. {hint}")

@@ -8,10 +8,15 @@ from .jit import kernel
 #: What netCDF returns for floats that were never written. The same number in 32 and 64 bits.
 NETCDF_FILL = 9.969209968386869e36
 
+_FLOATS = (np.dtype(np.float32), np.dtype(np.float64))
+
 
 def clean(tile: np.ndarray, dtype: DTypeLike = np.float64) -> np.ndarray:
     """A fresh, native, C-ordered copy in which everything unobserved is a quiet NaN."""
-    if tile.dtype == dtype:
+    if tile.ndim == 3 and tile.dtype in _FLOATS and tile.flags.aligned and _across(tile):
+        copy = np.empty(tile.shape, dtype)
+        _transpose(tile, copy)
+    elif tile.dtype == dtype:
         copy = tile.copy()
     else:
         with np.errstate(invalid="ignore"):  # Widening a signalling NaN, such as R's NA.
@@ -27,6 +32,28 @@ def exact_dtype(*dtypes: np.dtype) -> np.dtype:
     if common.kind in "iu" and common.itemsize == 8:
         return common
     return np.result_type(common, np.float32)
+
+
+def _across(tile: np.ndarray) -> bool:
+    """Whether a large tile's last axis runs across memory, where numpy copies slowly."""
+    return tile.size > 1 << 15 and abs(tile.strides[2]) > 4 * tile.itemsize
+
+
+@kernel
+def _transpose(tile: np.ndarray, out: np.ndarray) -> None:
+    """Copy eight lines of the source at a time, so that both sides use whole cache lines."""
+    problems, columns, rows = tile.shape
+    for block in range(rows // 8):
+        for p in range(problems):
+            for c in range(columns):
+                for i in range(8):
+                    at = np.uint64(8 * block + i)
+                    out[p, c, at] = tile[p, c, at]
+    for p in range(problems):
+        for c in range(columns):
+            for i in range(rows % 8):
+                at = np.uint64(rows - 1 - i)
+                out[p, c, at] = tile[p, c, at]
 
 
 @kernel

@@ -3,6 +3,7 @@
 import hashlib
 import threading
 from collections.abc import Callable, Hashable
+from contextlib import suppress
 from functools import wraps
 from types import FunctionType
 from typing import Any, ParamSpec, TypeVar
@@ -24,7 +25,7 @@ def kernel(func: Callable[P, R]) -> Callable[P, R]:
     signatures at once can pair one signature with another's machine code. Here each signature
     is a function of its own, with its own index.
     """
-    by_kind: dict[Hashable, Callable[..., R]] = {}
+    by_kind: dict[tuple[Any, ...], Callable[..., R]] = {}
     by_signature: dict[Hashable, Callable[..., R]] = {}
 
     @wraps(func)
@@ -56,10 +57,8 @@ def _compile(func: Any, signature: tuple[Any, ...]) -> Callable[..., Any]:
     tag = hashlib.sha256(repr(signature).encode()).hexdigest()[:12]
     twin.__qualname__ = f"{func.__qualname__}_{tag}"
     compiled = numba.njit(nogil=True, error_model="numpy")(twin)
-    try:
+    with suppress(RuntimeError):  # No folder is writable: compile in every process.
         compiled.enable_caching()
-    except RuntimeError:  # No folder is writable: compile in every process.
-        pass
     compiled.compile(signature)
     compiled.disable_compile()
     return compiled

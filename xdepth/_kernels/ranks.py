@@ -42,15 +42,21 @@ def rank(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 @inner
 def _centre(column: np.ndarray) -> float:
-    """The median of the first three finite values: a cheap origin that one outlier cannot move."""
+    """An origin that spends the image's bits on differences, as between kelvins near 288.
+
+    It is the median of the first three finite values, which one outlier cannot move, or zero
+    if they differ in magnitude. Any origin gives the same ranks.
+    """
     low, middle, high, seen = 0.0, 0.0, 0.0, 0
     for i in range(column.size):
         x = np.float64(column[i])
         if x - x == 0:
             low, middle, high, seen = middle, high, x, seen + 1
             if seen == 3:
-                return max(min(low, middle), min(max(low, middle), high))
-    return high
+                median = max(min(low, middle), min(max(low, middle), high))
+                near = abs(low - median) + abs(middle - median) + abs(high - median)
+                return median if 4 * near < abs(median) else 0.0
+    return 0.0
 
 
 @kernel
@@ -81,10 +87,32 @@ def _pack64(values: np.ndarray, mask: int, keys: np.ndarray, observed: np.ndarra
             x = (np.float64(column[i]) - centre) + 0.0
             bits = np.float64(x).view(np.int64)
             image = bits ^ 0x7FFFFFFFFFFFFFFF if bits < 0 else bits
-            image = image if x == x else 0x7FFFFFFFFFFFFFFF
+            image = image if x == x else np.int64(0x7FFFFFFFFFFFFFFF)
             out[i] = (image & ~mask) | i
             m += x == x
         observed[c] = m
+
+
+@inner
+def _settle(ordered: np.ndarray, keys: np.ndarray, below: np.ndarray, m: int) -> bool:
+    """Finish the sort by insertion and mend ``below``; give up before that can be quadratic."""
+    u = np.uint64
+    moves = 8 * m
+    for j in range(m - 1):
+        x, key = ordered[j + 1], keys[j + 1]
+        if x < ordered[j]:
+            k = j + 1
+            while k > 0 and ordered[u(k - 1)] > x:
+                ordered[u(k)], keys[u(k)] = ordered[u(k - 1)], keys[u(k - 1)]
+                k -= 1
+            ordered[u(k)], keys[u(k)] = x, key
+            moves -= j + 1 - k
+            if moves < 0:
+                return False
+    start = 0
+    for j in range(m - 1):
+        start = below[j + 1] = max(start, (j + 1) * (ordered[j + 1] != ordered[j]))
+    return True
 
 
 @kernel
@@ -117,32 +145,19 @@ def _scan(
                 counts[c, u(keys[c, j] & mask)] = j | (m - 1 - j) << 32
             continue
 
-        # An insertion sort, which gives up before it can become quadratic.
-        moves = 8 * m
-        top = ordered[0] = values[c, u(keys[c, 0] & mask)]
+        # Find where each run of ties starts. Products stand in for branches, which ties mispredict.
+        start, disorder = 0, False
+        last = values[c, u(keys[c, 0] & mask)]
         for j in range(m):
-            key = keys[c, j]
-            x = values[c, u(key & mask)]
-            if x >= top:
-                top = ordered[j] = x
+            x = ordered[j] = values[c, u(keys[c, j] & mask)]
+            start = below[j] = max(start, j * (x != last))
+            disorder |= x < last
+            last = x
+        if disorder:
+            if not _settle(ordered, keys[c], below, m):
+                tangled[c] = any_tangled = True
                 continue
-            k = j
-            while k > 0 and ordered[u(k - 1)] > x:
-                ordered[u(k)], keys[c, u(k)] = ordered[u(k - 1)], keys[c, u(k - 1)]
-                k -= 1
-            ordered[u(k)], keys[c, u(k)] = x, key
-            moves -= j - k
-            if moves < 0:
-                break
-        if moves < 0:
-            tangled[c] = any_tangled = True
-            continue
-
-        # Runs of ties, from both ends. Products stand in for branches, which ties mispredict.
-        start = below[0] = 0
-        for j in range(m - 1):
-            start = max(start, (j + 1) * (ordered[j + 1] != ordered[j]))
-            below[j + 1] = start
+            start = below[m - 1]
         above, previous = 0, start
         for j in range(m):
             k = u(m - 1 - j)

@@ -58,8 +58,8 @@ def pointwise(
         evaluate, frame.data, frame.reference, [], [Output("value")], frame.axes, name=name
     )
     attrs = {"long_name": f"pointwise {method}", "method": method, "estimator": estimator}
-    attrs |= frame.describe() | {"order": order if method == "mbd" else None}
-    return frame.label(values, "pointwise", attrs)
+    options = frame.describe() | {"order": order if method == "mbd" else None}
+    return frame.label(values, "pointwise", attrs | options)
 
 
 @maps_over_variables

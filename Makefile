@@ -1,0 +1,27 @@
+# Each target makes or updates .venv first. PYTHON picks the interpreter, 3.11 or later.
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test lint bench
+
+# make demo [DATA=file.nc or store.zarr] [VAR=variable]
+demo: .venv/io
+	@$(BIN)/python examples/demo.py $(if $(DATA),"$(DATA)") $(if $(VAR),"$(VAR)")
+
+test: .venv/dev
+	$(BIN)/python -m pytest -q -n auto
+
+lint: .venv/dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+bench: .venv/bench
+	$(BIN)/python -m benchmarks.core
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/io .venv/dev .venv/bench: .venv/%: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install -q -e ".[$*]"
+	@touch $@

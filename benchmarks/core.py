@@ -1,0 +1,113 @@
+"""``da.depth.mbd`` beside its peers: ``python -m benchmarks.core [--quick] [word in a case]``.
+
+Times are warm, in nanoseconds per value. ``--quick`` leaves out fdars and scikit-fda.
+"""
+
+import os
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+import xarray as xr
+from fdars.depth import modified_band_1d
+from skfda import FDataGrid
+from skfda.exploratory.depth import ModifiedBandDepth
+from statsmodels.graphics.functional import banddepth
+
+import xdepth  # noqa: F401
+from benchmarks.timing import best, header, peak_mib, row
+
+SHAPES = [(20, 500_000), (50, 20_000), (1000, 1000), (19_500, 365), (1_000_000, 24)]
+VARIANTS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
+    "noise": lambda x: x,
+    "20% NaN": lambda x: np.where(np.random.default_rng(1).random(x.shape) < 0.2, np.nan, x),
+    "rounded": lambda x: (4 * x).round(1),
+    "5 values": lambda x: x.round().clip(-2, 2),
+    "skewed": lambda x: np.exp(5 * x),
+    "float32": lambda x: x.astype("f4"),
+    "Fortran order": np.asfortranarray,
+    "reference": lambda x: x,
+}
+FIRST_RESULT = """
+import time, numba, numpy, xarray
+da = xarray.DataArray(numpy.random.rand(100, 201), dims=("curve", "t"))
+start = time.perf_counter()
+import xdepth
+da.depth.mbd("t")
+print(time.perf_counter() - start)
+"""
+
+
+def cases() -> Iterator[tuple[str, Callable[[np.ndarray], np.ndarray], tuple[int, ...]]]:
+    yield "100 × 201, noise", VARIANTS["noise"], (1, 100, 201)
+    for n, points in SHAPES:
+        for name, variant in VARIANTS.items():
+            yield f"{n:,} × {points:,}, {name}", variant, (1, n, points)
+    yield "2,000 cells × 30 × 365", VARIANTS["noise"], (2000, 30, 365)
+    yield "the same, cells last in memory", np.asfortranarray, (2000, 30, 365)
+
+
+def compare(name: str, x: np.ndarray, quick: bool) -> None:
+    other = np.random.default_rng(2).normal(size=x.shape) if "reference" in name else x
+    da = xr.DataArray(x, {"t": np.arange(x.shape[2])}, ("cell", "curve", "t"))
+    da = da.squeeze("cell") if len(x) == 1 else da
+    reference = None if other is x else da.copy(data=other[0])
+    pairs = list(zip(x, other, strict=True))
+    grids = [] if quick else [(FDataGrid(a), FDataGrid(b)) for a, b in pairs]
+    doubles = [(np.asarray(a, float), np.asarray(b, float)) for a, b in pairs]
+
+    def ours() -> Any:
+        return da.depth.mbd("t", sample="curve", reference=reference)
+
+    peers = {
+        "statsmodels": lambda: [banddepth(a) for a in x],
+        "fdars": lambda: [modified_band_1d(a, b) for a, b in doubles],
+        "scikit-fda": lambda: [ModifiedBandDepth().fit(b).transform(a) for a, b in grids],
+    }
+    skipped = {"statsmodels"} if reference is not None else set()
+    if quick:
+        skipped |= {"fdars", "scikit-fda"}
+    scale = 1e9 / x.size
+    own = best(ours, 0.5) * scale
+    times = {
+        k: best(call, 0.5, warm=False) * scale for k, call in peers.items() if k not in skipped
+    }
+    columns = np.ascontiguousarray(x.swapaxes(1, 2))
+    row(
+        name,
+        own,
+        *(times.get(peer, "–") for peer in peers),
+        min(times.values()) / own if times else "–",
+        times["scikit-fda"] / own if "scikit-fda" in times else "–",
+        best(lambda: np.sort(columns), 0.2, warm=False) * scale,
+        f"{peak_mib(ours):.0f} of {x.nbytes / 2**20:.0f}",
+    )
+
+
+def first_result() -> None:
+    header("First result", "seconds")
+    with tempfile.TemporaryDirectory() as cache:
+        for name in "new install", "later process":
+            env = os.environ | {"NUMBA_CACHE_DIR": cache}
+            row(name, float(subprocess.check_output([sys.executable, "-c", FIRST_RESULT], env=env)))
+
+
+def main() -> None:
+    words = [word for word in sys.argv[1:] if word != "--quick"]
+    header(
+        "Curves × points", "xdepth", "statsmodels", "fdars", "scikit-fda",
+        "× fastest", "× scikit-fda", "np.sort", "Extra MiB",
+    )  # fmt: skip
+    for name, variant, shape in cases():
+        if all(word in name for word in words):
+            compare(
+                name, variant(np.random.default_rng(0).normal(size=shape)), "--quick" in sys.argv
+            )
+    first_result()
+
+
+if __name__ == "__main__":
+    main()

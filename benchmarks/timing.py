@@ -1,0 +1,43 @@
+"""How every benchmark takes a time and prints a table."""
+
+import time
+import tracemalloc
+from collections.abc import Callable
+from typing import Any
+
+
+def best(call: Callable[[], Any], seconds: float = 1.0, warm: bool = True) -> float:
+    """The shortest wall time of the calls that fit in ``seconds``, at least one."""
+    if warm:
+        call()
+    times: list[float] = []
+    while sum(times) < seconds and len(times) < 500:
+        start = time.perf_counter()
+        call()
+        times.append(time.perf_counter() - start)
+    return min(times)
+
+
+def peak_mib(call: Callable[[], Any]) -> float:
+    """The most memory that Python and numpy allocate at once during a call."""
+    tracemalloc.start()
+    call()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return peak / 2**20
+
+
+def row(*cells: Any) -> None:
+    """Print a row of a Markdown table."""
+    text = [
+        f"{c:,.{0 if c >= 100 else 1 if c >= 1 else 2}f}" if isinstance(c, float) else str(c)
+        for c in cells
+    ]
+    print("| " + " | ".join(text) + " |", flush=True)
+
+
+def header(*cells: str) -> None:
+    """Print the head of a Markdown table."""
+    print()
+    row(*cells)
+    print("|---" * len(cells) + "|")

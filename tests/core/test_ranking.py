@@ -1,0 +1,83 @@
+"""The ranking kernel is exact on every kind of value, at every size of key."""
+
+import dask
+import numpy as np
+import pytest
+
+from tests.support import close, curves
+
+
+def counted(x, reference):
+    """The share at or below and at or above, by numpy's binary search."""
+    shares = np.full((2, *x.shape), np.nan)
+    for t in range(x.shape[1]):
+        column = np.sort(reference[:, t][reference[:, t] == reference[:, t]])
+        seen = x[:, t] == x[:, t]
+        shares[0, seen, t] = column.searchsorted(x[seen, t], "right") / column.size
+        shares[1, seen, t] = 1 - column.searchsorted(x[seen, t], "left") / column.size
+    return shares
+
+
+def signalling(rng, shape):
+    bits = rng.normal(size=shape).view(np.uint64)
+    nans = np.array([0x7FF00000000007A2, 0xFFF8000000000000, 0xFFFFFFFFFFFFFFFF], np.uint64)
+    bits[2:] = np.where(rng.random(shape) < 0.3, rng.choice(nans, shape), bits)[2:]
+    return bits.view(np.float64)
+
+
+EDGES = [-np.inf, -1.7e308, -1e39, -5e-324, -0.0, 0.0, 5e-324, 1e-50, 1e39, 1.7e308, np.inf]
+VALUES = {
+    "noise": lambda rng, s: rng.normal(size=s),
+    "rounded": lambda rng, s: (288.15 + 4 * rng.normal(size=s)).round(1),
+    "constant": lambda rng, s: np.ones(s),
+    "skewed": lambda rng, s: np.exp(40 * rng.normal(size=s)),
+    "tiny": lambda rng, s: 1e-200 * rng.normal(size=s),
+    "one bit apart": lambda rng, s: (
+        rng.choice([-3, 1, 1e9], s) * (1 + rng.integers(0, 5, s) / 2**52)
+    ),
+    "one bit apart, float32": lambda rng, s: (1 + rng.integers(0, 9, s) / 2**23).astype("f4"),
+    "edges": lambda rng, s: rng.choice(EDGES, s),
+    "signalling NaN": signalling,
+    "float16": lambda rng, s: rng.normal(size=s).astype("f2"),
+    "big-endian": lambda rng, s: rng.normal(size=s).astype(">f4"),
+    "big-endian integers": lambda rng, s: (2**62 + rng.integers(0, 50, s)).astype(">i8"),
+    "bool": lambda rng, s: rng.random(s) < 0.3,
+    "int8": lambda rng, s: rng.integers(-128, 128, s).astype("i1"),
+    "int32": lambda rng, s: (2**30 + rng.integers(0, 50, s)).astype("i4"),
+    "int64": lambda rng, s: rng.choice([-(2**63), 0, 2**63 - 50], s) + rng.integers(0, 50, s),
+    "uint64": lambda rng, s: np.uint64(2**64 - 1) - rng.integers(0, 99, s).astype("u8"),
+}
+
+
+@pytest.mark.parametrize("rows", [2, 33, 1024, 5000])
+@pytest.mark.parametrize("kind", VALUES)
+def test_counts_are_exact(kind, rows):
+    rng = np.random.default_rng(rows)
+    x, other = VALUES[kind](rng, (rows, 5)), VALUES[kind](rng, (rows + 70, 5))
+    x.flags.writeable = False
+    for reference in None, other:
+        options = {} if reference is None else {"reference": curves(reference)}
+        shares = [curves(x).depth.pointwise("t", method=m, **options) for m in ("mhi", "mei")]
+        close(shares, counted(x, x if reference is None else reference))
+
+
+def test_strides_and_threads_change_nothing():
+    x = np.random.default_rng(0).normal(size=(700, 1600)).round(2)[::-1, ::2]
+    with dask.config.set({"xdepth.threads": 1}):
+        expected = curves(x).depth.mbd("t")
+    with dask.config.set({"xdepth.threads": 3}):
+        np.testing.assert_array_equal(curves(x).depth.mbd("t"), expected)
+    close(curves(np.asfortranarray(x)).depth.mbd("t"), expected)
+    close(curves(x).depth.mhi("t"), counted(x, x)[0].mean(axis=1))
+
+
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
+def test_fill_values_are_unobserved(dtype):
+    gappy = np.array([[0, 0, 0], [1, np.nan, 1], [2, 2, 2], [3, 3, 3]], dtype)
+    expected = curves(gappy).depth.mbd("t")
+    close(curves(np.nan_to_num(gappy, nan=9.969209968386869e36)).depth.mbd("t"), expected)
+    for key in "_FillValue", "missing_value":
+        filled = curves(np.nan_to_num(gappy, nan=-999)).assign_attrs({key: -999})
+        close(filled.depth.mbd("t"), expected)
+        close(filled.chunk(1).depth.mbd("t", reference=filled), expected)
+        assert filled[1, 1] == -999 and key in filled.attrs
