@@ -25,10 +25,22 @@ class Methods:
                 setattr(cls, name, _method(func))
 
 
+class PlotAccessor(Methods):
+    """The functions of ``xdepth.plot`` as methods."""
+
+    __slots__ = ()
+
+
+class _Plots:
+    def __get__(self, accessor: Methods | None, owner: type) -> Any:
+        return PlotAccessor if accessor is None else PlotAccessor(accessor._data)
+
+
 class DepthAccessor(Methods):
     """xdepth's functions as methods: ``da.depth.mbd("t")`` is ``xdepth.mbd(da, "t")``."""
 
     __slots__ = ()
+    plot = _Plots()
 
 
 def _method(func: Callable[..., Any]) -> Callable[..., Any]:
@@ -57,9 +69,10 @@ class _Entry:
             return DepthAccessor(data)
 
 
-def register(namespace: Mapping[str, Any]) -> None:
-    """Give DataArray and Dataset the accessor, with the functions in ``namespace``."""
-    DepthAccessor.bind(namespace)
+def register(functions: Mapping[str, Any], plots: Mapping[str, Any]) -> None:
+    """Give DataArray and Dataset the accessor, with the functions of these namespaces."""
+    DepthAccessor.bind(functions)
+    PlotAccessor.bind(plots)
     for owner in xr.DataArray, xr.Dataset:
         for name in "depth", "xdepth":
             setattr(owner, name, _Entry(name))

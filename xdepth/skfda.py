@@ -9,6 +9,8 @@ from ._extras import require
 from ._frame import Dims, Frame, needs_one_variable
 from ._kernels.clean import clean
 
+__all__ = ["from_fdata", "to_fdatagrid"]
+
 
 @needs_one_variable
 def to_fdatagrid(data: xr.DataArray, dim: Dims) -> Any:

@@ -1,0 +1,3 @@
+"""Simulators."""
+
+__all__: list[str] = []

@@ -1,0 +1,3 @@
+"""Depths of points in a cloud."""
+
+__all__: list[str] = []

@@ -1,0 +1,3 @@
+"""Band depths of multivariate curves."""
+
+__all__: list[str] = []

@@ -1,0 +1,3 @@
+"""The shape part of total variation depth."""
+
+__all__: list[str] = []

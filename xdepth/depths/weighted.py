@@ -1,0 +1,3 @@
+"""Vencálek's weighted halfspace depth."""
+
+__all__: list[str] = []

@@ -1,0 +1,5 @@
+"""Outlier detectors. Each gives a Dataset with a boolean ``outlier`` per curve."""
+
+from .bags import *
+from .default import *
+from .published import *

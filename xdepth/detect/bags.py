@@ -1,0 +1,3 @@
+"""The bagplot of a cloud in the plane."""
+
+__all__: list[str] = []

@@ -1,0 +1,3 @@
+"""The default outlier detector."""
+
+__all__: list[str] = []

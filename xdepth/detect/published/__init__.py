@@ -1,0 +1,3 @@
+"""The published outlier detectors for curves."""
+
+__all__: list[str] = []

@@ -1,0 +1,3 @@
+"""Tests and charts that stand on depth."""
+
+__all__: list[str] = []

@@ -1,0 +1,3 @@
+"""Densities in the Bayes space, and invariant coordinate selection."""
+
+__all__: list[str] = []

@@ -1,0 +1,8 @@
+"""Plots, also methods of ``da.depth.plot``. They compute chunked data, and need matplotlib."""
+
+from .clouds import *
+from .curves import *
+from .flagged import *
+from .groups import *
+from .invariant import *
+from .tails import *

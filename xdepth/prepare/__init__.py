@@ -1,0 +1,3 @@
+"""From raw records to curves."""
+
+__all__: list[str] = []

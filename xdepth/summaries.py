@@ -1,0 +1,3 @@
+"""The typical curves of a sample."""
+
+__all__: list[str] = []
