@@ -1,0 +1,75 @@
+"""Medians and median absolute deviations along the last axis, leaving out NaN.
+
+One vectorised sort gives both: the distances from the median form two sorted runs, so any of
+their order statistics takes a bisection.
+"""
+
+import numpy as np
+
+from .jit import inner, kernel
+
+#: The median absolute deviation times this estimates a normal distribution's standard deviation.
+NORMAL = 1.482602218505602
+
+
+def median_mad(values: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The median, the unscaled median absolute deviation, and the number of observed values.
+
+    ``values`` are clean floats with the rows last, and are not changed. With nothing observed,
+    both statistics are NaN. The deviation is 0 where more than half of the values are equal.
+    """
+    ordered = np.sort(values).reshape(-1, values.shape[-1])
+    median, mad = np.empty((2, len(ordered)))
+    observed = np.empty(len(ordered), np.int64)
+    _median_mad(np.ascontiguousarray(ordered), median, mad, observed)
+    shape = values.shape[:-1]
+    return median.reshape(shape), mad.reshape(shape), observed.reshape(shape)
+
+
+@inner
+def count_observed(ordered: np.ndarray) -> int:
+    """How many values of a sorted column come before its NaNs."""
+    low, high = 0, ordered.size
+    while low < high:
+        middle = (low + high) // 2
+        if ordered[middle] == ordered[middle]:
+            low = middle + 1
+        else:
+            high = middle
+    return low
+
+
+@inner
+def sorted_median(ordered: np.ndarray, m: int) -> float:
+    """The median of the first ``m`` values of a sorted column, for m above 0."""
+    low, high = np.float64(ordered[(m - 1) // 2]), np.float64(ordered[m // 2])
+    return low if low == high else 0.5 * low + 0.5 * high
+
+
+@inner
+def nearest_distance(ordered: np.ndarray, m: int, centre: float, k: int) -> float:
+    """The ``k``-th smallest distance, from 1, between ``centre`` and the first ``m`` values."""
+    low, high = 0, m - k
+    while low < high:
+        start = (low + high) // 2
+        if centre - ordered[start] > ordered[start + k] - centre:
+            low = start + 1
+        else:
+            high = start
+    return max(abs(centre - ordered[low]), abs(ordered[low + k - 1] - centre))
+
+
+@kernel
+def _median_mad(
+    ordered: np.ndarray, median: np.ndarray, mad: np.ndarray, observed: np.ndarray
+) -> None:
+    for c in range(ordered.shape[0]):
+        column = ordered[c]
+        m = observed[c] = count_observed(column)
+        if m == 0:
+            median[c] = mad[c] = np.nan
+            continue
+        centre = median[c] = sorted_median(column, m)
+        low = nearest_distance(column, m, centre, (m + 1) // 2)
+        high = low if m % 2 else nearest_distance(column, m, centre, m // 2 + 1)
+        mad[c] = 0.5 * low + 0.5 * high
