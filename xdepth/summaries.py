@@ -1,3 +1,289 @@
-"""The typical curves of a sample."""
+"""The typical curves of a sample, and where a curve stands among them."""
 
-__all__: list[str] = []
+from collections.abc import Hashable, Sequence
+from functools import partial
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from ._engine import Field, Output, Ranks, is_lazy, sweep, sweep_ranks
+from ._frame import Dims, Frame, Weights, maps_over_variables, needs_one_variable
+from ._frame.weighting import ratio
+from .depths import _order
+from .depths._method import Method, level
+
+__all__ = ["central_region", "deepest", "depth_rank", "trimmed_mean"]
+
+
+@maps_over_variables
+def deepest(
+    data: xr.DataArray,
+    dim: Dims,
+    *,
+    method: Method = "mbd",
+    sample: Dims | None = None,
+    reference: xr.DataArray | None = None,
+    weights: Weights = None,
+    component: Hashable | None = None,
+) -> xr.DataArray:
+    """The most typical curve: the functional median.
+
+    A short fragment often has the greatest depth by chance, so only curves with at least 0.8 of
+    the largest coverage compete. Among equals the first wins. With ``reference``, it is the curve
+    of the data that is most typical of the reference.
+
+    Parameters
+    ----------
+    {shared}
+
+    Returns
+    -------
+    DataArray
+        The curve itself, gaps included, with its labels as coordinates (its position, along a
+        dimension without labels). Where a problem has no curve with a depth, the values are NaN
+        and the labels NaN, NaT or empty text. Integer labels become floats to allow for that,
+        always so for several chunked problems.
+
+    Examples
+    --------
+    >>> da = xr.DataArray([[0, 0], [1, 2], [2, 3]], {"year": [2001, 2002, 2003]}, ("year", "t"))
+    >>> typical = da.depth.deepest("t")
+    >>> int(typical.year), typical.values
+    (2002, array([1., 2.]))
+    """
+    frame = Frame(data, dim, sample=sample, reference=reference, component=component)
+    order = _order.ordered(frame, method, weights, data=True)
+    curve, at = _order.typical(frame, frame.data, order, weights)
+    attrs = _described(frame, "deepest curve", method, weights)
+    position = frame.label(at, "position", {}, without=component).variable
+    curve = curve.holding(curve.array.astype(np.result_type(frame.source.dtype, np.float32)))
+    return frame.label(curve, "deepest", attrs).assign_coords(_labels(frame, position))
+
+
+@needs_one_variable
+def central_region(
+    data: xr.DataArray,
+    dim: Dims,
+    *,
+    fraction: float | Sequence[float] = 0.5,
+    method: Method = "mbd",
+    sample: Dims | None = None,
+    reference: xr.DataArray | None = None,
+    weights: Weights = None,
+    component: Hashable | None = None,
+) -> xr.Dataset:
+    """The band that the deepest curves span.
+
+    Of the n curves that have a depth, the ``⌈fraction × n⌉`` deepest are central, and so is any
+    that ties with the last of them. The band runs from the least to the greatest of their values
+    observed at each point. With ``reference``, the data's curves are ordered by their depth in it.
+
+    Parameters
+    ----------
+    {shared}
+    fraction : float or sequence of float, default 0.5
+        The share of curves that is central. Several give nested bands along ``fraction``.
+
+    Returns
+    -------
+    Dataset
+        ``lower`` and ``upper``, NaN where no central curve is observed; ``central_count``, how
+        many are observed at each point; and ``central``, whether each curve is one of them.
+
+    References
+    ----------
+    López-Pintado and Romo (2009); Sun and Genton (2011).
+
+    Examples
+    --------
+    >>> da = xr.DataArray(np.arange(10.0)[:, None], dims=("curve", "t"))
+    >>> region = da.depth.central_region("t", fraction=[0.2, 0.8])
+    >>> region.lower.values.ravel(), region.upper.values.ravel()
+    (array([4., 1.]), array([5., 8.]))
+    """
+    frame = Frame(data, dim, sample=sample, reference=reference, component=component)
+    several = np.ndim(fraction) > 0
+    fractions = [_order.check_share(f, "fraction") for f in np.ravel(fraction).tolist()]
+    if not fractions:
+        raise ValueError("fraction is empty. Give at least one share, such as 0.5.")
+    if several and ("fraction" in data.dims or "fraction" in data.coords):
+        raise ValueError("The result needs the name 'fraction', which the data uses. Rename it.")
+    order = _order.ordered(frame, method, weights, data=True)
+    found = []
+    for share in fractions:
+        chosen = _order.central(order, share, frame.axes)
+        found.append([*_order.envelope(frame.data, chosen, frame.axes), chosen])
+    described = {
+        "lower": _order.in_units(frame, "lower edge of the central region"),
+        "upper": _order.in_units(frame, "upper edge of the central region"),
+        "central_count": {"long_name": "number of central curves observed"},
+        "central": {"long_name": "whether the curve is central"},
+    }
+    variables = {}
+    for (name, attrs), fields in zip(described.items(), zip(*found, strict=True), strict=True):
+        field = fields[0]
+        if several:
+            field = field.holding(np.stack([each.array for each in fields], axis=-1))
+        without = component if name == "central" else None
+        variables[name] = frame.label(field, name, attrs, "fraction" if several else None, without)
+    options = {"fraction": fractions if several else fractions[0], "method": method}
+    attrs = {"long_name": "central region", "weights": weights} | options
+    region = _order.dataset(frame, variables, attrs)
+    return (
+        region.assign_coords(fraction=fractions).transpose("fraction", ...) if several else region
+    )
+
+
+@maps_over_variables
+def trimmed_mean(
+    data: xr.DataArray,
+    dim: Dims,
+    *,
+    trim: float = 0.2,
+    method: Method = "mbd",
+    sample: Dims | None = None,
+    reference: xr.DataArray | None = None,
+    weights: Weights = None,
+    component: Hashable | None = None,
+) -> xr.DataArray:
+    """The mean curve without the least deep ones.
+
+    Of the n curves that have a depth, the ``⌊trim × n⌋`` least deep are left out, except any that
+    tie with a curve that stays. At each point the mean is over the remaining curves observed there.
+    With ``reference``, the data's curves are ordered by their depth in it.
+
+    Parameters
+    ----------
+    {shared}
+    trim : float, default 0.2
+        The share of curves to leave out, from 0 up to but not including 1.
+
+    Returns
+    -------
+    DataArray
+        One curve per problem, NaN where none of the remaining curves is observed.
+
+    References
+    ----------
+    Fraiman and Muniz (2001).
+
+    Examples
+    --------
+    >>> da = xr.DataArray([[0], [1], [2], [6], [100]], dims=("curve", "t"))
+    >>> da.depth.trimmed_mean("t", trim=0.4).values
+    array([3.])
+    """
+    if not isinstance(trim, Real) or not 0 <= trim < 1:
+        raise ValueError(f"trim is the share of curves to leave out, 0 to below 1, not {trim!r}.")
+    frame = Frame(data, dim, sample=sample, reference=reference, component=component)
+    kept = _order.central(_order.ordered(frame, method, weights, data=True), 1 - trim, frame.axes)
+    total, count = _order.total(frame.data, kept, frame.axes)
+    attrs = _described(frame, "trimmed mean", method, weights) | {"trim": trim}
+    return frame.label(total.holding(ratio(total.array, count.array)), "trimmed_mean", attrs)
+
+
+@maps_over_variables
+def depth_rank(
+    data: xr.DataArray,
+    dim: Dims,
+    *,
+    method: Method = "mbd",
+    sample: Dims | None = None,
+    reference: xr.DataArray | None = None,
+    weights: Weights = None,
+    component: Hashable | None = None,
+) -> xr.DataArray:
+    """The share of the sample that is no deeper than a curve.
+
+    It is ``#{i: D(X_i) ≤ D(x)} / n``, over the n sample curves that have a depth. Unlike a depth,
+    it means the same for every method and sample: with ``reference``, 0.05 says that a new year is
+    as unusual as the oddest 5% of the baseline.
+
+    Parameters
+    ----------
+    {shared}
+
+    Returns
+    -------
+    DataArray
+        From 0, less deep than the whole sample, to 1. NaN for a curve without a depth.
+
+    References
+    ----------
+    Liu and Singh (1993), as in Vencálek's equation 1.2.
+
+    Examples
+    --------
+    >>> baseline = xr.DataArray([[0], [1], [2], [3], [4]], dims=("year", "t"))
+    >>> new = xr.DataArray([[2], [9]], dims=("year", "t"))
+    >>> new.depth.depth_rank("t", reference=baseline).values
+    array([1., 0.])
+    """
+    frame = Frame(data, dim, sample=sample, reference=reference, component=component)
+
+    def levels(data: bool) -> Any:
+        depth = _order.depths_of(frame, method, weights, data=data)
+        return sweep(level, [depth], [Output("curve")], frame.axes, whole=None, name="level")[0][0]
+
+    own = Field(levels(True), "value")
+    others = None if reference is None else Field(levels(False), "reference")
+    (share,) = sweep_ranks(
+        _no_deeper, own, others, [], [Output("value")], frame.axes, name="depth_rank"
+    )
+    attrs = {"long_name": "share of the sample that is no deeper", "method": method}
+    attrs |= frame.describe() | {"weights": weights}
+    return frame.label(Field(share.array, "curve"), "depth_rank", attrs, without=component)
+
+
+def _no_deeper(ranks: Ranks) -> np.ndarray:
+    m = ranks.m[..., None]
+    return np.where(ranks.above < 0, np.nan, ratio(m - ranks.above, m))
+
+
+def _described(frame: Frame, what: str, method: Method, weights: Weights) -> dict[str, Any]:
+    return _order.in_units(frame, what) | {"method": method, "weights": weights} | frame.describe()
+
+
+def _labels(frame: Frame, at: xr.Variable) -> dict[Hashable, xr.Variable]:
+    """The coordinates of the curve at a flat position among each problem's rows."""
+    source, rows = frame.source, frame.rows
+    sizes = {name: source.sizes[name] for name in rows}
+    may_lack = at.ndim > 0 if is_lazy(at.data) else bool((at < 0).any())
+    labels = {}
+    for name in dict.fromkeys([*rows, *source.coords]):
+        label = source[name].variable.to_base_variable()
+        stacked = name in source.indexes and name in rows and source.indexes[name].nlevels > 1
+        if stacked or not set(label.dims) & set(rows):
+            continue
+        dtype = label.dtype if isinstance(label.dtype, np.dtype) else np.dtype(object)
+        dtype = np.dtype(float) if may_lack and dtype.kind in "biu" else dtype
+        labels[name] = xr.apply_ufunc(
+            partial(_take, len(rows)),
+            label.astype(dtype).set_dims(dict(label.sizes) | sizes),
+            at,
+            input_core_dims=[rows, []],
+            dask="parallelized",
+            output_dtypes=[dtype],
+            dask_gufunc_kwargs={"allow_rechunk": True},
+            keep_attrs="override",
+        )
+    return labels
+
+
+def _take(ndim: int, labels: np.ndarray, at: np.ndarray) -> np.ndarray:
+    labels, at = labels.reshape(*labels.shape[:-ndim], -1), np.asarray(at)[..., None]
+    shape = np.broadcast_shapes(labels.shape[:-1], at.shape[:-1])
+    labels, at = (
+        np.broadcast_to(labels, (*shape, labels.shape[-1])),
+        np.broadcast_to(at, (*shape, 1)),
+    )
+    taken = np.take_along_axis(labels, at, axis=-1)
+    if (at < 0).any():
+        kind = taken.dtype.kind
+        if kind in "biu":
+            raise ValueError("No curve has a depth, so none is deepest. Is the data all NaN?")
+        text = kind in "SUT" or isinstance(taken.flat[0], str)
+        taken[at < 0] = "" if text else "NaT" if kind in "mM" else np.nan
+    return taken[..., 0]
