@@ -1,0 +1,26 @@
+"""The order in which a curve passes its grid points."""
+
+import numpy as np
+import xarray as xr
+
+
+def ascending(labels: xr.DataArray) -> np.ndarray | slice:
+    """The positions of a dimension's labels from first to last.
+
+    Names stay as they are, and so do integers that wrap around once, as the days of a year that
+    starts in July do.
+    """
+    index = labels.to_index()
+    ordered = index.dtype.kind in "iufmM" or isinstance(index, xr.CFTimeIndex)
+    if not ordered or index.is_monotonic_increasing:
+        return slice(None)
+    if index.is_monotonic_decreasing:
+        return slice(None, None, -1)
+    values = index.values
+    if (
+        index.dtype.kind in "iu"
+        and (values[1:] < values[:-1]).sum() == 1
+        and values[-1] < values[0]
+    ):
+        return slice(None)
+    return np.argsort(values, kind="stable")
