@@ -5,6 +5,7 @@ python examples/demo.py [file.nc or store.zarr] [variable]
 
 import argparse
 import sys
+from collections.abc import Hashable
 from pathlib import Path
 
 import pandas as pd
@@ -13,20 +14,24 @@ import xarray as xr
 import xdepth
 
 
+def time_dims(da: xr.DataArray) -> list[Hashable]:
+    """The dimensions that dates label."""
+    dated = pd.DatetimeIndex | xr.CFTimeIndex
+    return [dim for dim in da.dims if isinstance(da.indexes.get(dim), dated)]
+
+
 def read(path: Path, variable: str | None) -> xr.DataArray:
-    """A variable of the file, by year and day."""
+    """A variable of the file, with one curve per year."""
     ds = xr.open_dataset(path, engine="zarr" if path.is_dir() else "netcdf4")
-    names = [str(name) for name, v in ds.data_vars.items() if {"time", "day"} & set(v.dims)]
-    names = [name for name in names if ds[name].dtype.kind in "biuf"]
+    names = [
+        str(name)
+        for name, da in ds.data_vars.items()
+        if da.dtype.kind in "biuf" and ("year" in da.dims or time_dims(da))
+    ]
     if not names or variable not in (None, *names):
-        raise ValueError(f"choose a numeric variable along time, or year and day, from {names}")
+        raise ValueError(f"choose a numeric variable along dates, or year and day, from {names}")
     da = ds[variable or names[0]]
-    if "year" in da.dims:
-        return da
-    time = da["time"].dt
-    leap_day_missing = (time.month > 2) & (time.days_in_year == 365)
-    da = da.assign_coords(year=time.year, day=time.dayofyear + leap_day_missing)
-    return da.set_index(time=["year", "day"]).unstack("time")
+    return da if "year" in da.dims else da.depth.fold(time_dims(da)[0])
 
 
 def rank(da: xr.DataArray) -> pd.DataFrame:

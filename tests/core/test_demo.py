@@ -3,7 +3,9 @@
 import runpy
 import sys
 
+import numpy as np
 import pytest
+import xarray as xr
 
 from tests.support import ROOT, real, shared
 
@@ -28,6 +30,15 @@ def test_2003_in_trentino(demo, tmp_path):
     ds = real("trentino_daily").drop_encoding().transpose().isel(time=slice(None, None, -1))
     ds.to_zarr(tmp_path / "copy.zarr", zarr_format=2)
     assert demo(tmp_path / "copy.zarr", "tasmax").splitlines()[-3:] == text.splitlines()[-3:]
+
+
+@pytest.mark.parametrize("step", ["MS", "D", "6h"])
+@pytest.mark.parametrize("calendar", ["standard", "360_day"])
+def test_any_step_and_name_of_time(demo, tmp_path, step, calendar):
+    time = xr.date_range("2001", "2009", freq=step, calendar=calendar, inclusive="left")
+    values = np.random.default_rng(0).normal(size=(2, len(time))) + 9 * (time.year == 2004)
+    xr.DataArray(values, {"valid": time}, ("site", "valid"), "t").to_netcdf(tmp_path / "a.nc")
+    assert "2004 is the least deep year at 2 of 2" in demo(tmp_path / "a.nc")
 
 
 def test_missing_file(demo):

@@ -1,3 +1,5 @@
 """From raw records to curves."""
 
-__all__: list[str] = []
+from .folding import fold
+
+__all__ = ["fold"]

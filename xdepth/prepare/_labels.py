@@ -1,0 +1,49 @@
+"""Replace one dimension of a labelled array by others."""
+
+from collections.abc import Hashable, Mapping, Sequence
+from typing import Any
+
+import xarray as xr
+
+from .._frame.dims import existing
+
+
+def one_dimension(data: xr.DataArray, dim: Any, owner: str) -> Hashable:
+    """The single dimension that ``dim`` names."""
+    if isinstance(dim, str) and dim not in data.dims and dim in data.coords and data[dim].ndim == 1:
+        raise ValueError(
+            f"{dim!r} is a coordinate, not a dimension. Make it one with "
+            f"swap_dims({{{data[dim].dims[0]!r}: {dim!r}}})."
+        )
+    names = existing(dim, "dim", data)
+    if len(names) > 1:
+        raise ValueError(f"{owner} works along one dimension, not {names}.")
+    return names[0]
+
+
+def relabel(
+    data: xr.DataArray,
+    dim: Hashable,
+    values: Any,
+    new: Sequence[Hashable],
+    coords: Mapping[Hashable, xr.Variable],
+) -> xr.DataArray:
+    """``values`` labelled like the data, but with the dimensions ``new`` where ``dim`` was."""
+    kept = {name: c for name, c in data.coords.variables.items() if dim not in c.dims}
+    taken = [name for name in coords if name in kept or (name in data.dims and name != dim)]
+    if taken:
+        raise ValueError(
+            f"The result needs the name {taken[0]!r}, which the data already uses. Rename or drop "
+            f"that first, as in rename({{{taken[0]!r}: 'old_{taken[0]}'}})."
+        )
+    kept = {name: c.copy(deep=False) for name, c in kept.items()}
+    indexes = {name: index for name, index in data.xindexes.items() if name in kept}
+    for name, variable in coords.items():
+        if variable.dims == (name,):
+            indexes[name] = xr.indexes.PandasIndex(variable.values, name)
+            kept |= indexes[name].create_variables({name: variable})
+        else:
+            kept[name] = variable
+    axis = data.dims.index(dim)
+    variable = xr.Variable((*data.dims[:axis], *new, *data.dims[axis + 1 :]), values, data.attrs)
+    return xr.DataArray(variable, kept, name=data.name, indexes=indexes, fastpath=True)

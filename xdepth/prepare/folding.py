@@ -1,0 +1,124 @@
+"""Cut a time axis into years, weeks or days."""
+
+import datetime as dt
+import math
+from collections.abc import Hashable
+from typing import Any, Literal
+
+import numpy as np
+import xarray as xr
+
+from .._engine import is_lazy
+from .._frame import maps_over_variables
+from .._frame.values import numeric
+from ._clock import Clock
+from ._labels import one_dimension, relabel
+from ._layout import Layout, lay_out
+from ._scatter import scatter
+
+_LONG_NAMES = {
+    "year": "year",
+    "month": "month",
+    "day": "day of the year",
+    "date": "date",
+    "time_of_day": "time of day",
+    "week": "first day of the week",
+    "time_of_week": "time since the start of the week",
+}
+
+
+@maps_over_variables
+def fold(
+    data: xr.DataArray,
+    dim: Hashable,
+    *,
+    period: Literal["year", "week", "day"] = "year",
+    start: str | None = None,
+    tz: str | dt.tzinfo | None = None,
+) -> xr.DataArray:
+    """Cut a time series into one curve per year, week or day, aligned by the calendar.
+
+    ==========  ==============  ================================================
+    period      steps           dimensions that replace ``dim``
+    ==========  ==============  ================================================
+    "year"      monthly         ``year``, ``month``
+    "year"      daily           ``year``, ``day``
+    "year"      sub-daily       ``year``, ``day``, ``time_of_day``
+    "week"      daily or less   ``week`` (its first date), ``time_of_week``
+    "day"       sub-daily       ``date``, ``time_of_day``
+    ==========  ==============  ================================================
+
+    On calendars with leap years ``day`` runs from 1 to 366: 1 March is always 61, and 60 is
+    unobserved in other years. Other calendars have their own 360 or 365 days. Times of the day
+    and week are timedeltas. Every period from the first to the last is present, and whatever the
+    record lacks is NaN.
+
+    Parameters
+    ----------
+    data : DataArray
+        The series. Chunked data stays lazy.
+    dim : str
+        The time dimension, labelled by datetime64, cftime or periods, in any order. Values whose
+        time is NaT are left out. Duplicate times are an error, and so is jitter in sub-daily ones.
+    period : {"year", "week", "day"}
+    start : str, optional
+        Where a period begins: a month and day such as "07-01", a weekday such as "sunday" (by
+        default Monday), or a time such as "06:00". Days, months and times of day keep their
+        labels, in the order in which they pass, and a period is labelled by its beginning.
+    tz : str or tzinfo, optional
+        Fold by the clock of this zone, such as "Europe/Berlin"; by default the times' own.
+        Naive times are then taken as UTC. The hour that a clock change skips is unobserved, and
+        the two passes of the hour that it repeats are averaged.
+
+    Returns
+    -------
+    DataArray
+        Floats, with the data's name and attributes. ``dim`` lives on as a coordinate that gives
+        each value's timestamp (UTC if there is a zone), or NaT. cftime has no NaT, so there the
+        nominal date stands in. Other coordinates along ``dim`` are dropped.
+
+    Examples
+    --------
+    >>> time = pd.date_range("2019-01-01", "2020-12-31")
+    >>> years = xr.DataArray(time.day, {"time": time}).depth.fold("time")
+    >>> years.sel(day=[59, 60, 61]).values
+    array([[28., nan,  1.],
+           [28., 29.,  1.]])
+    >>> str(years.time.sel(year=2019, day=61).dt.date.item())
+    '2019-03-01'
+    """
+    dim = one_dimension(data, dim, "fold")
+    data = numeric(data)
+    clock = Clock(data, dim, tz)
+    layout = lay_out(clock, period, start)
+    values = data.data if is_lazy(data.data) else data.to_numpy()
+    folded = scatter(values, data.dims.index(dim), clock.positions, layout.cells, layout.shape)
+
+    coords: dict[Hashable, Any] = {
+        name: xr.Variable(name, labels, {"long_name": _LONG_NAMES[name]})
+        for name, labels in layout.labels.items()
+    }
+    rows, columns, *_ = coords.values()
+    rows.attrs |= {k: str(v) for k, v in (("start", start), ("tz", clock.zone)) if v is not None}
+    if columns.values[0] > columns.values[-1]:
+        columns.attrs["cycle"] = columns.size if period == "year" else 24
+    described = {"long_name": "time" if clock.zone is None else "time in UTC"}
+    stamps = xr.Variable(tuple(coords), _timestamps(clock, layout), described)
+    coords["time" if dim in coords else dim] = stamps
+    return relabel(data, dim, folded, stamps.dims, coords)
+
+
+def _timestamps(clock: Clock, layout: Layout) -> np.ndarray:
+    """Each cell's time; in a repeated hour, that of the first pass."""
+    size = math.prod(layout.shape)
+    if clock.cftime:
+        stamps, absent = np.empty(size, object), np.ones(size, bool)
+        absent[layout.cells] = False
+        stamps[absent] = clock.dates(layout.nominal().ravel()[absent])
+    else:
+        stamps = np.full(size, "NaT", clock.stamps.dtype)
+    stamps[layout.cells] = clock.stamps
+    if clock.zone is not None:
+        twice = np.flatnonzero(stamps[layout.cells] != clock.stamps)
+        np.minimum.at(stamps, layout.cells[twice], clock.stamps[twice])
+    return stamps.reshape(layout.shape)
