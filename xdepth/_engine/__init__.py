@@ -5,7 +5,17 @@ whole arrays, eagerly on threads or as a lazy graph.
 """
 
 from .fields import Axes, Field, Output, is_lazy
-from .ranks import Ranks, sweep_ranks
+from .ranks import Ladder, Ranks, prepare_reference, sweep_ranks
 from .sweep import sweep
 
-__all__ = ["Axes", "Field", "Output", "Ranks", "is_lazy", "sweep", "sweep_ranks"]
+__all__ = [
+    "Axes",
+    "Field",
+    "Ladder",
+    "Output",
+    "Ranks",
+    "is_lazy",
+    "prepare_reference",
+    "sweep",
+    "sweep_ranks",
+]

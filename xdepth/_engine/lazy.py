@@ -10,7 +10,7 @@ import numpy as np
 from dask.base import tokenize
 from dask.core import flatten
 
-from . import eager, plans, threads
+from . import eager, threads
 from .fields import Axes, Field, Output, Per, Whole
 
 
@@ -23,33 +23,92 @@ def run(
     tile_size: int | None,
     name: str,
 ) -> list[Any]:
-    """The outputs' dask arrays. See ``sweep`` for the contract."""
-    fields, chunks = plans.arrange(fields, axes, whole)
-    index = tuple(range(axes.ndim))
+    """The outputs' dask arrays, from fields that ``plans.arrange`` has given matching chunks."""
+    blocks = each_block(task(func, fields, outputs, axes, whole, tile_size), fields, axes, name)
+    return assemble(blocks, outputs, axes, name)
+
+
+def task(
+    func: Callable[..., Any],
+    fields: Sequence[Field],
+    outputs: Sequence[Output],
+    axes: Axes,
+    whole: Whole,
+    tile_size: int | None = None,
+) -> Callable[..., tuple[np.ndarray, ...]]:
+    """The eager sweep of one block of each field, on one thread."""
+    kinds = [(field.per, field.raw) for field in fields]
+    return partial(_task, func, kinds, tuple(outputs), axes, whole, tile_size)
+
+
+def assemble(blocks: Any, outputs: Sequence[Output], axes: Axes, name: str) -> list[Any]:
+    """The outputs' dask arrays, from the results of their tasks."""
+    arrays = [pick(blocks, number, output, axes, name) for number, output in enumerate(outputs)]
+    return [
+        merge(array, partial(reduce, output.combine), _others(output, axes), 2, f"{name}-merge")
+        for array, output in zip(arrays, outputs, strict=True)
+    ]
+
+
+def each_block(func: Callable[..., Any], fields: Sequence[Field], axes: Axes, name: str) -> Any:
+    """A dask array in name only: each block is whatever ``func`` returns for the fields' blocks."""
     arguments: list[Any] = []
     for number, field in enumerate(fields):
         # The axes that a field does not share with the data have one chunk each.
         varying = axes.varying(field.per)
         labels = [i if i in varying else 100 * (number + 1) + i for i in range(field.array.ndim)]
         arguments += [field.array, tuple(labels)]
-    unused = {i: chunks[i] for i in index if not any(i in labels for labels in arguments[1::2])}
-    kinds = [(field.per, field.raw) for field in fields]
-    task = partial(_task, func, kinds, tuple(outputs), axes, whole, tile_size)
-    token = tokenize(task, [field.array.name for field in fields])
-    blocks = dask.array.blockwise(
-        task,
+    index = tuple(range(axes.ndim))
+    return dask.array.blockwise(
+        func,
         index,
         *arguments,
-        name=f"{name}-{token}",
-        new_axes=unused,
+        name=f"{name}-{tokenize(func, [field.array.name for field in fields])}",
+        new_axes={i: 1 for i in index if not any(i in labels for labels in arguments[1::2])},
         align_arrays=False,
         concatenate=True,
         meta=np.empty((0,) * axes.ndim, object),
     )
-    return [
-        _assemble(blocks, number, output, axes, chunks, name, token)
-        for number, output in enumerate(outputs)
-    ]
+
+
+def pick(blocks: Any, number: int, output: Output, axes: Axes, name: str) -> Any:
+    """One item of every block's result, as a real dask array."""
+    index = tuple(range(axes.ndim + len(output.extra)))
+    return dask.array.blockwise(
+        getitem,
+        index,
+        blocks,
+        index[: axes.ndim],
+        number,
+        None,
+        name=f"{name}-part-{tokenize(blocks.name, number)}",
+        new_axes=dict(zip(index[axes.ndim :], output.extra, strict=True)),
+        adjust_chunks=dict.fromkeys(_others(output, axes), 1),
+        align_arrays=False,
+        meta=np.empty((0,) * len(index), output.dtype),
+    )
+
+
+def merge(
+    array: Any, join: Callable[[list[Any]], Any], over: Sequence[int], fan: int, name: str
+) -> Any:
+    """Join the blocks along the axes ``over`` in a tree, ``fan`` at a time along each."""
+    split = {axis: fan for axis in over if array.numblocks[axis] > 1}
+    if not split:
+        return array
+    step = partial(_join, join)
+    return dask.array.reduction(
+        array,
+        _same,
+        step,
+        axis=tuple(split),
+        keepdims=True,
+        dtype=array.dtype,
+        split_every=split,
+        concatenate=False,
+        name=name,
+        meta=array._meta,
+    )
 
 
 def _task(
@@ -60,56 +119,25 @@ def _task(
     whole: Whole,
     tile_size: int | None,
     *blocks: np.ndarray,
-) -> list[np.ndarray]:
+) -> tuple[np.ndarray, ...]:
     fields = [Field(np.asarray(b), *kind) for b, kind in zip(blocks, kinds, strict=True)]
     with threads.serial():
-        return eager.run(func, fields, outputs, axes, whole, tile_size)
+        return tuple(eager.run(func, fields, outputs, axes, whole, tile_size))
 
 
-def _assemble(
-    blocks: Any,
-    number: int,
-    output: Output,
-    axes: Axes,
-    chunks: plans.Chunks,
-    name: str,
-    token: str,
+def _others(output: Output, axes: Axes) -> list[int]:
+    return [axis for axis in range(axes.ndim) if axis not in axes.varying(output.per)]
+
+
+def _same(block: Any, axis: Any, keepdims: bool, computing_meta: bool = False) -> Any:
+    return block
+
+
+def _join(
+    join: Callable[[list[Any]], Any],
+    parts: Any,
+    axis: Any,
+    keepdims: bool,
+    computing_meta: bool = False,
 ) -> Any:
-    varying = axes.varying(output.per)
-    index = tuple(range(axes.ndim + len(output.extra)))
-    meta = np.empty((0,) * len(index), output.dtype)
-    parts = dask.array.blockwise(
-        getitem,
-        index,
-        blocks,
-        index[: axes.ndim],
-        number,
-        None,
-        name=f"{name}-part-{tokenize(token, number)}",
-        new_axes=dict(zip(index[axes.ndim :], output.extra, strict=True)),
-        adjust_chunks={
-            i: sizes if i in varying else (1,) * len(sizes) for i, sizes in enumerate(chunks)
-        },
-        align_arrays=False,
-        meta=meta,
-    )
-    over = tuple(i for i, sizes in enumerate(chunks) if i not in varying and len(sizes) > 1)
-    if not over:
-        return parts
-    merge = partial(_merge, output.combine)
-    return dask.array.reduction(
-        parts,
-        merge,
-        merge,
-        axis=over,
-        keepdims=True,
-        dtype=output.dtype,
-        split_every=2,
-        concatenate=False,
-        name=f"{name}-merge",
-        meta=meta,
-    )
-
-
-def _merge(combine: Callable[..., np.ndarray], parts: Any, axis: Any, keepdims: bool) -> np.ndarray:
-    return reduce(combine, flatten([parts]))
+    return parts if computing_meta else join(list(flatten([parts])))

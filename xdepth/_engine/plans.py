@@ -1,31 +1,126 @@
-"""Give the fields of a lazy sweep matching chunks."""
+"""Choose the chunks of a lazy sweep, and a way to reach them within the memory budget.
 
+A *stripe* is the set of chunks that must meet before one block of work is whole: for ranks,
+all chunks across the sample. Small stripes are simply gathered. Large ones go through dask's
+shuffle on a cluster, and through repeated passes over the source without one.
+"""
+
+import math
 from collections.abc import Sequence
+from typing import Any
 
 import dask.array
+from dask.base import get_scheduler
+from dask.system import CPU_COUNT
 
+from . import moves, settings
 from .fields import Axes, Field, Whole, common_shape, is_lazy
 
-Chunks = list[tuple[int, ...]]
+#: Chunk lengths along some of the axes.
+Cuts = dict[int, tuple[int, ...]]
+
+#: Values in a block. Smaller chunks are joined, so data up to this size is a single task.
+SMALL = 1 << 19
+#: The size to which blocks are cut when they must be cut or gathered.
+SLAB = 1 << 21
+#: Chunks that are whole already stay as they are up to this size.
+LARGE = 1 << 23
 
 
-def arrange(fields: Sequence[Field], axes: Axes, whole: Whole) -> tuple[list[Field], Chunks]:
-    """The fields as dask arrays whose blocks pair up, and the chunks of the data."""
-    shape = common_shape(fields, axes)
-    lead = max((f for f in fields if is_lazy(f.array)), key=lambda f: f.array.size)
-    free = set(axes.divisible(whole)) & set(axes.varying(lead.per))
-    chunks = [
-        lead.array.chunks[i] if i in free and lead.array.shape[i] == n else (n,)
-        for i, n in enumerate(shape)
-    ]
-    return [_match(field, chunks, axes) for field in fields], chunks
+def arrange(fields: Sequence[Field], axes: Axes, whole: Whole) -> list[Field]:
+    """The fields as dask arrays whose blocks pair up, and hold what ``whole`` asks for."""
+    shape, free, budget = common_shape(fields, axes), axes.divisible(whole), settings.memory()
+    spanning = [f for f in fields if all(_spans(f, axis, shape, axes) for axis in free)] or fields
+    chunked = [f for f in spanning if is_lazy(f.array)]
+    cuts: Cuts = {axis: (shape[axis],) for axis in free}
+    gathered = not chunked
+    if chunked:
+        lead = max(chunked, key=lambda f: _stripe(f.array, free))
+        cuts |= {i: lead.array.chunks[i] for i in free if _spans(lead, i, shape, axes)}
+        cuts = {axis: tuple(n for n in sizes if n) for axis, sizes in cuts.items()}
+        gathered = _scattered(lead.array, free)
+
+    # A cell is one position along the free axes, with all that belongs to it.
+    cells = math.prod(shape[axis] for axis in free)
+    cell_values = max(max(f.array.size for f in spanning) // cells, 1)
+    cell_bytes = max(sum(f.array.nbytes for f in spanning) // cells, 1)
+    stripes = _split(_join(cuts, SMALL // cell_values), budget // cell_bytes)
+    # Several cells to a slab leave fewer partial sums to merge, however long each cell is.
+    room = min(max(SLAB // cell_values, 4), budget // (8 * cell_bytes))
+    share = max(cells // (2 * CPU_COUNT), SMALL // cell_values)
+    fine = not gathered and _cells(stripes) <= min(LARGE // cell_values, 2 * share)
+    slabs = stripes if fine else _split(stripes, min(room, share))
+
+    earlier = [f.array for f in fields if is_lazy(f.array) and f.per not in ("value", "reference")]
+    arranged = []
+    for field in fields:
+        array = dask.array.asarray(field.array)
+        own = [axis for axis in free if _spans(field, axis, shape, axes)]
+        chunks = tuple(slabs[i] if i in own else (n,) for i, n in enumerate(array.shape))
+        bulk = is_lazy(field.array) and field.per in ("value", "reference")
+        if bulk and earlier and array.nbytes > budget // 2:
+            # Results of earlier passes are needed, so read again rather than hold every chunk.
+            array = moves.after(array, earlier)
+        if not bulk or array.chunks == chunks:
+            array = moves.gather(array, chunks)
+        elif _on_cluster() and _stripe(array, own) > budget // 4 and _scattered(array, own):
+            array = moves.shuffle(array, chunks)
+        elif array.nbytes > budget and _stripe(array, own) > budget // 2 and _scattered(array, own):
+            array = moves.in_passes(array, chunks, {axis: stripes[axis] for axis in own})
+        else:
+            array = moves.gather(array, chunks)
+        varying = axes.varying(field.per)
+        full = tuple(
+            slabs.get(i, (shape[i],)) if i in varying else sizes for i, sizes in enumerate(chunks)
+        )
+        arranged.append(field.holding(dask.array.broadcast_to(array, tuple(map(sum, full)), full)))
+    return arranged
 
 
-def _match(field: Field, chunks: Chunks, axes: Axes) -> Field:
-    varying = axes.varying(field.per)
-    wanted = tuple(
-        chunks[i] if i in varying and n > 1 else (n,) for i, n in enumerate(field.array.shape)
-    )
-    array = dask.array.asarray(field.array).rechunk(wanted)
-    full = tuple(chunks[i] if i in varying else sizes for i, sizes in enumerate(wanted))
-    return field.holding(dask.array.broadcast_to(array, tuple(map(sum, full)), full))
+def _spans(field: Field, axis: int, shape: list[int], axes: Axes) -> bool:
+    shared = axis in axes.varying(field.per) or shape[axis] == 1
+    return shared and field.array.shape[axis] == shape[axis]
+
+
+def _stripe(array: Any, free: Sequence[int]) -> int:
+    """Bytes in the largest stripe."""
+    lengths = [max(sizes) if i in free else sum(sizes) for i, sizes in enumerate(array.chunks)]
+    return math.prod(lengths) * array.dtype.itemsize
+
+
+def _scattered(array: Any, free: Sequence[int]) -> bool:
+    """Whether a stripe has several chunks."""
+    return any(n > 1 for axis, n in enumerate(array.numblocks) if axis not in free)
+
+
+def _on_cluster() -> bool:
+    return hasattr(getattr(get_scheduler(), "__self__", None), "scheduler_info")
+
+
+def _cells(cuts: Cuts) -> int:
+    return math.prod(map(max, cuts.values()))
+
+
+def _join(cuts: Cuts, room: int) -> Cuts:
+    """Merge neighbours, from the last axis, while a block stays within ``room`` cells."""
+    cuts = dict(cuts)
+    for axis in reversed(cuts):
+        limit = room // (_cells(cuts) // max(cuts[axis]))
+        joined = [cuts[axis][0]]
+        for size in cuts[axis][1:]:
+            if joined[-1] + size <= limit:
+                joined[-1] += size
+            else:
+                joined.append(size)
+        cuts[axis] = tuple(joined)
+    return cuts
+
+
+def _split(cuts: Cuts, room: int) -> Cuts:
+    """Cut evenly, from the first axis, until a block is within ``room`` cells or is one cell."""
+    cuts = dict(cuts)
+    for axis in cuts:
+        limit = max(room // (_cells(cuts) // max(cuts[axis])), 1)
+        parts = [(size, math.ceil(size / limit)) for size in cuts[axis]]
+        cuts[axis] = tuple((size + i) // count for size, count in parts for i in range(count))
+    return cuts

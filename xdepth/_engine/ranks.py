@@ -1,5 +1,6 @@
 """Rank the data, within itself or against a reference, and hand the counts to a tile function."""
 
+import math
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, NamedTuple
@@ -9,7 +10,8 @@ import numpy as np
 from .._kernels import ladder
 from .._kernels.clean import clean, exact_dtype
 from .._kernels.ranks import rank
-from .fields import Axes, Field, Output, is_lazy
+from . import settings
+from .fields import Axes, Field, Output, Whole, is_lazy
 from .sweep import sweep
 
 
@@ -32,46 +34,108 @@ class Ranks(NamedTuple):
         return self.counts.view(np.int32)[..., 1::2]
 
 
+class Ladder(NamedTuple):
+    """A reference that is sorted already, as ``_kernels.ladder`` describes."""
+
+    rungs: Field
+    totals: Field
+
+
+def prepare_reference(reference: Field, axes: Axes) -> Ladder:
+    """Sort a reference once, for any number of calls of ``sweep_ranks``."""
+    dtype = exact_dtype(reference.array.dtype)
+    size = (_rows(reference, axes),)
+    outputs = [Output("point", size, dtype), Output("point", size, np.int32)]
+    sample = [Field(reference.array, "value", raw=True)]
+    parts = sweep(partial(_build, dtype), sample, outputs, axes, whole="sample", name="sort")
+    return Ladder(*(part._replace(raw=True) for part in parts))
+
+
 def sweep_ranks(
     func: Callable[..., Any],
     data: Field,
-    reference: Field | None,
+    reference: Field | Ladder | None,
     fields: Sequence[Field],
     outputs: Sequence[Output],
     axes: Axes,
     *,
     name: str,
     tolerance: float | None = None,
+    tile_size: int | None = None,
 ) -> list[Field]:
     """A ``sweep`` of ``func(ranks, *fields)``, where ``ranks`` is the ``Ranks`` of the tile.
 
     Tiles are (problem, point, row). Without a reference or a tolerance they hold every row.
-    In a graph, ranking is a step of its own, which all functions of the same data share.
-    ``tolerance`` is the error allowed in each count, as a share of m.
+    In a graph, ranking is a step of its own, which all functions of the same data share;
+    ``tile_size`` applies to the step after it. ``tolerance`` is the error allowed in each count,
+    as a share of m.
     """
-    inputs = [Field(data.array, "value", raw=True)]
-    if reference is not None:
-        inputs.append(Field(reference.array, "reference", raw=True))
-    dtype = exact_dtype(*(field.array.dtype for field in inputs))
+    data = Field(data.array, "value", raw=True)
+    basis = _basis(data, reference, axes, tolerance)
+    inputs = [data, *basis]
+    step = partial(_rank, exact_dtype(*(field.array.dtype for field in inputs[:2])))
     if not any(is_lazy(field.array) for field in (*inputs, *fields)):
-        fused = partial(_rank_and_apply, func, dtype, len(inputs))
+        fused = partial(_rank_and_apply, step, len(inputs), func)
         return sweep(fused, [*inputs, *fields], outputs, axes, whole="sample", name=name)
 
-    kinds = [Output("value", dtype=np.int64), Output("point", dtype=np.int64, combine=np.maximum)]
-    counts, m = sweep(partial(_rank, dtype), inputs, kinds, axes, whole="sample", name="rank")
-    ranked = [counts._replace(raw=True), m._replace(raw=True)]
-    return sweep(
-        partial(_apply, func), [*ranked, *fields], outputs, axes, whole="sample", name=name
-    )
+    from . import lazy, plans
+
+    streams = isinstance(basis, Ladder) and _fits(basis.rungs)
+    whole: Whole = None if streams else "sample"
+    arranged = plans.arrange([*inputs, *fields], axes, whole)
+    inputs, fields = arranged[: len(inputs)], arranged[len(inputs) :]
+    kinds = [Output("value", dtype=np.int64), Output("point", dtype=np.int64)]
+    ranked = lazy.each_block(lazy.task(step, inputs, kinds, axes, whole), inputs, axes, "rank")
+    kinds_of = [Field(None, kind.per, raw=True) for kind in kinds]
+    apply = lazy.task(partial(_apply, func), [*kinds_of, *fields], outputs, axes, whole, tile_size)
+    blocks = lazy.each_block(partial(_unpack, apply), [Field(ranked, "value"), *fields], axes, name)
+    arrays = lazy.assemble(blocks, outputs, axes, name)
+    return [Field(array, output.per) for array, output in zip(arrays, outputs, strict=True)]
 
 
-def _rank(dtype: np.dtype, values: np.ndarray, reference: np.ndarray | None = None) -> Ranks:
+def _basis(
+    data: Field, reference: Field | Ladder | None, axes: Axes, tolerance: float | None
+) -> Sequence[Field]:
+    """What the data is ranked against: nothing but itself, a raw reference, or a ladder."""
+    if isinstance(reference, Ladder):
+        return reference
+    sample = data if reference is None else Field(reference.array, "value", raw=True)
+    if tolerance and is_lazy(sample.array):
+        from .summary import summarise
+
+        if summary := summarise(sample, axes, tolerance):
+            return Ladder(*summary)
     if reference is None:
+        return []
+    if is_lazy(data.array) and _fits(sample):
+        import dask.array
+
+        return prepare_reference(sample.holding(dask.array.asarray(sample.array)), axes)
+    return [Field(sample.array, "reference", raw=True)]
+
+
+def _fits(reference: Field) -> bool:
+    """Whether its ladder, at up to 12 bytes a value, can wait in memory while the data streams."""
+    return 12 * reference.array.size <= settings.memory()
+
+
+def _rows(field: Field, axes: Axes) -> int:
+    return math.prod(field.array.shape[axis] for axis in axes.groups()[1])
+
+
+def _build(dtype: np.dtype, reference: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    return ladder.build(_columns(reference, dtype))
+
+
+def _rank(dtype: np.dtype, values: np.ndarray, *basis: np.ndarray) -> Ranks:
+    if not basis:
         counts, m = rank(_columns(values, dtype))
     else:
-        counts, m = ladder.look_up(
-            _columns(values, dtype), *ladder.build(_columns(reference, dtype))
-        )
+        rungs, totals = _build(dtype, *basis) if len(basis) == 1 else basis
+        flat = (-1, rungs.shape[-1])
+        rungs = np.ascontiguousarray(rungs, dtype).reshape(flat)
+        totals = np.ascontiguousarray(totals).reshape(flat)
+        counts, m = ladder.look_up(_columns(values, dtype), rungs, totals)
     return Ranks(counts.reshape(values.shape), m.reshape(values.shape[:2]))
 
 
@@ -79,8 +143,14 @@ def _columns(tile: np.ndarray, dtype: np.dtype) -> np.ndarray:
     return clean(tile, dtype).reshape(-1, tile.shape[2])
 
 
-def _rank_and_apply(func: Callable[..., Any], dtype: np.dtype, n: int, *tiles: np.ndarray) -> Any:
-    return func(_rank(dtype, *tiles[:n]), *tiles[n:])
+def _rank_and_apply(
+    step: Callable[..., Ranks], inputs: int, func: Callable[..., Any], *tiles: np.ndarray
+) -> Any:
+    return func(step(*tiles[:inputs]), *tiles[inputs:])
+
+
+def _unpack(apply: Callable[..., Any], ranked: tuple[np.ndarray, ...], *blocks: np.ndarray) -> Any:
+    return apply(*ranked, *blocks)
 
 
 def _apply(func: Callable[..., Any], counts: np.ndarray, m: np.ndarray, *tiles: np.ndarray) -> Any:

@@ -50,8 +50,9 @@ def sweep(
     One field per output: lazy if any input is.
     """
     if any(is_lazy(field.array) for field in fields):
-        from . import lazy
+        from . import lazy, plans
 
+        fields = plans.arrange(fields, axes, whole)
         arrays = lazy.run(func, fields, outputs, axes, whole, tile_size, name)
     else:
         arrays = eager.run(func, fields, outputs, axes, whole, tile_size)

@@ -8,26 +8,14 @@ from contextlib import contextmanager
 from functools import cache
 from typing import TypeVar
 
-import dask.config
-import numba
 from dask.system import CPU_COUNT
+
+from . import settings
 
 T = TypeVar("T")
 R = TypeVar("R")
 
 _local = threading.local()
-
-
-def thread_count() -> int:
-    """Threads for one eager call: the ``xdepth.threads`` setting, else every core."""
-    if getattr(_local, "serial", False):
-        return 1
-    count = dask.config.get("xdepth.threads", None)
-    if count is None:
-        return min(CPU_COUNT, numba.config.NUMBA_NUM_THREADS)  # type: ignore[attr-defined]
-    if not isinstance(count, int) or count < 1:
-        raise ValueError(f"The setting xdepth.threads must be a positive integer, not {count!r}.")
-    return count
 
 
 @contextmanager
@@ -67,7 +55,8 @@ def run(job: Callable[[T], R], items: Sequence[T], commit: Callable[[T, R], None
             stopped = True
             raise
 
-    others = [_pool().submit(work) for _ in range(min(thread_count(), len(items)) - 1)]
+    count = 1 if getattr(_local, "serial", False) else min(settings.threads(), len(items))
+    others = [_pool().submit(work) for _ in range(count - 1)]
     work()
     for other in others:
         if not other.cancel():

@@ -85,7 +85,7 @@ class Frame:
                 f"{self.grid} and sample={self.sample}. Pass more curves, or a reference=."
             )
         self.data = self._lay_out(data, "value", self.extra)
-        self.reference = None
+        self.reference: Any = None
         if reference is not None:
             self.reference = self._lay_out(baseline, "reference", self.extra)
 

@@ -35,6 +35,7 @@ def integrate(
         frame.axes,
         name=name,
         tolerance=tolerance,
+        tile_size=1 << 24,  # The sums need no scratch space, and fewer tiles leave less to merge.
     )
     # Where no two curves are ever observed together, nothing has been compared.
     compared = np.where(most.array >= 2, 1.0, np.nan)

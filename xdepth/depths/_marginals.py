@@ -15,14 +15,15 @@ class Marginal(NamedTuple):
     formula: Formula
     #: The fewest observed values for which the formula is defined.
     least: int = 1
-    #: The most it changes when each of the two counts is off by m, which bounds ``tolerance``.
-    slope: float = 1.0
+    #: When each count is off by a share s of m, the depth is off by at most ``slope × s``.
+    #: One bound for all depths of order 2 lets them share a summary.
+    slope: float = 2.0
     order: int = 2
 
 
 #: The "count" and the "ecdf" form. A depth that is a function of F has just one.
 _FORMS = {
-    "mbd": (Marginal(formulas.pairs, 2, 4.0), Marginal(formulas.pairs_ecdf, 1, 2.0)),
+    "mbd": (Marginal(formulas.pairs, 2), Marginal(formulas.pairs_ecdf)),
     "integrated": (Marginal(formulas.halfspace),) * 2,
     "fraiman_muniz": (Marginal(formulas.fraiman_muniz),) * 2,
     "total_variation": (Marginal(formulas.total_variation),) * 2,
@@ -44,7 +45,7 @@ def marginal(method: str, estimator: str = "count", order: int = 2) -> Marginal:
     if method != "mbd":
         raise ValueError(f"order belongs to method='mbd', not to {method!r}.")
     order = int(order)
-    slope = float(order * (order + 1) - 2)
+    slope = float(sum(range(2, order + 1)))
     if estimator == "ecdf":
         return Marginal(formulas.bands_ecdf, 1, slope, order)
     return Marginal(formulas.bands, order, slope, order)

@@ -1,0 +1,135 @@
+"""Depths of data larger than memory: ``python -m benchmarks.chunked [curves] [word in a plan]``.
+
+The data is curves × 365 float32 in Zarr, 2% NaN, written once to the temporary folder. Each plan
+runs in a process of its own, warm, right after one plain pass (``sum``) on the same scheduler.
+Memory is the peak resident size of the process, or of the largest worker.
+"""
+
+import resource
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+import dask.array
+import numpy as np
+import xarray as xr
+
+import xdepth  # noqa: F401
+from benchmarks.timing import best, header, row
+
+#: The layout on disk and the options of each plan.
+PLANS: dict[str, tuple[str, dict[str, Any]]] = {
+    "exact, cluster": ("curves", {}),
+    "exact, threads": ("curves", {}),
+    "tolerance=1e-3, threads": ("curves", {"tolerance": 1e-3}),
+    "chunked along dim": ("days", {}),
+    "by station, sample='year'": ("stations", {"sample": "year"}),
+}
+
+
+def store(layout: str, curves: int) -> Path:
+    path = Path(tempfile.gettempdir(), f"xdepth-benchmark-{layout}-{curves}.zarr")
+    if not path.exists():
+        dims, shape, chunks = {
+            "curves": (("curve", "day"), (curves, 365), (20_000, 365)),
+            "days": (("curve", "day"), (curves, 365), (curves, max(7_300_000 // curves, 1))),
+            "stations": (("station", "year", "day"), (curves // 50, 50, 365), (400, 50, 365)),
+        }[layout]
+        noise = dask.array.random.default_rng(0).standard_normal(shape, chunks=chunks, dtype="f4")
+        gappy = dask.array.where(noise * 1e3 % 1 < 0.02, np.float32("nan"), noise)
+        partial = path.with_suffix(".partial")
+        xr.Dataset({"x": (dims, gappy)}).to_zarr(partial, mode="w", consolidated=False)
+        partial.rename(path)
+    return path
+
+
+def seconds(call: Callable[[], Any]) -> float:
+    start = time.perf_counter()
+    call()
+    return time.perf_counter() - start
+
+
+def peak() -> float:
+    """MiB. getrusage would include the peak of the process that started this one."""
+    status = Path("/proc/self/status")
+    if not status.exists():
+        return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
+    return int(status.read_text().split("VmHWM:")[1].split()[0]) / 1024
+
+
+def measure(plan: str, curves: int) -> None:
+    layout, options = PLANS[plan]
+    da = xr.open_zarr(store(layout, curves), consolidated=False).x
+    with ExitStack() as stack:
+        client = None
+        if "cluster" in plan:
+            from distributed import Client, LocalCluster
+
+            size = {"n_workers": 2, "threads_per_worker": 1, "memory_limit": "1GB"}
+            cluster = LocalCluster(**size, host="127.0.0.1", dashboard_address="127.0.0.1:0")
+            client = stack.enter_context(Client(stack.enter_context(cluster)))
+            workers = set(client.nthreads())
+        da[: 800 if layout == "stations" else 40_000, ..., :32].depth.mbd(
+            "day", **options
+        ).compute()
+        plain = seconds(lambda: da.sum().compute())
+        took = seconds(lambda: da.depth.mbd("day", **options).compute())
+        memory = max(client.run(peak).values()) if client else peak()
+        if client and set(client.nthreads()) != workers:
+            plan += " (a worker restarted)"
+    row(plan, f"{curves:,}", plain, took, took / plain, memory)
+
+
+def in_memory() -> None:
+    header("In memory", "Chunks", "eager ms", "chunked ms", "ratio")
+    for n, points in (50, 200_000), (2000, 365), (20_000, 365), (100_000, 365):
+        da = xr.DataArray(np.random.default_rng(0).normal(size=(n, points)), dims=("curve", "day"))
+        eager = best(lambda da=da: da.depth.mbd("day"), 0.5)  # type: ignore[misc]
+        for chunks in {"curve": n // 10}, {"day": points // 8 + 1}:
+            lazy = da.chunk(chunks)
+            took = best(lambda lazy=lazy: lazy.depth.mbd("day").compute(), 0.5)  # type: ignore[misc]
+            row(f"{n:,} × {points:,}", chunks, 1e3 * eager, 1e3 * took, f"{took / eager:.2f}")
+
+
+def graphs() -> None:
+    header("Graph for", "seconds", "tasks")
+    with tempfile.TemporaryDirectory() as folder:
+        for year in range(80):
+            values = np.zeros((1, 365, 40, 50), "f4")
+            file = xr.Dataset({"x": (("year", "day", "lat", "lon"), values)}, {"year": [year]})
+            file.to_netcdf(
+                f"{folder}/{year}.nc", encoding={"x": {"zlib": True, "chunksizes": values.shape}}
+            )
+        files = xr.open_mfdataset(f"{folder}/*.nc").x
+        singles = xr.DataArray(
+            dask.array.zeros((5000, 50_000), chunks=(1, -1)), dims=("year", "day")
+        )
+        for name, da in ("80 yearly files", files), ("5,000 one-curve chunks", singles):
+            start = time.perf_counter()
+            tasks = len(dict(da.depth.mbd("day", sample="year").__dask_graph__()))
+            row(name, time.perf_counter() - start, tasks)
+        files.close()
+
+
+def main() -> None:
+    curves = int(sys.argv[1]) if sys.argv[1:] else 2_000_000
+    word = sys.argv[2] if sys.argv[2:] else ""
+    if word in PLANS:
+        return measure(word, curves)
+    header("Plan", "Curves", "pass s", "mbd s", "passes", "peak MiB")
+    for plan, (layout, _) in PLANS.items():
+        if word in plan:
+            store(layout, curves)
+            subprocess.run([sys.executable, "-m", __spec__.name, str(curves), plan], check=True)
+    if word in "memory":
+        in_memory()
+        graphs()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,109 @@
+"""Every plan gives the eager answer, and moves and holds no more than it should."""
+
+from collections import Counter
+
+import dask
+import dask.array
+import numpy as np
+import pytest
+import xarray as xr
+from dask.callbacks import Callback
+from dask.sizeof import sizeof
+from dask.utils import key_split
+
+import xdepth
+from tests.support import close, curves, messy, nothing_computed
+
+
+def tasks(*results):
+    graph = xr.Dataset(dict(enumerate(r.drop_vars(r.coords) for r in results))).__dask_graph__()
+    return Counter(map(key_split, graph))
+
+
+def counted_source(values, chunks):
+    """Chunks that are made afresh at every read, and a count of those reads."""
+    reads = []
+
+    def read(block_info=None):
+        reads.append(1)
+        return values[tuple(slice(*edges) for edges in block_info[None]["array-location"])].copy()
+
+    chunks = dask.array.core.normalize_chunks(chunks, values.shape)
+    array = dask.array.map_blocks(read, chunks=chunks, meta=values[:0, :0], name="read-0")
+    return xr.DataArray(array, dims=("curve", "t")), reads
+
+
+class Held(Callback):
+    peak = 0
+
+    def _posttask(self, key, result, graph, state, worker):
+        held = {id(value): sizeof(value) for value in state["cache"].values()}
+        self.peak = max(self.peak, sum(held.values()))
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_passes_give_the_eager_answer(seed, tight):
+    rng = np.random.default_rng(seed)
+    dims = tuple(str(d) for d in rng.permutation(["site", "year", "member", "day", "hour"]))
+    shape = [{"site": 2, "year": 20, "member": 5, "day": 9, "hour": 4}[d] for d in dims]
+    da, other = (xr.DataArray(messy(rng, shape), dims=dims) for _ in range(2))
+    options = {"dim": ("day", "hour"), "sample": ("year", "member")}
+    options |= [{}, {"min_coverage": 0.7}, {"weights": "std"}, {"reference": other}][seed % 4]
+    expected = da.depth.mbd(**options)
+    if "reference" in options:
+        options["reference"] = other.chunk(member=2)
+    with nothing_computed():
+        lazy = da.chunk(year=7, site=1 + seed // 4).depth.mbd(**options)
+    assert "keep" in tasks(lazy)
+    close(lazy.compute(scheduler="sync" if seed % 2 else "threads"), expected)
+
+
+@pytest.mark.parametrize("options", [{}, {"min_coverage": 0.5}, {"tolerance": 0.01}])
+def test_memory_is_bounded(options):
+    values = np.random.default_rng(0).normal(size=(20_000, 200))
+    da, _ = counted_source(values, (1000, -1))
+    with dask.config.set({"xdepth.memory": values.nbytes // 6}), Held() as held:
+        result = da.depth.mbd("t", **options).compute(scheduler="sync")
+    close(result, curves(values).depth.mbd("t"), options.get("tolerance", 1e-3))
+    assert held.peak < values.nbytes / 2
+
+
+def test_no_movement_when_samples_are_whole(tight):
+    da = xr.DataArray(messy(np.random.default_rng(1), (8, 20, 12)), dims=("site", "year", "day"))
+    for chunks in {"site": 1}, {"day": 2}:
+        lazy = da.chunk(chunks).depth.mbd("day", sample="year")
+        assert not {"gather", "keep"} & set(tasks(lazy))
+        close(lazy, da.depth.mbd("day", sample="year"))
+
+
+def test_small_data_is_one_task():
+    lazy = curves(np.zeros((500, 365))).chunk(curve=1).depth.mbd("t")
+    assert tasks(lazy)["rank"] == tasks(lazy)["mbd"] == 1
+
+
+def test_empty_chunks():
+    da = curves(messy(np.random.default_rng(2), (6, 4)))
+    close(da.chunk(curve=(0, 2, 0, 4), t=(1, 0, 3, 0)).depth.mbd("t"), da.depth.mbd("t"))
+
+
+def test_depths_share_reads_and_sorts(tight):
+    values = messy(np.random.default_rng(3), (100, 60))
+    da, reads = counted_source(values, (25, -1))
+    depths = [depth(da, "t") for depth in (xdepth.mbd, xdepth.mei, xdepth.integrated)]
+    depths[0].compute()
+    alone = len(reads)
+    together = dask.compute(*depths)
+    assert len(reads) == 2 * alone
+    assert tasks(*depths)["rank"] == tasks(depths[0])["rank"]
+    close(together[1], curves(values).depth.mei("t"))
+
+
+@pytest.mark.parametrize("chunked", [False, True])
+def test_reference_is_sorted_once_and_data_read_once(chunked, tight):
+    rng = np.random.default_rng(4)
+    values, reference = messy(rng, (800, 6)), curves(messy(rng, (10, 6)))
+    da, reads = counted_source(values, (50, -1))
+    lazy = da.depth.mbd("t", reference=reference.chunk(curve=3) if chunked else reference)
+    assert tasks(lazy)["sort"] == 1 and tasks(lazy)["rank"] == 16
+    close(lazy, curves(values).depth.mbd("t", reference=reference))
+    assert len(reads) == 16

@@ -1,0 +1,71 @@
+"""The guarantees of ``tolerance=``."""
+
+import numpy as np
+import pytest
+
+from tests.engine.test_plans import counted_source, tasks
+from tests.support import close, curves
+from xdepth._engine import plans
+from xdepth._kernels import sketch
+
+ROWS = 40_000
+
+
+@pytest.fixture(autouse=True)
+def unjoined(monkeypatch):
+    monkeypatch.setattr(plans, "SMALL", 64)
+
+
+def columns(rng):
+    noise = rng.normal(size=ROWS)
+    return {
+        "noise": noise,
+        "sorted": np.sort(noise),
+        "an atom": np.maximum(noise, 0),
+        "many atoms": np.where(rng.random(ROWS) < 0.5, noise.round(2), noise),
+        "mostly unobserved": np.where(np.arange(ROWS) < 0.8 * ROWS, np.nan, noise),
+        "infinite": np.where(abs(noise) > 2, noise * np.inf, noise),
+        "integers": 2**62 + rng.integers(0, 10**6, ROWS),
+    }
+
+
+@pytest.mark.parametrize("kind", columns(np.random.default_rng(0)))
+@pytest.mark.parametrize("rows", [550, 9000])
+def test_bound_holds_at_every_value(kind, rows):
+    """With one grid point, no averaging hides an error."""
+    da = curves(columns(np.random.default_rng(rows))[kind][:, None])
+    for name, options in ("mbd", {}), ("mbd", {"order": 3}), ("integrated", {}):
+        lazy = getattr(da.chunk(curve=rows).depth, name)("t", tolerance=4e-3, **options)
+        assert "summarise" in tasks(lazy)
+        close(lazy, getattr(da.depth, name)("t", **options), 4e-3)
+
+
+def test_extremes_and_few_distinct_values_are_exact():
+    rng = np.random.default_rng(1)
+    da = curves(rng.standard_cauchy((ROWS, 1)))
+    exact, rough = da.depth.mbd("t"), da.chunk(curve=3000).depth.mbd("t", tolerance=0.05).compute()
+    order = da.values[:, 0].argsort()
+    ends = np.r_[order[: sketch.ENDS], order[-sketch.ENDS :]]
+    close(rough[ends], exact[ends], 0)
+    assert abs(rough - exact).max() > 1e-3
+
+    rounded = curves(rng.integers(0, sketch.EXACT, (ROWS, 2)) / 10)
+    close(rounded.chunk(curve=9000).depth.mbd("t", tolerance=0.05), rounded.depth.mbd("t"))
+
+
+def test_with_a_reference_and_several_sample_dimensions():
+    rng = np.random.default_rng(2)
+    reference = curves(rng.normal(size=(ROWS, 3)))
+    da = curves(2 * rng.normal(size=(50, 3)))
+    split = reference.coarsen(curve=200).construct(curve=("site", "year")).chunk(site=40, year=50)
+    close(
+        da.depth.mbd("t", reference=split, tolerance=0.01),
+        da.depth.mbd("t", reference=reference),
+        0.01,
+    )
+
+
+def test_at_most_two_passes():
+    da, reads = counted_source(np.random.default_rng(3).normal(size=(ROWS, 2)), (4000, -1))
+    da.depth.mbd("t", tolerance=0.01).compute()
+    assert 10 <= len(reads) <= 20

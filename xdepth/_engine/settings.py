@@ -1,0 +1,25 @@
+"""The settings that users make through ``dask.config``."""
+
+import dask.config
+import numba
+from dask.system import CPU_COUNT
+from dask.utils import parse_bytes
+
+
+def threads() -> int:
+    """``xdepth.threads``: threads for one eager call. By default every core."""
+    count = dask.config.get("xdepth.threads", None)
+    if count is None:
+        return min(CPU_COUNT, numba.config.NUMBA_NUM_THREADS)  # type: ignore[attr-defined]
+    if not isinstance(count, int) or count < 1:
+        raise ValueError(f"The setting xdepth.threads must be a positive integer, not {count!r}.")
+    return count
+
+
+def memory() -> int:
+    """``xdepth.memory``: the most bytes of chunked input that a graph holds at once."""
+    setting = dask.config.get("xdepth.memory", "400 MiB")
+    budget = parse_bytes(setting)
+    if budget < 1:
+        raise ValueError(f"The setting xdepth.memory must be a size like '2 GB', not {setting!r}.")
+    return budget

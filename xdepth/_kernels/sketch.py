@@ -1,0 +1,123 @@
+"""A ladder thinned to a bounded size, with a guaranteed error, that can be merged with others.
+
+Thinning moves the values of dropped rungs to a neighbouring rung. Between two rungs that are
+kept, at most ``share × m`` values move up and at most as many move down, so no count changes by
+more than that. Merging adds counts and so adds their errors, which keeps the share. A ladder
+with few rungs is never thinned, and the outer rungs always keep their exact counts.
+"""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from .jit import inner, kernel
+
+Sketch = tuple[np.ndarray, np.ndarray]
+
+#: Ladders with up to this many rungs stay exact.
+EXACT = 2048
+#: This many rungs at each end stay exact.
+ENDS = 64
+
+
+def width(share: float) -> int:
+    """Places that hold any ladder thinned to this share. Most need only half."""
+    return max(EXACT, math.ceil(1 / share) + 2 * ENDS + 4)
+
+
+def thin(rungs: np.ndarray, totals: np.ndarray, share: float, places: int) -> Sketch:
+    """Ladders (column, rung) in ``places`` places: ``width(share)``, or as many as they have."""
+    out = np.empty((len(rungs), places), rungs.dtype), np.empty((len(rungs), places), np.int32)
+    _thin_all(rungs, totals, share, *out)
+    return out
+
+
+def merge(parts: Sequence[Sketch], share: float) -> Sketch:
+    """The sketch of several samples together. Rungs run along the last axis."""
+    shape, places = parts[0][0].shape[:-1], width(share)
+    columns = math.prod(shape)
+    flat = [[array.reshape(columns, -1) for array in part] for part in parts]
+    rungs = np.empty((columns, places), parts[0][0].dtype)
+    totals = np.empty((columns, places), np.int32)
+    for start in range(0, columns, 8):
+        some = slice(start, start + 8)
+        queue = [(part[0][some], part[1][some]) for part in flat]
+        while len(queue) > 1:
+            (a, below_a), (b, below_b), *queue = queue
+            size = len(a), a.shape[1] + b.shape[1]
+            queue.append((np.empty(size, a.dtype), np.empty(size, np.int32)))
+            _merge_two(a, below_a, b, below_b, *queue[-1])
+        _thin_all(*queue[0], share, rungs[some], totals[some])
+    return trim(rungs.reshape(*shape, places), totals.reshape(*shape, places))
+
+
+def trim(rungs: np.ndarray, totals: np.ndarray) -> Sketch:
+    """Drop the spare places that no column uses."""
+    used = int(totals.argmax(axis=-1).max()) + 1
+    return rungs[..., :used].copy(), totals[..., :used].copy()
+
+
+@inner
+def _length(totals: np.ndarray) -> int:
+    """Rungs in use: none if nothing was observed."""
+    size = totals.size
+    while size > 1 and totals[size - 2] == totals[size - 1]:
+        size -= 1
+    return size if totals[0] > 0 else 0
+
+
+@inner
+def _pad(rungs: np.ndarray, totals: np.ndarray, used: int) -> None:
+    for k in range(used, rungs.size):
+        rungs[k] = rungs[used - 1] if used else 0
+        totals[k] = totals[used - 1] if used else 0
+
+
+@kernel
+def _thin_all(
+    rungs: np.ndarray, totals: np.ndarray, share: float, kept: np.ndarray, sums: np.ndarray
+) -> None:
+    u = np.uint64
+    for c in range(rungs.shape[0]):
+        total, size = totals[c], _length(totals[c])
+        slack = np.int64(share * total[total.size - 1]) if size > EXACT else 0
+        used, j = 0, 0
+        while j < size:
+            at = j
+            if ENDS <= j < size - ENDS:
+                # Rungs from j to `at` move up to `at`, and those after it down.
+                limit, last = total[u(j - 1)] + slack, size - ENDS - 1
+                while at < last and total[u(at)] <= limit:
+                    at += 1
+                j, limit = at, total[u(at)] + slack
+                while j < last and total[u(j + 1)] <= limit:
+                    j += 1
+            kept[c, u(used)], sums[c, u(used)] = rungs[c, u(at)], total[u(j)]
+            used, j = used + 1, j + 1
+        _pad(kept[c], sums[c], used)
+
+
+@kernel
+def _merge_two(
+    a: np.ndarray,
+    totals_a: np.ndarray,
+    b: np.ndarray,
+    totals_b: np.ndarray,
+    rungs: np.ndarray,
+    totals: np.ndarray,
+) -> None:
+    u = np.uint64
+    for c in range(a.shape[0]):
+        size_a, size_b = _length(totals_a[c]), _length(totals_b[c])
+        i = j = used = 0
+        while i < size_a or j < size_b:
+            x, y = a[c, u(min(i, a.shape[1] - 1))], b[c, u(min(j, b.shape[1] - 1))]
+            from_a = (i < size_a) & ((j == size_b) | (x <= y))
+            from_b = (j < size_b) & ((i == size_a) | (y <= x))
+            i, j = i + from_a, j + from_b
+            rungs[c, u(used)] = x if from_a else y
+            so_far = totals_a[c, u(i - (i > 0))] * (i > 0)
+            totals[c, u(used)] = so_far + totals_b[c, u(j - (j > 0))] * (j > 0)
+            used += 1
+        _pad(rungs[c], totals[c], used)
