@@ -7,8 +7,8 @@ import xarray as xr
 def ascending(labels: xr.DataArray) -> np.ndarray | slice:
     """The positions of a dimension's labels from first to last.
 
-    Names stay as they are, and so do integers that wrap around once, as the days of a year that
-    starts in July do.
+    Names stay as they are, and so do integers and times of day that wrap around once, as the days
+    of a year that starts in July do.
     """
     index = labels.to_index()
     ordered = index.dtype.kind in "iufmM" or isinstance(index, xr.CFTimeIndex)
@@ -18,7 +18,7 @@ def ascending(labels: xr.DataArray) -> np.ndarray | slice:
         return slice(None, None, -1)
     values = index.values
     if (
-        index.dtype.kind in "iu"
+        index.dtype.kind in "ium"
         and (values[1:] < values[:-1]).sum() == 1
         and values[-1] < values[0]
     ):

@@ -80,7 +80,7 @@ def envelope(values: Field, chosen: Field, axes: Axes) -> list[Field]:
         Output("point", combine=np.fmax),
         Output("point", dtype=np.int64),
     ]
-    return sweep(_envelope, [values, chosen], outputs, axes, whole=None, name="envelope")
+    return sweep(span, [values, chosen], outputs, axes, whole=None, name="envelope")
 
 
 def total(values: Field, chosen: Field, axes: Axes) -> list[Field]:
@@ -122,7 +122,8 @@ def dataset(frame: Frame, variables: dict[str, xr.DataArray], attrs: dict[str, A
     return xr.Dataset(bare, xr.Coordinates(kept, indexes), described)
 
 
-def _envelope(values: np.ndarray, chosen: np.ndarray) -> tuple[np.ndarray, ...]:
+def span(values: np.ndarray, chosen: np.ndarray) -> tuple[np.ndarray, ...]:
+    """``envelope`` of one tile (problem, point, row), which it overwrites."""
     values += np.where(chosen, 0, np.nan)[:, None]
     count = values.shape[2] - np.isnan(values).sum(axis=2, dtype=np.int32)
     return np.fmin.reduce(values, axis=2), np.fmax.reduce(values, axis=2), count

@@ -1,3 +1,6 @@
 """The published outlier detectors for curves."""
 
-__all__: list[str] = []
+from .fences import *
+from .indices import *
+from .parabola import *
+from .variation import *

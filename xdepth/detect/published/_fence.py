@@ -1,0 +1,82 @@
+"""The functional boxplot's rule: fences around the central curves, and what lies beyond them."""
+
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..._engine import Field, Output, sweep
+from ..._frame import Frame
+from ..._frame.weighting import ratio
+from ..._kernels.fences import judge
+from ...depths._order import envelope, in_units, refuse_infinite
+from ...depths._sides import rounding
+from ._rules import per_curve
+
+Described = dict[str, tuple[Field, str | dict[str, Any]]]
+
+
+class Verdict(NamedTuple):
+    """Per curve, whether it leaves the fences and whether it is ever observed alone; details."""
+
+    outside: Any
+    alone: Any
+    variables: Described
+
+
+def enough(min_central: int | None, central: Any) -> Any:
+    """How many of this many central curves must be observed for a fence."""
+    wanted = np.clip(np.ceil(central / 2), 5, 10) if min_central is None else min_central
+    return np.minimum(wanted, central)
+
+
+def check_min_central(value: Any) -> int | None:
+    """A count, or None for the default."""
+    if value is not None and (not isinstance(value, int | np.integer) or value < 1):
+        raise ValueError(f"min_central is a number of curves, at least 1, not {value!r}.")
+    return value
+
+
+def fence_in(
+    frame: Frame, chosen: Field, weights: Field, factor: Any, min_central: int | None
+) -> Verdict:
+    """Judge the data by the ``chosen`` curves of the sample. ``factor`` may vary by problem."""
+    axes = frame.axes
+    lower, upper, count = envelope(frame.sample_field, chosen, axes)
+    needed = enough(min_central, chosen.array.sum(tuple(axes.groups()[1]), keepdims=True))
+    reach = Field(np.where(count.array >= needed, factor, np.nan), "point")
+    fences = sweep(
+        _widen, [lower, upper, reach], [Output("point")] * 2, axes, whole=None, name="fences"
+    )
+    fields = [frame.data, *fences, count, weights]
+    outputs = [*[Output("curve")] * 4, Output("curve", combine=np.maximum)]
+    sums = sweep(partial(_judge, rounding(frame)), fields, outputs, axes, whole=None, name="judge")
+    judged, outside, unjudged, alone, excess = (field.array for field in sums)
+    seen = judged + unjudged
+    variables: Described = {
+        "share_outside": (per_curve(ratio(outside, seen)), "share of the curve beyond the fences"),
+        "share_unjudged": (per_curve(ratio(unjudged, seen)), "share of the curve without fences"),
+        "excess": (
+            per_curve(np.where(judged > 0, excess, np.nan)),
+            in_units(frame, "largest excess over the fences"),
+        ),
+        "central_lower": (lower, in_units(frame, "lower edge of the central region")),
+        "central_upper": (upper, in_units(frame, "upper edge of the central region")),
+        "fence_lower": (fences[0], in_units(frame, "lower fence")),
+        "fence_upper": (fences[1], in_units(frame, "upper fence")),
+        "central_count": (count, "number of central curves observed"),
+    }
+    return Verdict(outside > 0, alone > 0, variables)
+
+
+def _widen(lower: np.ndarray, upper: np.ndarray, factor: np.ndarray) -> tuple[np.ndarray, ...]:
+    refuse_infinite(np.stack([lower, upper]), "The fences")
+    reach = factor * (upper - lower)
+    return lower - reach, upper + reach
+
+
+def _judge(eps: float, values: np.ndarray, *points: np.ndarray) -> list[np.ndarray]:
+    sums = np.zeros((5, values.shape[0], values.shape[2]))
+    lower, upper, count, weights = points
+    judge(values, lower, upper, count, weights, eps, sums)
+    return list(sums)

@@ -1,0 +1,122 @@
+"""The functional boxplot."""
+
+from collections.abc import Hashable
+from typing import Literal
+
+import numpy as np
+import xarray as xr
+
+from ..._engine import Field, Output, sweep
+from ..._frame import Dims, Frame, Weights, needs_one_variable
+from ..._frame.weighting import grid_weights
+from ...depths import _order
+from ...depths._method import Method, level
+from ._adjust import adjusted_factor
+from ._fence import check_min_central, fence_in
+from ._rules import any_component, check_factor, report
+
+__all__ = ["boxplot"]
+
+
+@needs_one_variable
+def boxplot(
+    data: xr.DataArray,
+    dim: Dims,
+    *,
+    factor: float | Literal["adjusted"] = 1.5,
+    fraction: float = 0.5,
+    min_central: int | None = None,
+    method: Method = "mbd",
+    sample: Dims | None = None,
+    reference: xr.DataArray | None = None,
+    weights: Weights = None,
+    component: Hashable | None = None,
+    rng: int | np.random.Generator | None = None,
+) -> xr.Dataset:
+    """The functional boxplot: flag curves that leave the fences around the central ones.
+
+    At each point the central curves observed there span ``[L, U]``, as in ``central_region``, and
+    the fences are ``L - factor (U - L)`` and ``U + factor (U - L)``. A curve is an outlier if it
+    is strictly beyond one at any point with a positive weight. For maps this is the surface
+    boxplot. With ``reference``, the fences are the reference's. With ``component``, one depth
+    chooses the central curves, each component has its own fences, and leaving any of them counts.
+
+    Parameters
+    ----------
+    {shared}
+    factor : float or "adjusted", default 1.5
+        The published 1.5 flags many ordinary curves if the sample is small or rough. "adjusted"
+        finds by simulation the factor that flags 0.7% of Gaussian curves with this sample's size,
+        coverage and correlation along the curve.
+    fraction : float, default 0.5
+        The share of the sample that is central.
+    min_central : int, optional
+        Draw no fence where fewer central curves are observed, unless that is all of them. By
+        default half of them, but at least 5 and at most 10. With 1, the rule is as published.
+
+    Returns
+    -------
+    Dataset
+        Per curve: ``outlier``; ``share_outside`` and ``share_unjudged``, the shares of its
+        observed weight that are beyond the fences and that have none; ``excess``, its largest
+        distance beyond them; ``domain_outlier``, whether it is observed where no central curve is,
+        which does not make it an ``outlier``; ``curve_depth`` and ``central``. Per point:
+        ``central_lower``, ``central_upper``, ``fence_lower``, ``fence_upper``, ``central_count``
+        and the ``deepest`` curve. Per problem: ``factor``.
+
+    References
+    ----------
+    Sun and Genton (2011, 2012); Elías, Jiménez, Paganoni and Sangalli (2022), 3.3 and 8.1.
+
+    Examples
+    --------
+    >>> levels = xr.DataArray([-9, -2, -1, -0.5, 0, 0.5, 1, 2, 4], dims="curve")
+    >>> box = levels.expand_dims("t").depth.boxplot("t")
+    >>> box.fence_upper.values, box.excess.values
+    (array([4.]), array([5., 0., 0., 0., 0., 0., 0., 0., 0.]))
+    """
+    adjusted = isinstance(factor, str) and factor == "adjusted"
+    if not adjusted:
+        factor = check_factor(factor, "factor, unless it is 'adjusted',")
+    fraction, min_central = _order.check_share(fraction, "fraction"), check_min_central(min_central)
+    frame = Frame(data, dim, sample=sample, reference=reference, component=component)
+    order = _order.ordered(frame, method, weights)
+    chosen = _order.central(order, fraction, frame.axes)
+    if adjusted:
+        reach = adjusted_factor(frame, order[0], fraction, min_central, rng)
+    else:
+        problems = frame.data.array.shape[: frame.axes.batch]
+        reach = np.full(problems + (1,) * (frame.axes.rows + frame.axes.grid), factor)
+    verdict = fence_in(frame, chosen, grid_weights(frame, weights), reach, min_central)
+    median, _ = _order.typical(frame, frame.sample_field, order, weights)
+    variables = verdict.variables | {
+        "domain_outlier": (
+            any_component(frame, verdict.alone),
+            "whether the curve is observed where no central curve is",
+        ),
+        "deepest": (median, _order.in_units(frame, "deepest curve")),
+        "factor": (Field(reach, "problem"), "distance of the fences, in central widths"),
+    }
+    # A reference's own depths say nothing about the data's.
+    if reference is None or not isinstance(method, xr.DataArray):
+        depth = order[0]
+        if reference is not None:
+            depth = _order.depths_of(frame, method, weights, data=True)
+            chosen = _as_deep(frame, depth, order[0], chosen)
+        variables["curve_depth"] = depth, "depth of the curve"
+        variables["central"] = chosen, "whether the curve is central"
+    attrs = {"long_name": "functional boxplot", "factor": factor, "fraction": fraction}
+    attrs |= {"min_central": min_central, "method": method, "weights": weights}
+    return report(frame, attrs, verdict.outside, variables)
+
+
+def _as_deep(frame: Frame, depth: Field, others: Field, chosen: Field) -> Field:
+    """Whether the data's curves are as deep as the last central curve of the reference."""
+    rows = tuple(frame.axes.groups()[1])
+    last = Field(np.where(chosen.array, others.array, np.inf).min(rows, keepdims=True), "problem")
+    flags = [Output("curve", dtype=bool)]
+    return sweep(_reaches, [depth, last], flags, frame.axes, whole=None, name="central")[0]
+
+
+def _reaches(depth: np.ndarray, last: np.ndarray) -> np.ndarray:
+    return level(depth) >= level(last)[:, None]

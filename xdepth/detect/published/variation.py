@@ -1,0 +1,103 @@
+"""Outliers by total variation depth and its shape part."""
+
+from collections.abc import Hashable
+from functools import partial
+
+import numpy as np
+import xarray as xr
+
+from ..._frame import Dims, Frame, Weighting, Weights, needs_one_variable
+from ..._frame.weighting import ratio
+from ...depths._integrate import integrate
+from ...depths._marginals import marginal
+from ...depths._order import central, check_share
+from ...depths._sides import both
+from ...depths.variation import step_scores, step_weighting
+from ._fence import check_min_central, fence_in
+from ._rules import NOISE, any_component, check_factor, per_curve, report, upper_limit
+
+__all__ = ["tvd_outliers"]
+
+
+@needs_one_variable
+def tvd_outliers(
+    data: xr.DataArray,
+    dim: Dims,
+    *,
+    shape_factor: float = 1.5,
+    factor: float = 1.5,
+    fraction: float = 0.5,
+    min_central: int | None = None,
+    widen: bool = True,
+    sample: Dims | None = None,
+    reference: xr.DataArray | None = None,
+    weights: Weights = None,
+    component: Hashable | None = None,
+) -> xr.Dataset:
+    """Flag odd shapes by shape variation, then odd magnitudes by a total variation boxplot.
+
+    A shape outlier's modified ``shape_variation`` is below both the sample's mean and
+    ``H1 - shape_factor (H3 - H1)``, where H1 and H3 are the hinges. The other curves meet a
+    ``boxplot`` whose central curves are the deepest by ``total_variation`` that are no shape
+    outliers. Gaps are treated as in those functions. With ``reference``, all limits are the
+    reference's. With ``component``, each component is judged alone, and any can flag the curve.
+
+    Parameters
+    ----------
+    {shared}
+    shape_factor : float, default 1.5
+        The length of the whisker for shapes. Its authors use 3, and fdaoutlier 1.5.
+    factor, fraction, min_central
+        As in ``boxplot``.
+    widen : bool, default True
+        As in ``outliergram``: move the shape limit out for curves with little coverage.
+
+    Returns
+    -------
+    Dataset
+        Per curve: ``outlier``, ``shape_outlier``, ``magnitude_outlier``, ``shape_variation``, its
+        ``threshold``, and ``total_variation``; also the shares, excess, central region and fences
+        of ``boxplot``.
+
+    References
+    ----------
+    Huang and Sun (2019).
+
+    Examples
+    --------
+    >>> x = np.linspace(0, 10, 60)[:, None] + np.linspace(0, 1, 20)
+    >>> x[5, ::2] += 4
+    >>> found = xr.DataArray(x, dims=("curve", "t")).depth.tvd_outliers("t")
+    >>> np.flatnonzero(found.shape_outlier)
+    array([5])
+    """
+    shape_factor, factor = check_factor(shape_factor, "shape_factor"), check_factor(factor)
+    fraction, min_central = check_share(fraction, "fraction"), check_min_central(min_central)
+    frame = Frame(data, dim, sample=sample, reference=reference, component=component)
+    weighting, formula = Weighting(frame, weights), [marginal("total_variation")]
+    depth, others = both(frame, lambda side: integrate(side, weighting, formula, "tvd")[0].array)
+    steps = partial(step_scores, step_weighting(frame, weights), True)
+    (score, seen), (scores, coverages) = both(frame, steps)
+
+    limit = upper_limit(frame, -scores, coverages, shape_factor)
+    rows = tuple(frame.axes.groups()[1])
+    mean = ratio(np.nansum(scores, rows, keepdims=True), (coverages > 0).sum(rows, keepdims=True))
+    threshold = np.minimum(-limit.at(seen, widen), mean)
+    odd = excluded = score < threshold - NOISE
+    if reference is not None:
+        excluded = scores < np.minimum(-limit.at(coverages, widen), mean) - NOISE
+
+    chosen = central([per_curve(np.where(excluded, -1, others))], fraction, frame.axes)
+    chosen = per_curve(chosen.array & ~excluded)
+    verdict = fence_in(frame, chosen, weighting.fields[0], factor, min_central)
+    beyond = verdict.outside & ~odd
+    variables = {
+        "shape_outlier": (any_component(frame, odd), "whether the shape is odd"),
+        "magnitude_outlier": (any_component(frame, beyond), "whether only the magnitude is odd"),
+        "shape_variation": (per_curve(score), "modified shape variation"),
+        "threshold": (per_curve(threshold), "shape variation below which the curve is flagged"),
+        "total_variation": (per_curve(depth), "total variation depth"),
+    }
+    attrs = {"long_name": "total variation outliers", "shape_factor": shape_factor, "widen": widen}
+    attrs |= {"factor": factor, "fraction": fraction, "min_central": min_central}
+    return report(frame, attrs | weighting.attrs, odd | beyond, {**variables, **verdict.variables})
