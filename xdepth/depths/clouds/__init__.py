@@ -1,3 +1,6 @@
 """Depths of points in a cloud."""
 
-__all__: list[str] = []
+from .counting import halfspace, simplicial
+from .distances import mahalanobis
+
+__all__ = ["halfspace", "mahalanobis", "simplicial"]

@@ -1,0 +1,67 @@
+"""Slow definitions, in exact arithmetic where the input is whole numbers."""
+
+from fractions import Fraction
+from itertools import combinations
+
+import numpy as np
+import xarray as xr
+
+
+def cloud(values):
+    """Rows as points."""
+    return xr.DataArray(np.asarray(values), dims=("point", "k"))
+
+
+def fewest(rays):
+    """The fewest of these integer vectors in a closed halfspace through the origin."""
+    rays = [tuple(map(int, ray)) for ray in rays]
+    moving = [ray for ray in rays if any(ray)]
+    best = len(moving)
+    for pivot in set(moving):
+        k = next(k for k, x in enumerate(pivot) if x)
+        rest, signs = [], []
+        for ray in moving:
+            seen = [x * pivot[k] - y * ray[k] for x, y in zip(ray, pivot, strict=True)]
+            rest.append(seen) if any(seen) else signs.append(ray[k] * pivot[k] > 0)
+        best = min(best, fewest(rest) + min(sum(signs), len(signs) - sum(signs)))
+    return best + len(rays) - len(moving)
+
+
+def halfspace(points, sample):
+    return np.array([fewest(sample - z) for z in points]) / len(sample)
+
+
+def _weights(vertices, z):
+    """The barycentric coordinates of z, or None if there are none or many."""
+    rows = [
+        [Fraction(int(x)) for x in row]
+        for row in np.c_[np.r_[vertices, [z]], np.ones(len(vertices) + 1)].T
+    ]
+    for k in range(len(vertices)):
+        at = next((i for i in range(k, len(rows)) if rows[i][k]), None)
+        if at is None:
+            return None
+        rows[k], rows[at] = rows[at], rows[k]
+        top = [x / rows[k][k] for x in rows[k]]
+        rows = [[x - row[k] * y for x, y in zip(row, top, strict=True)] for row in rows]
+        rows[k] = top
+    if any(row[-1] for row in rows[len(vertices) :]):
+        return None
+    return [row[-1] for row in rows[: len(vertices)]]
+
+
+def simplicial(points, sample):
+    """A closed simplex holds z if one of its faces with independent vertices does."""
+    m, size = sample.shape
+    faces = [f for k in range(1, size + 2) for f in combinations(range(m), k)]
+    simplices = [set(f) for f in faces if len(f) == size + 1]
+    depths = []
+    for z in points:
+        near = [
+            f
+            for f in faces
+            if np.all((sample[list(f)].min(0) <= z) & (z <= sample[list(f)].max(0)))
+        ]
+        holding = [set(f) for f in near if min(_weights(sample[list(f)], z) or [-1]) >= 0]
+        depths.append(np.mean([any(face <= s for face in holding) for s in simplices]))
+    return np.array(depths)

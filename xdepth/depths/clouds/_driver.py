@@ -1,0 +1,128 @@
+"""From a depth on bare arrays to a labelled, lazy function that uses every core."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from ..._engine import Field, Output, sweep
+from ..._frame import Frame
+from ..._frame.vocabulary import Dims
+
+#: Nanoseconds of one core: what a tile should take, and the most that one problem may take.
+_TILE, _LIMIT = 1e7, 1.2e12
+#: The most points in a tile, unless one problem has more.
+_POINTS = 1 << 16
+
+
+@dataclass(frozen=True)
+class CloudDepth:
+    """A point-cloud depth with its options bound, as a picklable function of bare arrays.
+
+    Called with points (p, n, K) and a sample (p, m, K), or None for the points themselves, it
+    returns depths (p, n). A point with a NaN gets NaN and is left out of the sample.
+
+    Attributes
+    ----------
+    func
+        Takes points and a sample: C-ordered float64, not to be changed, and the same object if
+        the points are the sample. Missing points are NaN in every coordinate, and every problem
+        has at least one sample point. A point's depth must not depend on the other points.
+    attrs
+        ``long_name`` and the options, for the result.
+    cost
+        Roughly the nanoseconds that one point takes, given m and K. It sets the size of tiles,
+        and what is refused.
+    split
+        Whether one problem's points are worth spreading over the cores. They are not if most of
+        the work goes into the sample, whatever the number of points.
+    remedy
+        What to do instead of a computation that is out of reach.
+    ordinal
+        Whether only the order matters when K is 1, so that infinite values are accepted there.
+    """
+
+    name: str
+    func: Callable[[np.ndarray, np.ndarray], np.ndarray]
+    attrs: dict[str, Any] = field(default_factory=dict)
+    cost: Callable[[int, int], float] | None = None
+    split: bool = True
+    remedy: str = "Use fewer points, or a smaller reference=."
+    ordinal: bool = False
+
+    def __call__(self, points: np.ndarray, sample: np.ndarray | None = None) -> np.ndarray:
+        points, missing = self._complete(points)
+        sample, absent = (points, missing) if sample is None else self._complete(sample)
+        self.check(points.shape[1], sample.shape[1], points.shape[2])
+        live = ~(missing.all(axis=1) | absent.all(axis=1))
+        depths = np.full(missing.shape, np.nan)
+        if live.all():
+            depths[:] = self.func(points, sample)
+        elif live.any():
+            some = points[live]
+            depths[live] = self.func(some, some if sample is points else sample[live])
+        depths[missing] = np.nan
+        return depths
+
+    def time(self, m: int, size: int) -> float:
+        """Roughly the nanoseconds that one point takes against m points in ``size`` dimensions."""
+        return 100.0 + (self.cost(m, size) if self.cost else 0.0)
+
+    def check(self, n: int, m: int, size: int) -> None:
+        """Refuse to score n points against m if that is out of reach."""
+        # Many quick points are no more than the user asked for, so only a sample's worth counts.
+        time = (min(n, max(m, 1000)) if self.split else m) * self.time(m, size)
+        if time > _LIMIT:
+            raise ValueError(
+                f"{self.name} depth of {n:,} points against {m:,} in {size} dimensions is out of "
+                f"reach: it would take more than {_LIMIT / 6e10:.0f} minutes. {self.remedy}"
+            )
+
+    def _complete(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        points = np.require(points, np.float64, "CW")
+        if np.isfinite(points).all():
+            return points, np.zeros(points.shape[:2], bool)
+        missing = np.isnan(points).any(axis=2)
+        points = np.where(missing[..., None], np.nan, points)
+        if not (self.ordinal and points.shape[2] == 1) and np.isinf(points).any():
+            raise ValueError(
+                f"{self.name} depth does arithmetic on the coordinates, but some are infinite. "
+                "Mask them with data.where(np.isfinite(data)), or clip them."
+            )
+        return points, missing
+
+
+def score(
+    depth: CloudDepth,
+    data: xr.DataArray,
+    dim: Dims,
+    sample: Dims | None,
+    reference: xr.DataArray | None,
+) -> xr.DataArray:
+    """The labelled depths of the points of ``data``, whose coordinates lie along ``dim``."""
+    frame = Frame(data, dim, sample=sample, reference=reference)
+    n, m, size = math.prod(frame.source.sizes[d] for d in frame.rows), frame.size, frame.points
+    depth.check(n, m, size)
+    points = min(int(_TILE / depth.time(m, size)), _POINTS)
+    # Every tile prepares the sample anew, so it needs enough points to make up for that.
+    points = (
+        max(points, 1 if points < 4 else 128) if depth.split else max(points, min(n, _POINTS), m)
+    )
+    fields = [frame.data]
+    if frame.reference is not None:
+        fields.append(frame.reference)
+    elif points < n:
+        fields.append(Field(frame.data.array, "reference"))
+    (depths,) = sweep(
+        depth,
+        fields,
+        [Output("curve")],
+        frame.axes,
+        whole="curve" if len(fields) == 2 else "problem",
+        name=depth.name,
+        tile_size=points * size,
+    )
+    return frame.label(depths, depth.name, {**depth.attrs, **frame.describe()})
