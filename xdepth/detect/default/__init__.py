@@ -1,3 +1,5 @@
 """The default outlier detector."""
 
-__all__: list[str] = []
+from .detector import outliers
+
+__all__ = ["outliers"]

@@ -1,0 +1,214 @@
+"""Fences for one trait of a sample that may be skewed, heavy-tailed and contaminated.
+
+The bulk is taken to be normal after one of a few transformations, Johnson's
+``asinh(λ(z + δ)) / λ``. Outliers come from a very broad density on either side. Each
+transformation is fitted by EM, and tail probabilities are averaged over them by their posterior
+weights. So a tail that thins out gradually widens the fence, and a detached group does not.
+"""
+
+import math
+
+import numpy as np
+
+from .jit import inner, kernel
+from .robust import count_observed, nearest_distance, sorted_median
+
+#: The fewest values that are given fences.
+LEAST = 5
+#: λ, δ and the prior weight of each transformation. A negative λ stands for a light tail, sinh.
+SHAPES = np.array(
+    [
+        (1e-3, 0.0, 1.0),
+        (-0.5, 0.0, 0.3),
+        (0.5, 0.0, 0.1),
+        (1.3, 0.0, 0.03),
+        *[
+            (rate, side * shift, prior)
+            for rate, shift, prior in (
+                (0.3, 4, 0.2),
+                (1, 2.5, 0.08),
+                (1, 0.8, 0.03),
+                (3, 1.3, 0.03),
+            )
+            for side in (1, -1)
+        ],
+    ]
+)
+#: Larger samples are fitted through this many of their quantiles.
+_QUANTILES = 512
+#: Outliers lie beyond this many standard deviations.
+_EDGE = 2.5
+#: The largest share of outliers on one side.
+_MOST = 0.3
+_FAR = 1e6
+
+
+@inner
+def _transform(z: float, rate: float, shift: float) -> tuple[float, float]:
+    """The transformed value and the derivative."""
+    x = rate * (z + shift)
+    if rate < 0:
+        grown = math.exp(min(max(x, -100.0), 100.0))
+        return 0.5 * (grown - 1 / grown) / rate, 0.5 * (grown + 1 / grown)
+    root = math.sqrt(1 + x * x)
+    return math.copysign(math.log(abs(x) + root), x) / rate, 1 / root
+
+
+@inner
+def _trimmed_normal(
+    x: np.ndarray, centre: float, scale: float, least: float
+) -> tuple[float, float]:
+    """The normal distribution that fits the values within ``_EDGE`` deviations of itself."""
+    for _ in range(6):
+        count = total = squares = 0.0
+        for value in x:
+            d = value - centre
+            if abs(d) <= _EDGE * scale:
+                count, total, squares = count + 1, total + d, squares + d * d
+        if count < 3:
+            break
+        centre += total / count
+        variance = max(squares - total * total / count, 0.0) / (count - 1)
+        scale = max(math.sqrt(variance) / 0.9546, least)  # The deviation that trimming leaves.
+    return centre, scale
+
+
+@inner
+def _fit_shape(
+    z: np.ndarray, work: np.ndarray, shape: np.ndarray, least: float, out: np.ndarray
+) -> None:
+    """Fill ``out`` with the log posterior, and the bulk's mean, deviation and size."""
+    n = z.size
+    y, slope, broad, inside = work[0], work[1], work[2], work[3]
+    for i in range(n):
+        y[i], slope[i] = _transform(z[i], shape[0], shape[1])
+        far = abs(z[i]) / _EDGE
+        broad[i] = 0.5 / (_EDGE * far * math.sqrt(far)) if far > 1 else 0.0
+        inside[i] = 0.0 if far > 1 else 1.0
+    least *= _transform(0.0, shape[0], shape[1])[1]
+    mean = sd = count = likelihood = low = high = 0.0
+    for turn in range(_TURNS):
+        count = total = squares = low = high = 0.0
+        for i in range(n):
+            count += inside[i]
+            total += inside[i] * y[i]
+            low += (1 - inside[i]) * (z[i] < 0)
+        mean = total / count
+        for i in range(n):
+            squares += inside[i] * (y[i] - mean) ** 2
+        sd = max(math.sqrt(squares / max(count - 1, 1.0)), least)
+        low, high = (low + _PRIOR) / (n + 4), (n - count - low + _PRIOR) / (n + 4)
+        height, moved = (1 - low - high) / (sd * math.sqrt(2 * math.pi)), 0.0
+        for i in range(n):
+            if broad[i] > 0:
+                bulk = height * slope[i] * math.exp(-0.5 * ((y[i] - mean) / sd) ** 2)
+                share = bulk / (bulk + broad[i] * (low if z[i] < 0 else high))
+                moved += abs(share - inside[i])
+                inside[i] = share
+        if moved < 1e-3:
+            break
+    for i in range(n):
+        exponent = -0.5 * ((y[i] - mean) / sd) ** 2
+        if broad[i] > 0:
+            other = broad[i] * (low if z[i] < 0 else high)
+            likelihood += math.log(height * slope[i] * math.exp(exponent) + other)
+        else:
+            likelihood += math.log(height * slope[i]) + exponent
+    out[0], out[1], out[2], out[3] = likelihood + math.log(shape[2]), mean, sd, count
+
+
+_TURNS = 12
+_PRIOR = 0.2
+
+
+@inner
+def _tail(z: float, side: int, shapes: np.ndarray, fits: np.ndarray) -> float:
+    """The chance that a new clean value lies beyond ``z`` on this side."""
+    chance = 0.0
+    for j in range(len(shapes)):
+        weight, mean, sd, count = fits[j, 0], fits[j, 1], fits[j, 2], fits[j, 3]
+        if weight > 1e-7:
+            t = side * (_transform(z, shapes[j, 0], shapes[j, 1])[0] - mean)
+            t /= sd * math.sqrt(1 + 1 / count)
+            df = max(count - 1, 1.0)
+            # Wallace's normal equivalent of Student's t.
+            normal = (8 * df + 1) / (8 * df + 3) * math.sqrt(df * math.log1p(t * t / df))
+            chance += weight * 0.5 * math.erfc(math.copysign(normal, t) / math.sqrt(2))
+    return chance
+
+
+@inner
+def _quantile(chance: float, side: int, shapes: np.ndarray, fits: np.ndarray) -> float:
+    """How many deviations out the tail has this chance: a bisection, then one interpolation."""
+    low, high = 1.0, _FAR
+    at_low = at_high = np.nan
+    for _ in range(10):
+        middle = math.sqrt(low * high)
+        excess = math.log((_tail(side * middle, side, shapes, fits) + 1e-300) / chance)
+        if excess > 0:
+            low, at_low = middle, excess
+        else:
+            high, at_high = middle, excess
+    part = at_low / (at_low - at_high)
+    return low + (high - low) * part if part == part else high
+
+
+@kernel
+def fences(
+    ordered: np.ndarray,
+    floors: np.ndarray,
+    chances: np.ndarray,
+    shapes: np.ndarray,
+    out: np.ndarray,
+) -> None:
+    """Fill ``out`` (sample, 3) with the centre and the distances to the lower and upper fence.
+
+    ``ordered`` (sample, value) is sorted, NaN last. A scale is at least its entry in ``floors``.
+    ``chances`` (sample, 2) is the tail probability at which one value is an outlier on either
+    side. As in Benjamini and Hochberg's procedure, k values need only reach k times that.
+    """
+    z, work = np.empty(_QUANTILES), np.empty((4, _QUANTILES))
+    fits = np.empty((len(shapes), 4))
+    for c in range(len(ordered)):
+        x = ordered[c]
+        m = count_observed(x)
+        if m < LEAST:
+            continue
+        n = min(m, _QUANTILES)
+        for i in range(n):
+            z[i] = x[int((i + 0.5) * m / n)]
+        centre = sorted_median(x, m)
+        # The second deviation keeps a sample with many equal values from having no scale.
+        wide = nearest_distance(x, m, centre, int(0.7 * m) + 1) / 1.036
+        scale = max(1.4826 * nearest_distance(x, m, centre, m // 2 + 1), 0.7 * wide, floors[c])
+        least = max(0.6 * wide, floors[c])
+        centre, scale = _trimmed_normal(z[:n], centre, scale, least)
+        for i in range(n):
+            z[i] = min(max((z[i] - centre) / scale, -_FAR), _FAR)
+
+        best, total = -np.inf, 0.0
+        for j in range(len(shapes)):
+            _fit_shape(z[:n], work, shapes[j], least / scale, fits[j])
+            best = max(best, fits[j, 0])
+        for j in range(len(shapes)):
+            fits[j, 0] = math.exp(fits[j, 0] - best)
+            total += fits[j, 0]
+        for j in range(len(shapes)):
+            fits[j, 0] /= total
+            fits[j, 3] *= m / n
+
+        out[c, 0] = centre
+        for upper in range(2):
+            side, chance = 2 * upper - 1, chances[c, upper] * min(1.0, 200 / m)
+            reach, k = np.inf, int(_MOST * m)
+            while chance > 0:
+                reach = scale * _quantile(min(k * chance, 0.05), side, shapes, fits)
+                beyond = 0
+                while (
+                    beyond < k and side * (x[m - 1 - beyond if upper else beyond] - centre) > reach
+                ):
+                    beyond += 1
+                if max(beyond, 1) == k:
+                    break
+                k = max(beyond, 1)
+            out[c, 1 + upper] = reach

@@ -1,0 +1,259 @@
+"""The traits of a curve that the default detector judges, and the pointwise moments behind them.
+
+A curve is read as several *series*: its values, and its increments over each of ``offsets``
+places of the flattened grid. The first half of the offsets are short, the second half long.
+Values are (problem, row, point). They are first centred on ``centre`` and divided by ``unit``.
+"""
+
+import numpy as np
+
+from .jit import inner, kernel
+
+MAGNITUDE, AMPLITUDE, SPREAD, LOCAL, SWING, NOISE, SPIKE, STUCK = range(8)
+TRAITS = 8
+#: Further columns: the weight that the traits rest on, how a curve's parts disagree on the first
+#: two traits, and what helps to name an anomaly.
+SEEN, SEEN_AMPLITUDE, SEEN_SWING, SEEN_NOISE = range(8, 12)
+UNSTEADY, UNSTEADY_AMPLITUDE, SHIFTED, SCALED, SUDDEN, RETURNS = range(12, 18)
+COLUMNS = 18
+
+#: A pointwise variance borrows this many degrees of freedom from its neighbours.
+BORROWED = 10.0
+#: Keeps the logarithm of a mean square, which is near 1, from having a long lower tail.
+_PAD = 0.05
+_HUGE = 1e60
+
+
+@inner
+def _residuals(curve: np.ndarray, centre: np.ndarray, unit: float, out: np.ndarray) -> None:
+    for t in range(curve.size):
+        r = (curve[t] - centre[t]) / unit
+        r = _HUGE if r > _HUGE else r
+        out[t] = -_HUGE if r < -_HUGE else r
+
+
+@inner
+def _series(r: np.ndarray, offset: int, out: np.ndarray) -> None:
+    ahead, end = r[offset:], out[r.size - offset :]
+    for t in range(ahead.size):
+        out[t] = ahead[t] - r[t]
+    for t in range(end.size):
+        end[t] = np.nan
+
+
+@kernel
+def distances(
+    values: np.ndarray, centre: np.ndarray, scale: np.ndarray, weights: np.ndarray, out: np.ndarray
+) -> None:
+    """Each curve's mean squared standardised residual, and that of its successive differences."""
+    for p in range(values.shape[0]):
+        for i in range(values.shape[1]):
+            level = change = total = 0.0
+            last = np.nan
+            for t in range(values.shape[2]):
+                z = (values[p, i, t] - centre[p, t]) / scale[p, t]
+                w = weights[p, t]
+                if z == z and w > 0:
+                    z = min(max(z, -_HUGE), _HUGE)
+                    level += w * z * z
+                    change += w * (z - last) ** 2 if last == last else 0.0
+                    total += w
+                    last = z
+            out[p, i, 0], out[p, i, 1] = level / total, change / total
+
+
+@kernel
+def moments(
+    values: np.ndarray,
+    centre: np.ndarray,
+    unit: np.ndarray,
+    member: np.ndarray,
+    offsets: np.ndarray,
+    out: np.ndarray,
+) -> None:
+    """Add the members' counts, sums and sums of squares to ``out`` (problem, series, 3, point)."""
+    r, step = np.empty(values.shape[2]), np.empty(values.shape[2])
+    for p in range(values.shape[0]):
+        for i in range(values.shape[1]):
+            if not member[p, i]:
+                continue
+            _residuals(values[p, i], centre[p], unit[p], r)
+            for k in range(offsets.size + 1):
+                if k:
+                    _series(r, offsets[k - 1], step)
+                series = step if k else r
+                count, total, squares = out[p, k, 0], out[p, k, 1], out[p, k, 2]
+                for t in range(r.size):
+                    x = series[t]
+                    count[t] += 1.0 if x == x else 0.0
+                    x = x if x == x else 0.0
+                    total[t] += x
+                    squares[t] += x * x
+
+
+@inner
+def _standardise(series: np.ndarray, model: np.ndarray, own: float, work: np.ndarray) -> None:
+    """Fill ``work`` with z-scores, weights, inverse scales and the numbers of other curves.
+
+    ``own`` is 1 for a curve that is part of the model, whose contribution is then taken out.
+    """
+    count, mean, squares, weight = model[0], model[1], model[2], model[3]
+    z, w, inverse, others = work[0], work[1], work[2], work[3]
+    for t in range(series.size):
+        m = count[t] - own
+        d = series[t] - mean[t]
+        e = d * count[t] / m
+        rest = max(squares[t] - own * d * e, 1e-9 * squares[t])
+        scale = np.sqrt((m - 1 + BORROWED) * m / (rest * (m + 1)))
+        judged = (d == d) & (m >= 2) & (weight[t] > 0)
+        z[t] = e * scale if judged else 0.0
+        w[t] = weight[t] * m if judged else 0.0
+        inverse[t] = scale if judged else 0.0
+        others[t] = m if judged else 0.0
+
+
+@inner
+def _levels(
+    r: np.ndarray,
+    pattern: np.ndarray,
+    work: np.ndarray,
+    blocks: np.ndarray,
+    sizes: np.ndarray,
+    sums: np.ndarray,
+    out: np.ndarray,
+) -> None:
+    """The traits of the values: their mean, their slope against the centre, and their spread."""
+    sums[:] = 0.0
+    for t in range(r.size):
+        z, w = work[0, t], work[1, t]
+        if w > 0:
+            u = (pattern[t] + r[t]) * work[2, t] - z  # The centre of the other curves.
+            b = np.uint64(blocks[t])
+            sums[b, 0] += w
+            sums[b, 1] += w * z
+            sums[b, 2] += w * z * z
+            sums[b, 3] += w * u
+            sums[b, 4] += w * u * u
+            sums[b, 5] += w * u * z
+    total = sz = zz = su = uu = uz = 0.0
+    for b in range(len(sums)):
+        total, sz, zz = total + sums[b, 0], sz + sums[b, 1], zz + sums[b, 2]
+        su, uu, uz = su + sums[b, 3], uu + sums[b, 4], uz + sums[b, 5]
+    if total == 0:
+        return
+    mean, level = sz / total, su / total
+    variance = max(zz / total - mean * mean, 0.0)
+    lever = uu - su * level
+    slope = (uz - su * mean) / lever if lever > 1e-9 * (uu + total) else np.nan
+    out[MAGNITUDE], out[SEEN] = mean, total
+    out[AMPLITUDE], out[SEEN_AMPLITUDE] = slope, lever
+    out[SPREAD] = np.log(variance + _PAD)
+    out[SHIFTED] = mean * mean * total / zz
+    out[SCALED] = slope * slope * lever / (variance * total)
+
+    local = 0.0
+    for b in range(len(sums)):
+        if sums[b, 0] > 0:
+            local = max(local, (sums[b, 1] / sums[b, 0] - mean) ** 2 * sums[b, 0] / sizes[b])
+    out[LOCAL] = np.log(local + _PAD)
+
+    apart = apart_slope = parts = 0.0
+    quarter = len(sums) // 4
+    for q in range(4):
+        w = dz = du = dzu = 0.0
+        for b in range(q * quarter, (q + 1) * quarter):
+            w += sums[b, 0]
+            dz += sums[b, 1] - mean * sums[b, 0]
+            du += sums[b, 4] - 2 * level * sums[b, 3] + level * level * sums[b, 0]
+            dzu += sums[b, 5] - level * sums[b, 1] - mean * (sums[b, 3] - level * sums[b, 0])
+        if w > 0:
+            parts += 1
+            apart += dz * dz / w
+            apart_slope += (dzu - slope * du) ** 2 / du if du > 1e-9 * lever else 0.0
+    if parts > 1:
+        out[UNSTEADY], out[UNSTEADY_AMPLITUDE] = apart / (parts - 1), apart_slope / (parts - 1)
+
+
+@inner
+def _longest_repeat(curve: np.ndarray, offset: int, w: np.ndarray, runs: np.ndarray) -> float:
+    """The most judged increments in a row that are exactly zero."""
+    ahead, ties = curve[offset:], 0
+    for t in range(ahead.size):
+        ties += ahead[t] == curve[t]
+    longest = 0.0
+    for t in range(ahead.size if ties else 0):
+        before = runs[np.uint64(t - offset)] if t >= offset else 0.0
+        runs[t] = (before + 1) * ((ahead[t] == curve[t]) & (w[t] > 0))
+        longest = max(longest, runs[t])
+    return longest
+
+
+@kernel
+def describe(
+    values: np.ndarray,
+    centre: np.ndarray,
+    unit: np.ndarray,
+    member: np.ndarray,
+    offsets: np.ndarray,
+    model: np.ndarray,
+    pattern: np.ndarray,
+    blocks: np.ndarray,
+    sizes: np.ndarray,
+    out: np.ndarray,
+) -> None:
+    """Fill ``out`` (problem, row, column), which starts as NaN.
+
+    ``model`` (problem, series, 4, point) has the members' count, mean, sum of squared deviations
+    and the grid's weights. ``pattern`` is ``centre`` less its level, in units. ``blocks`` numbers
+    the patches of the grid, and ``sizes`` (problem, block) is the weight of each.
+    """
+    points = values.shape[2]
+    r, step, work = np.empty(points), np.empty(points), np.empty((4, points))
+    sums = np.empty((sizes.shape[1], 6))
+    for p in range(values.shape[0]):
+        for i in range(values.shape[1]):
+            row, own = out[p, i], 1.0 * member[p, i]
+            _residuals(values[p, i], centre[p], unit[p], r)
+            _standardise(r, model[p, 0], own, work)
+            _levels(r, pattern[p], work, blocks, sizes[p], sums, row)
+
+            fine = fine_weight = coarse = coarse_weight = peak = run = 0.0
+            for k in range(offsets.size):
+                _series(r, offsets[k], step)
+                _standardise(step, model[p, k + 1], own, work)
+                z, w, others = work[0], work[1], work[3]
+                if 2 * k >= offsets.size:
+                    for t in range(points):
+                        coarse += w[t] * z[t] * z[t]
+                        coarse_weight += w[t]
+                    continue
+                high = low = 0.0
+                for t in range(points):
+                    square = z[t] * z[t]
+                    # Growing only like |z| beyond 3 leaves single spikes to their own trait.
+                    fine += w[t] * min(square, 3 * abs(z[t]))
+                    fine_weight += w[t]
+                    trusted = z[t] * others[t] / (others[t] + 1)
+                    high, low = max(high, trusted), min(low, trusted)
+                if max(high, -low) > peak:
+                    peak = max(high, -low)
+                    row[RETURNS] = min(high, -low) / peak
+                run = max(run, _longest_repeat(values[p, i], offsets[k], w, step))
+            if coarse_weight > 0:
+                row[SWING], row[SEEN_SWING] = np.log(coarse / coarse_weight + _PAD), coarse_weight
+            if fine_weight > 0:
+                row[NOISE], row[SEEN_NOISE] = np.log(fine / fine_weight + _PAD), fine_weight
+                row[SPIKE] = np.log(peak * peak + _PAD)
+                row[SUDDEN] = peak * peak / (fine / fine_weight + _PAD)
+                row[STUCK] = np.log(run + 3)
+
+
+@kernel
+def fingerprints(bits: np.ndarray, out: np.ndarray) -> None:
+    """A 64-bit hash of each curve, from the bits of its clean values."""
+    for p in range(bits.shape[0]):
+        for i in range(bits.shape[1]):
+            h = np.uint64(0)
+            for t in range(bits.shape[2]):
+                h = (h ^ (h >> np.uint64(29)) ^ bits[p, i, t]) * np.uint64(0x9E3779B97F4A7C15)
+            out[p, i] = h

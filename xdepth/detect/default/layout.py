@@ -1,0 +1,80 @@
+"""Which grid points are neighbours, whatever the order in which the data stores them."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from ..._frame import Frame
+
+
+@dataclass(frozen=True)
+class Layout:
+    """A grid with its dimensions in the order of their names and its labels ascending."""
+
+    shape: tuple[int, ...]
+    #: Where each point of the flattened layout is stored, or None if it is stored in this order.
+    order: np.ndarray | None
+
+    @classmethod
+    def of(cls, frame: Frame) -> "Layout":
+        sizes = [frame.source.sizes[name] for name in frame.grid]
+        stored = np.arange(frame.points).reshape(sizes)
+        for axis, name in enumerate(frame.grid):
+            index = frame.source.indexes.get(name)
+            if index is not None and _ordinal(index) and not index.is_monotonic_increasing:
+                stored = stored.take(index.argsort(kind="stable"), axis)
+        stored = stored.transpose(np.argsort([str(name) for name in frame.grid]))
+        order = stored.ravel()
+        shape = tuple(n for n in stored.shape if n > 1) or (1,)
+        return cls(shape, order if (np.diff(order) < 0).any() else None)
+
+    def arrange(self, tile: np.ndarray, axis: int = -1) -> np.ndarray:
+        """The tile with its grid points in this layout."""
+        return tile if self.order is None else tile.take(self.order, axis)
+
+    def steps(self) -> list[tuple[int, int]]:
+        """The axis and lag of each increment: all the short ones, then all the long ones."""
+        axes = [(axis, n) for axis, n in enumerate(self.shape) if n > 1]
+        return [(axis, 1) for axis, _ in axes] + [(axis, _long(n)) for axis, n in axes]
+
+    def offsets(self) -> np.ndarray:
+        """The increments' lags in the flattened grid."""
+        lags = [lag * math.prod(self.shape[axis + 1 :]) for axis, lag in self.steps()]
+        return np.array(lags, np.int64)
+
+    def series_weights(self, weights: np.ndarray) -> np.ndarray:
+        """Weights (problem, series, point): an increment has the smaller one of its two ends."""
+        grid = weights.reshape(-1, *self.shape)
+        out = np.zeros((len(grid), len(self.steps()) + 1, *self.shape))
+        out[:, 0] = grid
+        for k, (axis, lag) in enumerate(self.steps(), 1):
+            along, target = grid.swapaxes(axis + 1, -1), out[:, k].swapaxes(axis + 1, -1)
+            target[..., :-lag] = np.minimum(along[..., :-lag], along[..., lag:])
+        return out.reshape(*out.shape[:2], -1)
+
+    def blocks(self) -> tuple[np.ndarray, int]:
+        """The patch that each point belongs to, and the number of patches, a multiple of 4."""
+        cuts = {1: 12, 2: 6}.get(len(self.shape), 4)
+        number = np.zeros((), np.int64)
+        for n in self.shape:
+            number = number[..., None] * cuts + np.arange(n) * cuts // n
+        return number.ravel(), cuts ** len(self.shape)
+
+    def smooth(self, array: np.ndarray) -> np.ndarray:
+        """Means over each point's neighbourhood, along the last axis."""
+        from scipy.ndimage import uniform_filter
+
+        grid = array.reshape(-1, *self.shape)
+        window = [1, *(2 * max(n // 24, 1) + 1 for n in self.shape)]
+        return uniform_filter(grid, window, mode="constant").reshape(array.shape).clip(0)
+
+
+def _long(n: int) -> int:
+    return min(max(round(n / 16), 2), n - 1)
+
+
+def _ordinal(index: pd.Index) -> bool:
+    """Whether labels are numbers or times. Names, such as those of months, keep their order."""
+    return index.dtype.kind in "iufmM" or type(index).__name__ == "CFTimeIndex"
