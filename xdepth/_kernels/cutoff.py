@@ -1,0 +1,48 @@
+"""Choose invariant coordinates, and simulate their distances in normal samples."""
+
+import numpy as np
+
+from .invariant import Scatter, diagonalise
+
+
+def choose(scores: np.ndarray, level: float) -> tuple[np.ndarray, np.ndarray]:
+    """D'Agostino's p-values, and which leading coordinates are not normal, the j-th at level / j.
+
+    Outliers on both sides cancel in the skewness. So a coordinate also counts if one of its
+    scores exceeds what a normal sample reaches in any direction: the Bonferroni bound on its
+    Mahalanobis distances, which follow a beta law.
+    """
+    from scipy import special, stats
+
+    n, p = scores.shape
+    pvalue = stats.skewtest(scores).pvalue
+    levels = level / np.arange(1, p + 1)
+    largest = ((scores - scores.mean(0)) ** 2).max(0) / scores.var(0, ddof=1)
+    bound = (n - 1) ** 2 / n * special.betainccinv(p / 2, (n - p - 1) / 2, levels / n)
+    return pvalue, np.logical_and.accumulate((pvalue <= levels) | (largest > bound))
+
+
+def simulate(
+    n: int, chosen: np.ndarray, scatters: tuple[Scatter, Scatter], count: int, seed: list[int]
+) -> np.ndarray:
+    """The squared distances (count, n) on the ``chosen`` coordinates, in normal samples."""
+    p = len(chosen)
+    rng = np.random.Generator(np.random.SFC64(seed))
+    points = _centred_normals(rng, count, p, n)
+    white = np.linalg.inv(np.linalg.cholesky(points @ points.mT / (n - 1))) @ points
+    if scatters == ("cov", "cov4"):
+        weighted = white * np.sqrt(np.einsum("sjn,sjn->sn", white, white))[:, None]
+        turns = np.linalg.eigh(weighted @ weighted.mT)[1][..., ::-1]
+        scores = turns[..., chosen].mT @ white
+    else:
+        scores = np.empty((count, chosen.sum(), n))
+        for out, sample in zip(scores, np.ascontiguousarray(white.mT), strict=True):
+            _, turn, centre = diagonalise(sample, scatters)
+            out[:] = ((sample if centre is None else sample - centre) @ turn[:, chosen]).T
+    return np.einsum("sjn,sjn->sn", scores, scores)
+
+
+def _centred_normals(rng: np.random.Generator, count: int, p: int, n: int) -> np.ndarray:
+    points = rng.standard_normal((count, p, n))
+    points -= points.mean(-1, keepdims=True)
+    return points

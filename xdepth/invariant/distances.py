@@ -1,0 +1,166 @@
+"""Flag outliers by their distance in the first invariant coordinates."""
+
+import math
+from dataclasses import dataclass
+from functools import lru_cache, partial
+from typing import Any, Literal
+
+import numpy as np
+import xarray as xr
+
+from .._engine import Axes, Field, Output, sweep
+from .._frame import Dims, Frame, needs_one_variable
+from .._kernels import cutoff
+from .._kernels.invariant import Scatter, Solution
+from ._grid import whole_number
+from ._space import space_of
+from .coordinates import VARIABLES, Variable, analyse
+
+_VARIABLES = VARIABLES | {
+    "outlier": Variable("curve", False, "ICS outlier", bool),
+    "distance": Variable("curve", False, "squared ICS distance"),
+    "cutoff": Variable("problem", False, "cut-off of the squared ICS distance"),
+    "selected": Variable("problem", True, "coordinate counts in the distance", bool),
+    "pvalue": Variable("problem", True, "p-value of D'Agostino's skewness test"),
+}
+
+
+@needs_one_variable
+def ics_outliers(
+    data: xr.DataArray,
+    dim: Dims = "value",
+    *,
+    sample: Dims | None = None,
+    components: int | list[int] | None = None,
+    level: float = 0.025,
+    test_level: float = 0.05,
+    simulations: int | None = None,
+    rng: int | np.random.Generator = 0,
+    space: Literal["bayes", "l2", "euclidean"] | None = None,
+    scatters: tuple[Scatter, Scatter] = ("cov", "cov4"),
+    rank: int | None = None,
+    basis: Any = None,
+    gram: Any = None,
+) -> xr.Dataset:
+    """Flag the samples that lie far out in the first invariant coordinates.
+
+    The distance is the sum of the squared :func:`ics` scores on the selected coordinates. The
+    cut-off is the mean ``1 - level`` quantile of that distance in simulated normal samples of the
+    same size and dimension (Archimbaud, Nordhausen and Ruiz-Gazen, 2018). The method suits a
+    small share of outliers, in samples several times as large as their dimension.
+
+    Parameters
+    ----------
+    data : DataArray
+        Densities, curves, coefficients or points, as for :func:`ics`.
+    dim : str or sequence of str, default "value"
+        The dimension that a function runs along, or that holds a point's coordinates.
+    components : int or list of int, optional
+        How many leading coordinates to use, or which, numbered from 1. By default, coordinate j
+        is kept, if those before it are, when D'Agostino's test finds it skewed at
+        ``test_level / j``, or when a score is larger than normal samples reach at that level:
+        outliers on both sides leave no skewness. If none is kept, nothing is flagged.
+    level : float, default 0.025
+        The share of a normal sample that is flagged, given the coordinates.
+    test_level : float, default 0.05
+        The level at which coordinates are selected.
+    simulations : int, optional
+        How many normal samples to draw. By default 300,000 points in all, or 30,000 with "mcd",
+        in 2 to 2,000 samples.
+    {shared}
+    space, scatters, rank, basis, gram
+        As for :func:`ics`.
+
+    Returns
+    -------
+    Dataset
+        ``outlier`` and ``distance`` for each sample, the ``cutoff`` (NaN if no coordinate is
+        selected), ``selected`` and ``pvalue`` along ``ic``, and the variables of :func:`ics`.
+
+    Examples
+    --------
+    >>> points = np.random.default_rng(0).normal(size=(200, 3))
+    >>> points[[7, 8], 1] = 25
+    >>> result = xr.DataArray(points, dims=("point", "axis")).depth.ics_outliers("axis")
+    >>> np.flatnonzero(result.outlier)
+    array([7, 8])
+    """
+    frame = Frame(data, dim, sample=sample)
+    where = space_of(frame, space, scatters, rank, basis, gram)
+    for name, value in ("level", level), ("test_level", test_level):
+        if not 0 < value <= 0.5:
+            raise ValueError(f"{name} is a small probability, such as 0.025, not {value!r}.")
+    chosen = None if components is None else _numbers(components)
+    if chosen and chosen[-1] > where.most:
+        raise ValueError(f"components={components} exceeds the {where.most} coordinates.")
+    if simulations is not None:
+        whole_number(simulations, "simulations", 1)
+    seed = int(np.random.default_rng(rng).integers(2**63))
+    flag = _Rule(where.scatters, chosen, float(level), test_level, simulations, seed)
+    attrs = {
+        "components": chosen or "tested",
+        "level": level,
+        "test_level": None if chosen else test_level,
+        "simulations": simulations,
+    }
+    return analyse(frame, where, _VARIABLES, attrs, flag)
+
+
+@dataclass(frozen=True)
+class _Rule:
+    scatters: tuple[Scatter, Scatter]
+    components: tuple[int, ...] | None
+    level: float
+    test_level: float
+    simulations: int | None
+    seed: int
+
+    def __call__(self, found: Solution) -> tuple[Any, ...]:
+        n, p = found.scores.shape
+        if n < 8:
+            raise ValueError(f"{n} observed samples are too few to test: pool at least 8.")
+        pvalue, selected = cutoff.choose(found.scores, self.test_level)
+        if self.components is not None:
+            if self.components[-1] > p:
+                raise ValueError(f"The data spans only {p} coordinates. Ask for fewer components.")
+            selected = np.isin(np.arange(1, p + 1), self.components)
+        distance = (found.scores[:, selected] ** 2).sum(1)
+        limit = _cutoff(self, n, tuple(selected.tolist())) if selected.any() else np.nan
+        return distance > limit, distance, limit, selected, pvalue
+
+
+def _numbers(components: Any) -> tuple[int, ...]:
+    if np.ndim(components) == 0:
+        return tuple(range(1, whole_number(components, "components", 1) + 1))
+    if not len(components):
+        raise ValueError("components is empty. Leave it out to have them chosen by tests.")
+    listed = np.asarray(components).tolist()
+    return tuple(sorted({whole_number(j, "Each of the components", 1) for j in listed}))
+
+
+@lru_cache(256)
+def _cutoff(rule: _Rule, n: int, selected: tuple[bool, ...]) -> float:
+    """Simulate in blocks with a seed each, so that the number of threads does not matter."""
+    points = 30_000 if "mcd" in rule.scatters else 300_000
+    count = rule.simulations or min(max(math.ceil(points / n), 2), 2000)
+    step = max((1 << 17) // (n * len(selected)), 1)
+    blocks = Field(np.arange(0, count, step).reshape(-1, 1), "problem", raw=True)
+    func = partial(_blocks, rule, n, np.array(selected), step, count)
+    (sums,) = sweep(
+        func, [blocks], [Output("problem")], Axes(1, 1, 0), whole=None, name="cutoff", tile_size=1
+    )
+    return float(sums.array.sum() / count)
+
+
+def _blocks(
+    rule: _Rule, n: int, selected: np.ndarray, step: int, count: int, starts: np.ndarray
+) -> np.ndarray:
+    below, fraction = divmod((1 - rule.level) * (n - 1), 1)
+    sums = []
+    for start in starts.tolist():
+        size = min(step, count - start)
+        distances = cutoff.simulate(n, selected, rule.scatters, size, [rule.seed, start])
+        distances.sort()
+        low, high = distances[:, int(below)], distances[:, min(int(below) + 1, n - 1)]
+        sums.append((low + fraction * (high - low)).sum())
+    return np.array(sums)
