@@ -1,0 +1,139 @@
+"""What all the estimators share: their depth, and how curves come in and results go out."""
+
+import copy
+import inspect
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+import xarray as xr
+from sklearn.base import BaseEstimator
+from sklearn.utils.validation import validate_data
+
+from .._classes import Depth, Layout
+from .._engine import Output
+from .._frame import Dims, Weights
+from ..depths._method import Method
+
+_SHARED = """method : str or callable, default "mbd"
+    The depth: a name, or a function such as ``functools.partial(xdepth.projection, skew=True)``.
+    A point-cloud depth, such as "halfspace", treats each row as a point.
+dim : str or sequence of str, optional
+    For DataArrays, the dimension that a curve runs along, or that holds a point's coordinates.
+    All the others index curves. A plain 2-D array has a curve in each row.
+component, component_weights, weights, min_coverage : optional
+    As for the depth.
+folds : int or None, default 32
+    A training curve's depth in its own class is taken without it. That is exact for the
+    integrated family and the plain halfspace depth. With any other depth, a class of more than
+    ``folds`` curves is held out in that many parts. None holds out each curve alone."""
+
+
+@dataclass(repr=False, eq=False, kw_only=True)
+class DepthEstimator(BaseEstimator):
+    """An estimator that stands on the depth of a curve in each of several groups."""
+
+    method: Method = "mbd"
+    dim: Dims | None = None
+    component: Hashable | None = None
+    component_weights: Any = None
+    weights: Weights = None
+    min_coverage: float | None = None
+    folds: int | None = 32
+
+    _shared_help = _SHARED
+
+    def __init_subclass__(cls, **kwargs: Any) -> None:
+        super().__init_subclass__(**kwargs)
+        if cls.__doc__:
+            cls.__doc__ = inspect.cleandoc(cls.__doc__).replace("{shared}", cls._shared_help)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
+    def _read(self, X: Any) -> tuple[xr.DataArray, np.ndarray]:
+        """The training set, labelled and bare. It sets the grid and the depth."""
+        self._labelled = is_labelled(X)
+        if self._labelled:
+            self._layout = Layout(X, self._needs_dim(X), self.component)
+            self.n_features_in_ = self._layout.points * self._layout.components
+            vars(self).pop("feature_names_in_", None)
+        else:
+            if self.component is not None:
+                raise ValueError("component= needs a DataArray; a plain array has no such axis.")
+            X = xr.DataArray(self._plain(X, reset=True), dims=("curve", "feature"))
+            self._layout = Layout(X, "feature", None)
+        self._depth = Depth(
+            self.method, self._layout, self.folds, weights=self.weights,
+            min_coverage=self.min_coverage, component_weights=self.component_weights,
+        )  # fmt: skip
+        return X, self._layout.values(X)
+
+    def _group(self, values: np.ndarray, codes: np.ndarray) -> np.ndarray:
+        """Set the groups, and give the depths (curve, group) in them, no curve counting itself."""
+        self._groups, depths = self._depth.groups(values, codes)
+        return depths
+
+    def _depths(self, values: np.ndarray) -> np.ndarray:
+        return np.stack([group.score(values) for group in self._groups], axis=1)
+
+    def _apply(
+        self,
+        step: Callable[..., np.ndarray],
+        X: Any,
+        name: str,
+        long_name: str,
+        dtype: Any = np.float64,
+        along: tuple[str, np.ndarray] | None = None,
+    ) -> Any:
+        """``step(self, values)`` for new data, labelled if that is. ``along`` is a further axis."""
+        layout = self._layout
+        if not is_labelled(X):
+            if len(layout.dims) > 1:
+                raise TypeError(
+                    f"The training set had the dimensions {layout.dims}: pass a DataArray."
+                )
+            return step(self, layout.flat(self._plain(X, reset=False)))
+        if not self._labelled:
+            layout = Layout(X, self._needs_dim(X), None)
+            if layout.shape != self._layout.shape:
+                raise ValueError(
+                    f"The data is on another grid than the training set: its curves have shape "
+                    f"{layout.shape}, not {self._layout.shape}."
+                )
+        attrs = {
+            "long_name": long_name,
+            "estimator": type(self).__name__,
+            "method": self._depth.name,
+        }
+        output = Output("curve", () if along is None else (len(along[1]),), dtype)
+        # A lazy result keeps this fit, even if the estimator is fitted again meanwhile.
+        func = partial(step, self if X.chunks is None else copy.copy(self))
+        result = layout.apply(func, X, output, name, attrs, along and along[0])
+        return result if along is None else result.assign_coords({along[0]: along[1]})
+
+    def _plain(self, X: Any, reset: bool) -> np.ndarray:
+        if np.ma.isMaskedArray(X):
+            X = X.astype(np.float64).filled(np.nan)
+        return validate_data(self, X, reset=reset, dtype="numeric", ensure_all_finite=False)
+
+    def _needs_dim(self, X: xr.DataArray) -> Dims:
+        if self.dim is None:
+            raise ValueError(
+                f"For a DataArray, {type(self).__name__} needs dim=, the dimension that a curve "
+                f"runs along. Choose from {X.dims}."
+            )
+        return self.dim
+
+
+def is_labelled(X: Any) -> bool:
+    if isinstance(X, xr.Dataset):
+        raise TypeError(
+            f"Pass one variable, not a Dataset. Select one as ds[name] from {list(X.data_vars)}, "
+            "or join several with ds.to_dataarray('variable') and set component='variable'."
+        )
+    return isinstance(X, xr.DataArray)
