@@ -28,7 +28,8 @@ def simulate(
     """The squared distances (count, n) on the ``chosen`` coordinates, in normal samples."""
     p = len(chosen)
     rng = np.random.Generator(np.random.SFC64(seed))
-    points = _centred_normals(rng, count, p, n)
+    points = rng.standard_normal((count, p, n))
+    points -= points.mean(-1, keepdims=True)
     white = np.linalg.inv(np.linalg.cholesky(points @ points.mT / (n - 1))) @ points
     if scatters == ("cov", "cov4"):
         weighted = white * np.sqrt(np.einsum("sjn,sjn->sn", white, white))[:, None]
@@ -40,9 +41,3 @@ def simulate(
             _, turn, centre = diagonalise(sample, scatters)
             out[:] = ((sample if centre is None else sample - centre) @ turn[:, chosen]).T
     return np.einsum("sjn,sjn->sn", scores, scores)
-
-
-def _centred_normals(rng: np.random.Generator, count: int, p: int, n: int) -> np.ndarray:
-    points = rng.standard_normal((count, p, n))
-    points -= points.mean(-1, keepdims=True)
-    return points

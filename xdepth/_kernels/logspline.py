@@ -99,12 +99,13 @@ def summarise(
 @kernel
 def fit(
     sums: np.ndarray,
+    penalties: np.ndarray,
     values: np.ndarray,
     weights: np.ndarray,
     roughness: np.ndarray,
     centres: np.ndarray,
 ) -> np.ndarray:
-    """Minimise ``-sums·c + N log ∫exp(W) + c' roughness c`` for each row, by damped Newton steps.
+    """Minimise ``log ∫exp(W) - sums·c / N + penalty c'Rc`` for each row, by damped Newton steps.
 
     The coefficients c are fixed up to a constant. They are NaN where the steps do not converge.
     """
@@ -115,17 +116,18 @@ def fit(
     target, gradient, means = np.empty(size), np.empty(size), np.empty(size)
     hessian = np.empty((size, size))
     for row in range(rows):
-        count = sums[row].sum()
+        # Beyond 1, W is straight to seven digits, and a larger penalty only adds rounding.
+        count, penalty = sums[row].sum(), min(penalties[row], 1.0)
         for a in range(size):
             target[a] = sums[row, a] / count
         _start(target, centres, c)
-        loss = _loss(c, target, count, values, weights, roughness, mass)
+        loss = _loss(c, target, penalty, values, weights, roughness, mass)
         for _ in range(_STEPS):
             _moments(mass, values, means, hessian)
             for a in range(size):
                 gradient[a] = means[a] - target[a]
                 for b in range(size):
-                    bend = 2 * roughness[a, b] / count
+                    bend = 2 * penalty * roughness[a, b]
                     gradient[a] += bend * c[b]
                     hessian[a, b] += bend
                 hessian[a, a] += 1e-13 * (1 + hessian[a, a])
@@ -138,7 +140,7 @@ def fit(
             while length > 1e-12:
                 for a in range(size):
                     trial[a] = c[a] - length * step[a]
-                new = _loss(trial, target, count, values, weights, roughness, mass)
+                new = _loss(trial, target, penalty, values, weights, roughness, mass)
                 if new <= loss - 1e-4 * length * gain or gain < 1e-7:
                     break
                 length /= 2
@@ -165,7 +167,7 @@ def _start(target: np.ndarray, centres: np.ndarray, c: np.ndarray) -> None:
 def _loss(
     c: np.ndarray,
     target: np.ndarray,
-    count: float,
+    penalty: float,
     values: np.ndarray,
     weights: np.ndarray,
     roughness: np.ndarray,
@@ -192,7 +194,7 @@ def _loss(
         bend = 0.0
         for b in range(max(a - 3, 0), min(a + 4, len(c))):
             bend += roughness[a, b] * c[b]
-        loss += c[a] * (bend / count - target[a])
+        loss += c[a] * (penalty * bend - target[a])
     return loss + top + np.log(total)
 
 

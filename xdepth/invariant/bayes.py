@@ -10,11 +10,12 @@ import xarray as xr
 
 from .._engine import Field, Output, sweep
 from .._frame import Dims, Frame, maps_over_variables
-from .._frame.dims import existing
+from .._frame.dims import disjoint, existing
 from .._frame.values import numeric
 from .._frame.weighting import ratio
 from .._kernels.bayes import exponential, log_ratio
 from ._grid import places, quadrature
+from ._network import comparable_slopes, usable
 
 
 @maps_over_variables
@@ -97,7 +98,8 @@ def density_trend(
     data: xr.DataArray,
     dim: Hashable,
     *,
-    value: Dims = "value",
+    value: Hashable = "value",
+    network: Dims | None = None,
     covariate: xr.DataArray | None = None,
     min_coverage: float = 0.4,
 ) -> xr.DataArray:
@@ -115,6 +117,12 @@ def density_trend(
         The dimension to regress on, such as "year". Dates count in years.
     value : str, default "value"
         The dimension that a density runs along.
+    network : str or sequence of str, optional
+        The dimensions of stations whose slopes will be compared, if their records differ. A short
+        record's slope is noisy, and reflects the weather of its own years, so it looks outlying.
+        With ``network``, each year's departure that the stations share is fitted too, and each
+        slope's difference from the network's is scaled to the noise of a complete record. If all
+        records are complete, nothing changes.
     covariate : DataArray, optional
         Regress on this, such as the global temperature by year, instead of the labels of ``dim``.
     min_coverage : float, default 0.4
@@ -128,17 +136,27 @@ def density_trend(
     ('station', 'value')
     """
     existing([dim], "dim", data)
-    existing(value, "value", data)
+    disjoint(dim=(dim,), value=existing([value], "value", data))
     if not 0 <= min_coverage <= 1:
         raise ValueError(f"min_coverage is a share from 0 to 1, not {min_coverage!r}.")
     if data.sizes[dim] < 3:
         raise ValueError(f"A trend needs three densities, but {dim!r} has {data.sizes[dim]}.")
-    frame = Frame(data, value, sample=[dim])
+    frame = Frame(data, [value], sample=[dim])
     given = _times(data, dim) if covariate is None else numeric(covariate, "covariate")
-    times = frame.field(given.astype(np.float64) - given.mean().astype(float), "curve", "covariate")
-    field = _regress(frame, times, partial(_slope, min_coverage), "density_trend")
+    given = given.astype(np.float64) - given.mean().astype(np.float64)
     options = {"trend": dim, "covariate": covariate, "min_coverage": min_coverage}
-    return frame.label(field, "density_trend", _described(frame, "slope density", **options))
+    attrs = _described(frame, "slope density", network=network, **options)
+    if network is None:
+        times = frame.field(given, "curve", "covariate")
+        field = _regress(frame, times, partial(_slope, min_coverage), "density_trend")
+        return frame.label(field, "density_trend", attrs)
+
+    disjoint(dim=(dim,), value=(value,), network=existing(network, "network", data))
+    joint = Frame(data.transpose(..., dim, value), (dim, value), sample=network)
+    times = joint.field(given, "problem", "covariate", extra=[dim])
+    field = comparable_slopes(joint, dim, times, quadrature(frame), min_coverage)
+    result = joint.label(field, "density_trend", attrs, extra=[value])
+    return result.transpose(*(name for name in data.dims if name != dim))
 
 
 def _described(frame: Frame, name: str, space: str = "bayes", **more: Any) -> dict[str, Any]:
@@ -160,12 +178,10 @@ def _times(data: xr.DataArray, dim: Hashable) -> xr.DataArray:
         times /= {"360_day": 360, "noleap": 365, "all_leap": 366}.get(index.calendar, 365.25)
     elif isinstance(index, pd.DatetimeIndex | pd.TimedeltaIndex):
         times /= 365.25
-    elif index is not None and not isinstance(index, pd.IntervalIndex):
-        if index.dtype.kind not in "iuf":
-            raise TypeError(
-                f"The labels of {dim!r} are neither numbers nor dates. Convert them, or pass "
-                "covariate=."
-            )
+    elif index is not None and index.dtype.kind not in "iuf" and index.dtype != "interval":
+        raise TypeError(
+            f"The labels of {dim!r} are neither numbers nor dates. Convert them or pass covariate=."
+        )
     return xr.DataArray(times, dims=[dim])
 
 
@@ -204,7 +220,6 @@ def _slope(share: float, weights: np.ndarray, sums: np.ndarray, moments: np.ndar
     count, total, squares = moments.T
     mean = ratio(total, count)
     spread, full = squares - mean * total
-    # The spread of an unbroken record grows as the cube of its length.
-    usable = (count[0] >= 3) & (spread >= max(share**3 - 1e-9, 1e-12) * full)
-    slope = ratio(sums[..., 1] - mean[0, :, None] * sums[..., 0], (spread * usable)[:, None])
+    spread *= usable(count[0], spread, full, share)
+    slope = ratio(sums[..., 1] - mean[0, :, None] * sums[..., 0], spread[:, None])
     return exponential(slope, weights)

@@ -134,7 +134,8 @@ def analyse(
         for (name, kind), field in zip(variables.items(), fields, strict=True)
     }
     names = [s if isinstance(s, str) else getattr(s, "__name__", "w") for s in space.scatters]
-    result = dataset(frame, arrays, {"space": space.name, "scatters": names, **attrs})
+    shared = {"space": space.name, "scatters": names, "gram": space.gram}
+    result = dataset(frame, arrays, {**shared, **attrs})
     result.coords["ic"] = pd.Index(np.arange(1, count + 1))
     return result
 

@@ -22,6 +22,9 @@ from ._grid import increasing, places, vacant, whole_number
 
 F = TypeVar("F", bound=Callable[..., Any])
 
+#: The default penalty, per observed value.
+_PENALTY = 4e-7
+
 
 def _on_one_grid(func: F) -> F:
     """Give a Dataset's variables one support, since they will share the dimension ``value``."""
@@ -52,7 +55,7 @@ def densities(
     *,
     support: tuple[float, float] | None = None,
     knots: int | Sequence[float] = 8,
-    penalty: float = 3e-4,
+    penalty: float | None = None,
     grid: int | Sequence[float] = 201,
     min_count: int = 20,
     balance: float = 0.5,
@@ -77,8 +80,10 @@ def densities(
     knots : int or sequence of float, default 8
         The interior knots, or how many equally spaced ones. The densities span ``knots + 3``
         dimensions.
-    penalty : float, default 3e-4
-        Larger is smoother. At 0, every interval between knots needs values of every sample.
+    penalty : float, optional
+        Larger is smoother. By default ``4e-7 N``, which is 1.5e-4 for a year of days: it smooths
+        full and sparse years alike, so that a change in completeness makes no trend. At 0, every
+        interval between knots needs values of every sample.
     grid : int or sequence of float, default 201
         Where to evaluate the densities, or at how many equally spaced points of the support.
         The ends of an explicit grid are the default support.
@@ -104,7 +109,7 @@ def densities(
     """
     frame = Frame(_in_order(data, dim), dim, least=1)
     vacant(data, "value", frame)
-    if not 0 <= penalty < np.inf:
+    if penalty is not None and not 0 <= penalty < np.inf:
         raise ValueError(f"penalty must be finite and not negative, not {penalty!r}.")
     if not 0 <= balance <= 1:
         raise ValueError(f"balance is a share from 0 to 1, not {balance!r}.")
@@ -123,7 +128,7 @@ def densities(
     smoother = _Smoother(
         tuple(breaks.tolist()),
         tuple(x.tolist()),
-        float(penalty),
+        penalty,
         min_count,
         float(balance),
         strict=not isinstance(support, _Found),
@@ -147,7 +152,7 @@ def densities(
         "dim": frame.grid,
         "support": (low, high),
         "knots": breaks[1:-1].tolist(),
-        "penalty": penalty,
+        "penalty": f"{_PENALTY:g} N" if penalty is None else penalty,
         "min_count": min_count,
         "balance": balance,
     }
@@ -162,7 +167,7 @@ class _Smoother:
 
     breaks: tuple[float, ...]
     grid: tuple[float, ...]
-    penalty: float
+    penalty: float | None
     min_count: int
     balance: float
     strict: bool
@@ -186,12 +191,15 @@ class _Smoother:
                 f"outside the support ({low:g}, {high:g}). Widen support=, or mask those values."
             )
         kept &= sums.any(-1)
-        roughness = self.penalty * basis.roughness
-        fits = logspline.fit(sums[kept], basis.values, basis.weights, roughness, basis.centres)
+        count = observed[kept]
+        penalties = np.full(len(count), _PENALTY) if self.penalty is None else self.penalty / count
+        fits = logspline.fit(
+            sums[kept], penalties, basis.values, basis.weights, basis.roughness, basis.centres
+        )
         if np.isnan(fits).any():
             raise ValueError(
-                f"A sample's likelihood has no maximum with penalty={self.penalty:g}. Raise the "
-                "penalty, or use fewer knots or a narrower support."
+                f"A sample is too concentrated within the support ({low:g}, {high:g}) for its fit "
+                "to converge. Use a narrower support, fewer knots or the default penalty."
             )
         steps = np.diff(x)
         out = np.full((len(samples), len(x)), np.nan)

@@ -1,3 +1,286 @@
-"""Plots."""
+"""Plots of densities, and of the results of ``ics`` and ``ics_outliers``."""
 
-__all__: list[str] = []
+import math
+from collections.abc import Hashable, Sequence
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from .._frame import needs_one_variable
+from .._frame.dims import disjoint, existing
+from .._frame.values import numeric
+from ..invariant import inverse_clr
+from ..invariant._grid import places, whole_number
+from ._abscissa import Abscissa
+from ._facets import Drawing, facets, panel_sample
+from ._lines import NAMED, draw_curves, flat, label_text, legend, name_points, names, rows_of
+from ._style import COLOURS, GREY, axes, axis_label, pyplot, text
+
+__all__ = ["densities", "eigendensities", "ics_distances", "ics_scores", "scree"]
+
+
+@needs_one_variable
+def densities(
+    data: xr.DataArray,
+    dim: Hashable = "value",
+    *,
+    hue: Hashable | None = None,
+    col: Hashable | None = None,
+    col_wrap: int | None = None,
+    cmap: Any = "viridis",
+    ax: Any = None,
+) -> Drawing:
+    """Draw densities, coloured by year or by another coordinate. Chunked data is computed.
+
+    Parameters
+    ----------
+    data : DataArray
+        Densities on a grid, such as one station's from :func:`xdepth.densities`.
+    dim : str, default "value"
+        The dimension that a density runs along.
+    hue : str, optional
+        The coordinate to colour by; by default "year" if there is one.
+    col, col_wrap : optional
+        A dimension with a panel for each label, and the number of panels in a row.
+    cmap : str or Colormap, default "viridis"
+    ax : Axes, optional
+
+    Examples
+    --------
+    >>> density = xdepth.datasets.warming_network(3, 10).depth.densities("day")
+    >>> len(density.depth.plot.densities(col="station").ax)
+    3
+    """
+    plt = pyplot()
+    existing([dim], "dim", data)
+    panel_sample(data, [dim], col, None, None)
+    if hue is None and "year" in data.dims and "year" not in (dim, col):
+        hue = "year"
+    data = numeric(data).compute()
+    shades, labels = xr.DataArray(np.nan), None
+    if hue is not None:
+        if hue not in data.coords and hue not in data.dims:
+            raise ValueError(f"hue={hue!r} is not a coordinate: the data has {list(data.coords)}.")
+        disjoint(dim=(dim,), hue=data[hue].dims)
+        shades = data[hue]
+        if shades.dtype.kind not in "iuf":
+            labels, codes = np.unique(shades, return_inverse=True)
+            shades = shades.copy(data=codes.reshape(shades.shape))
+    scale = plt.cm.ScalarMappable(plt.Normalize(float(shades.min()), float(shades.max())), cmap)
+    shades = shades.broadcast_like(data.isel({dim: 0}, drop=True))
+
+    def draw(ax: Any, part: xr.DataArray, shade: xr.DataArray) -> dict[str, Any]:
+        along = Abscissa(ax, part, dim)
+        rows, values = rows_of(part, dim)
+        colours = GREY if hue is None else scale.to_rgba(flat(shade, rows))
+        ax.set_ylabel(axis_label(part))
+        return {"curves": draw_curves(ax, along.x, along.arrange(values), colours)}
+
+    drawing = facets(draw, data, shades, ax, col, col_wrap)
+    if hue is not None:
+        ticks = plt.MaxNLocator(8, integer=shades.dtype.kind in "iu")
+        bar = drawing.figure.colorbar(scale, ax=drawing.ax, label=text(hue), ticks=ticks)
+        if labels is not None:
+            shown = np.arange(0, len(labels), math.ceil(len(labels) / 12))
+            bar.set_ticks(shown, labels=[label_text(labels[i]) for i in shown])
+    return drawing._replace(result=data)
+
+
+def scree(data: xr.Dataset, *, ax: Any = None) -> Drawing:
+    """Draw the generalised kurtoses, with the selected coordinates marked.
+
+    Parameters
+    ----------
+    data : Dataset
+        The result of :func:`xdepth.ics` or :func:`xdepth.ics_outliers`, for one problem.
+    ax : Axes, optional
+
+    Examples
+    --------
+    >>> density = xdepth.datasets.contaminated_samples("tail").depth.densities("draw")
+    >>> density.depth.ics().depth.plot.scree().ax.get_ylabel()
+    'generalised kurtosis'
+    """
+    result, ax = _one_problem(data, "kurtosis"), axes(ax)
+    x, y = result.ic.values, result["kurtosis"].values
+    artists = {"kurtosis": ax.plot(x, y, "o-", color=GREY)[0]}
+    if "selected" in result and result.selected.any():
+        chosen = result.selected.values
+        artists["selected"] = ax.plot(x[chosen], y[chosen], "o", c=COLOURS[0], label="selected")[0]
+        ax.legend(frameon=False)
+    ax.set(xlabel="invariant coordinate", ylabel="generalised kurtosis")
+    ax.locator_params(axis="x", integer=True)
+    return Drawing(ax.figure, ax, artists, result)
+
+
+def eigendensities(
+    data: xr.Dataset,
+    *,
+    components: int | Sequence[int] | None = None,
+    score: float = 3.0,
+    ax: Any = None,
+) -> Drawing:
+    """Draw what each coordinate means: the location, moved either way by its dual eigenfunction.
+
+    In the Bayes space the curves are densities. Otherwise they are in the data's own terms.
+
+    Parameters
+    ----------
+    data : Dataset
+        The result of :func:`xdepth.ics` or :func:`xdepth.ics_outliers`, for one problem.
+    components : int or sequence of int, optional
+        How many leading coordinates, or which. By default those selected, else the first three.
+    score : float, default 3
+        The score of the curves that are drawn.
+    ax : sequence of Axes, optional
+        One for each coordinate.
+
+    Examples
+    --------
+    >>> density = xdepth.datasets.contaminated_samples("tail").depth.densities("draw")
+    >>> len(density.depth.ics().depth.plot.eigendensities(components=2).ax)
+    2
+    """
+    result = _one_problem(data, "duals")
+    if result.location.ndim != 1:
+        raise ValueError(
+            f"These functions run along {result.location.dims}, and the plot draws curves. Map "
+            "one with result.duals.sel(ic=1).plot()."
+        )
+    if components is None:
+        chosen = result.ic.values[result.selected.values] if "selected" in result else []
+        components = list(chosen) or list(result.ic.values[:3])
+    elif not isinstance(components, Sequence | np.ndarray):
+        components = list(range(1, whole_number(components, "components", 1) + 1))
+    (dim,) = result.location.dims
+    steps = xr.DataArray([0, score, -score], dims="ic_step")
+    curves = result.location + steps * _coordinates(result.duals, components)
+    bayes = result.attrs.get("space") == "bayes" and "gram" not in result.attrs
+    curves = (inverse_clr(curves, dim) if bayes else curves).transpose("ic", "ic_step", dim)
+    styles = [("location", "k", ":"), (f"score {score:+g}", COLOURS[0], "-")]
+    styles.append((f"score {-score:+g}", COLOURS[1], "-"))
+
+    def draw(ax: Any, part: xr.DataArray, _: Any) -> dict[str, Any]:
+        along = Abscissa(ax, part, dim)
+        lines = {
+            name: ax.plot(along.x, values, color=colour, ls=dashes, label=name)[0]
+            for values, (name, colour, dashes) in zip(
+                along.arrange(part.values), styles, strict=True
+            )
+        }
+        ax.set_ylabel(axis_label(part) if bayes else "")
+        ax.legend(frameon=False, fontsize=8)
+        return lines
+
+    return facets(draw, curves, curves, ax, "ic", None)
+
+
+def ics_scores(
+    data: xr.Dataset,
+    *,
+    components: tuple[int, int] = (1, 2),
+    label: Hashable | None = None,
+    ax: Any = None,
+) -> Drawing:
+    """Draw two invariant coordinates against each other, and name the farthest outliers.
+
+    Parameters
+    ----------
+    data : Dataset
+        The result of :func:`xdepth.ics` or :func:`xdepth.ics_outliers`, for one problem.
+    components : (int, int), default (1, 2)
+    label : str, optional
+        A coordinate that names the samples, if their own labels are codes.
+    ax : Axes, optional
+
+    Examples
+    --------
+    >>> density = xdepth.datasets.contaminated_samples("tail").depth.densities("draw")
+    >>> density.depth.ics_outliers().depth.plot.ics_scores().ax.get_xlabel()
+    'invariant coordinate 1'
+    """
+    result = _one_problem(data, "scores")
+    if np.shape(components) != (2,):
+        raise ValueError(f"components must be two numbers, such as (1, 2), not {components!r}.")
+    x, y = rows_of(_coordinates(result.scores, components), "ic")[1].T
+    ax = axes(ax)
+    ax.set_xlabel(f"invariant coordinate {components[0]}")
+    ax.set_ylabel(f"invariant coordinate {components[1]}")
+    return Drawing(ax.figure, ax, _points(ax, x, y, result, label), result)
+
+
+def ics_distances(data: xr.Dataset, *, label: Hashable | None = None, ax: Any = None) -> Drawing:
+    """Draw each sample's ICS distance with the cut-off, and name the farthest outliers.
+
+    Parameters
+    ----------
+    data : Dataset
+        The result of :func:`xdepth.ics_outliers`, for one problem.
+    label : str, optional
+        A coordinate that names the samples, if their own labels are codes.
+    ax : Axes, optional
+
+    Examples
+    --------
+    >>> density = xdepth.datasets.contaminated_samples("tail").depth.densities("draw")
+    >>> sorted(density.depth.ics_outliers().depth.plot.ics_distances().artists)
+    ['cutoff', 'names', 'outliers', 'points']
+    """
+    result, ax = _one_problem(data, "distance"), axes(ax)
+    rows, limit = _rows(result), float(result.cutoff)
+    y = flat(result.distance, rows)
+    numbered = len(rows) == 1 and result[rows[0]].dtype.kind in "iuf"
+    x = places(result.distance, rows[0]) if numbered else np.arange(len(y))
+    ax.set_xlabel(text(", ".join(map(str, rows))) + ("" if numbered else " (position)"))
+    ax.set_ylabel("squared ICS distance")
+    line = None
+    if np.isnan(limit):
+        ax.set_title("No coordinate departs from normality")
+    else:
+        line = ax.axhline(limit, color="k", ls="--", lw=0.8, label=f"cut-off {limit:.3g}")
+        legend(ax, [line])
+    return Drawing(ax.figure, ax, _points(ax, x, y, result, label) | {"cutoff": line}, result)
+
+
+def _one_problem(data: Any, needed: str) -> xr.Dataset:
+    """The computed result, without the coordinates that chunked data turned out not to have."""
+    if not isinstance(data, xr.Dataset) or needed not in data or "kurtosis" not in data:
+        maker = "ics_outliers" if needed == "distance" else "ics or ics_outliers"
+        raise TypeError(f"This plot takes the Dataset that {maker} returns. Call that first.")
+    problems = [name for name in data["kurtosis"].dims if name != "ic"]
+    if any(data.sizes[name] > 1 for name in problems):
+        raise ValueError(f"The result holds separate problems along {problems}. Select one.")
+    result = data.squeeze(problems).compute()
+    return result.isel(ic=result["kurtosis"].notnull().values)
+
+
+def _coordinates(array: xr.DataArray, numbers: Any) -> xr.DataArray:
+    if not len(numbers) or not np.isin(numbers, array.ic).all():
+        raise ValueError(f"components={numbers} must be among {array.ic.values.tolist()}.")
+    return array.sel(ic=list(numbers))
+
+
+def _rows(result: xr.Dataset) -> list[Hashable]:
+    return [name for name in result.scores.dims if name != "ic"]
+
+
+def _points(
+    ax: Any, x: np.ndarray, y: np.ndarray, result: xr.Dataset, label: Hashable | None
+) -> dict[str, Any]:
+    if "outlier" not in result:
+        return {"points": ax.scatter(x, y, 12, GREY)}
+    rows = _rows(result)
+    flagged = flat(result.outlier, rows).astype(bool)
+    order = np.argsort(-flat(result.distance, rows))
+    named = order[flagged[order]][:NAMED]
+    shown = result.distance
+    if label is not None:
+        if label not in shown.coords or shown[label].ndim != 1:
+            raise ValueError(f"label={label!r} must be a coordinate along one of {rows}.")
+        shown = shown.assign_coords({shown[label].dims[0]: shown[label].values})
+    return {
+        "points": ax.scatter(x[~flagged], y[~flagged], 12, GREY),
+        "outliers": ax.scatter(x[flagged], y[flagged], 18, COLOURS[0]),
+        "names": name_points(ax, x[named], y[named], names(shown, rows, named.tolist())),
+    }
