@@ -3,6 +3,7 @@
 from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
 
+import numpy as np
 import xarray as xr
 
 from .._frame.dims import existing
@@ -19,6 +20,11 @@ def one_dimension(data: xr.DataArray, dim: Any, owner: str) -> Hashable:
     if len(names) > 1:
         raise ValueError(f"{owner} works along one dimension, not {names}.")
     return names[0]
+
+
+def floating(dtype: np.dtype) -> np.dtype:
+    """The dtype of a result: float32 where that holds the data's values, else float64."""
+    return np.result_type(dtype, np.float32).newbyteorder("=")
 
 
 def relabel(

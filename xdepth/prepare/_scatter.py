@@ -10,6 +10,7 @@ import numpy as np
 
 from .._engine import is_lazy
 from .._kernels.runs import AVERAGE, BLANK, COPY, apply_runs, find_runs
+from ._labels import floating
 
 #: Chunks are joined up to this many bytes.
 _SMALL = 1 << 20
@@ -60,7 +61,7 @@ def _block(
 ) -> np.ndarray:
     """One block of the result, laid out in memory like its first source."""
     lead = np.asarray(blocks[0])
-    dtype = _floating(lead.dtype)
+    dtype = floating(lead.dtype)
     order = sorted(range(lead.ndim), key=lambda i: -abs(lead.strides[i]))
     sizes = [math.prod(shape) if i == axis else lead.shape[i] for i in order]
     place = order.index(axis)
@@ -74,10 +75,6 @@ def _block(
     return out.reshape(*lead.shape[:axis], *shape, *lead.shape[axis + 1 :])
 
 
-def _floating(dtype: np.dtype) -> np.dtype:
-    return np.result_type(dtype, np.float32).newbyteorder("=")
-
-
 def _lazy(
     array: Any, axis: int, positions: np.ndarray, cells: np.ndarray, shape: tuple[int, ...]
 ) -> Any:
@@ -88,7 +85,7 @@ def _lazy(
 
     order = np.argsort(cells, kind="stable")
     positions, cells = positions[order], cells[order]
-    dtype = _floating(array.dtype)
+    dtype = floating(array.dtype)
     chunks = _chunks(array, axis, shape, dtype.itemsize)
     boxes = list(itertools.product(*chunks))
     starts = np.cumsum([0, *map(math.prod, boxes)])

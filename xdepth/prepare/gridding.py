@@ -1,0 +1,231 @@
+"""Turn each curve's own points into values on a common grid."""
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass
+from functools import wraps
+from typing import Any, Literal, TypeVar
+
+import numpy as np
+import xarray as xr
+
+from .._engine import Output, is_lazy, sweep
+from .._engine.eager import TILE
+from .._frame import Frame, maps_over_variables
+from .._frame.values import numeric
+from .._kernels import regrid
+from ._grids import as_numbers, gap_as_number, grid_labels
+from ._labels import floating, one_dimension, relabel
+
+How = Literal[
+    "linear", "nearest", "previous", "next", "mean", "median", "min", "max", "sum", "count"
+]
+F = TypeVar("F", bound=Callable[..., Any])
+
+_RULES = {
+    "linear": regrid.LINEAR,
+    "nearest": regrid.NEAREST,
+    "previous": regrid.PREVIOUS,
+    "next": regrid.NEXT,
+}
+_STATISTICS = {
+    "mean": regrid.MEAN,
+    "median": regrid.MEDIAN,
+    "min": regrid.MIN,
+    "max": regrid.MAX,
+    "sum": regrid.SUM,
+    "count": regrid.COUNT,
+}
+
+
+def _x_from_dataset(func: F) -> F:
+    """Let ``x`` be one of a Dataset's variables, which is then not gridded against itself."""
+
+    @wraps(func)
+    def public(data: Any, *args: Any, **kwargs: Any) -> Any:
+        if isinstance(data, xr.Dataset) and kwargs.get("x") is not None:
+            x = kwargs["x"] = _named(data, kwargs["x"])
+            fitting = [name for name, v in data.data_vars.items() if set(x.dims) <= set(v.dims)]
+            data = data[[name for name in fitting if name != x.name] or list(data)]
+        return func(data, *args, **kwargs)
+
+    return public  # type: ignore[return-value]
+
+
+@_x_from_dataset
+@maps_over_variables
+def to_grid(
+    data: xr.DataArray,
+    dim: Hashable,
+    *,
+    x: Hashable | xr.DataArray | None = None,
+    grid: Any = None,
+    max_gap: Any = None,
+    how: How = "linear",
+) -> xr.DataArray:
+    """Put curves that each have their own (x, y) points on one grid, without extrapolating.
+
+    The points may come in any order. One with NaN in x or y is left out. An x within rounding
+    error of a grid point, such as float32's 0.1, counts as on it.
+
+    Parameters
+    ----------
+    data : DataArray
+        The y values. Chunked data stays lazy.
+    dim : str
+        The dimension along which a curve's points lie.
+    x : str or DataArray, optional
+        Where the points lie, as numbers, dates or durations: an array matched with the data by
+        label, or the name of a coordinate or of a Dataset's variable. By default ``dim``'s labels.
+    grid : int or sequence, optional
+        The grid's points, or how many to spread evenly over the range of x. By default the values
+        of x if the curves mostly share them, and otherwise the multiples of a round step near the
+        median distance between a curve's points. A chunked x needs the points.
+    max_gap : float or duration, optional
+        The widest gap to bridge, in the units of x. Grid points inside a wider one are NaN. By
+        default interpolation bridges every gap, and binning none; given ``max_gap``, empty bins
+        are interpolated between occupied ones whose grid points are that close.
+    how : str, default "linear"
+        "linear", "nearest", "previous" or "next" interpolate, and average the values at a
+        repeated x. "mean", "median", "min", "max", "sum" or "count" summarise the points that
+        are nearest to each grid point; the outer bins reach half a step beyond the grid, and a
+        point midway goes up. Interpolation misses a peak between grid points; "max" keeps it.
+
+    Returns
+    -------
+    DataArray
+        Floats, with the data's name and attributes, and a dimension named after x in place of
+        ``dim``. Other coordinates along ``dim`` are dropped.
+
+    Examples
+    --------
+    >>> load = xr.DataArray([[40, 60, 50], [45, 75, 55]], dims=("date", "hour"), name="load")
+    >>> price = xr.DataArray([[10, 90, 30], [20, 400, 40]], dims=("date", "hour"))
+    >>> price.depth.to_grid("hour", x=load, grid=[40, 50, 60, 70], max_gap=10).values
+    array([[10., 30., 90., nan],
+           [nan, 30., nan, nan]])
+    >>> price.depth.to_grid("hour", x=load, grid=[40, 60, 80], how="max").values
+    array([[ 10.,  90.,  nan],
+           [ 20.,  40., 400.]])
+    """
+    dim = one_dimension(data, dim, "to_grid")
+    if how not in (*_RULES, *_STATISTICS):
+        raise ValueError(
+            f"how={how!r} is unknown. Interpolate with one of {list(_RULES)}, or bin with one of "
+            f"{list(_STATISTICS)}."
+        )
+    if max_gap is not None and how in ("sum", "count"):
+        raise ValueError(f"A {how} is not interpolated across gaps. Leave out max_gap.")
+    frame = Frame(data, dim, least=1)
+    x = _abscissa(frame.source, dim, x)
+    theirs = grid.attrs.get("units") if isinstance(grid, xr.DataArray) else None
+    if theirs and x.attrs.get("units", theirs) != theirs:
+        raise ValueError(f"x is in {x.attrs['units']!r} but grid in {theirs!r}. Convert one.")
+    labels = grid_labels(grid, x, x.dims.index(dim), how in _STATISTICS)
+    if how in _STATISTICS and len(labels) < 2:
+        raise ValueError("Bins lie between grid points, so the grid needs at least two.")
+    gap = gap_as_number(max_gap, x.dtype.kind)
+    if max_gap is None and how in _STATISTICS:
+        gap = 0.0
+    coarse = x.dtype.kind == "f" and x.dtype.itemsize < 8
+    noise = float(np.finfo(x.dtype).eps) if coarse else 2.0**-51
+    job = _Gridder(as_numbers(labels).astype(np.float64), how, gap, noise)
+
+    places = frame.field(_holding(x, as_numbers(x.data)), "value", "x")
+    output = Output("curve", (len(labels),), floating(frame.source.dtype))
+    tile_size = max(TILE // 4 * frame.points // max(len(labels), frame.points), 1)
+    (curves,) = sweep(
+        job,
+        [frame.data, places],
+        [output],
+        frame.axes,
+        whole="curve",
+        name="to_grid",
+        tile_size=tile_size,
+    )
+    values = curves.array[..., 0, :] if frame.rows else curves.array[0, 0]
+    name = dim if x.name is None else x.name
+    attrs = {
+        key: x.attrs[key]
+        for key in ("long_name", "standard_name", "units", "positive")
+        if key in x.attrs
+    }
+    values = np.moveaxis(values, -1, data.dims.index(dim))
+    result = relabel(frame.source, dim, values, [name], {name: xr.Variable((name,), labels, attrs)})
+    if how == "count":
+        result.attrs = {"long_name": "points in the bin"}
+    return result
+
+
+def _named(data: xr.DataArray | xr.Dataset, x: Any) -> xr.DataArray:
+    if isinstance(x, xr.DataArray):
+        return x
+    known = list(data.variables if isinstance(data, xr.Dataset) else data.coords)
+    if not isinstance(x, Hashable):
+        raise TypeError(
+            f"x must be a DataArray or one of the names {known}, not {type(x).__name__}."
+        )
+    if x not in known:
+        raise ValueError(
+            f"There is no {x!r} to use as x. Pass x= a DataArray that says where the points lie, "
+            f"or one of the names {known}."
+        )
+    return data[x]
+
+
+def _abscissa(data: xr.DataArray, dim: Hashable, x: Any) -> xr.DataArray:
+    """x, decoded, as a plain array."""
+    x = _named(data, dim if x is None else x)
+    if dim not in x.dims:
+        raise ValueError(f"x must vary along {dim!r}, but has the dimensions {x.dims}.")
+    if x.dtype.kind not in "mM":
+        x = numeric(x, "abscissa x")
+    values = x.data
+    if not (is_lazy(values) or type(values) is np.ndarray):  # Zone-aware times become UTC.
+        values = np.asarray(values, "M8[us]" if x.dtype.kind == "M" else None)
+    return _holding(x, values)
+
+
+def _holding(x: xr.DataArray, values: Any) -> xr.DataArray:
+    """Unlike ``copy(data=...)``, this works for the labels of a dimension too."""
+    variable, coords = xr.Variable(x.dims, values, x.attrs), dict(x.coords.variables)
+    return xr.DataArray(variable, coords, name=x.name, indexes=dict(x.xindexes), fastpath=True)
+
+
+@dataclass(frozen=True)
+class _Gridder:
+    """The tile function."""
+
+    grid: np.ndarray
+    how: str
+    max_gap: float
+    noise: float
+
+    def __call__(self, y: np.ndarray, x: np.ndarray) -> np.ndarray:
+        shape = y.shape[:-1]
+        x, y = x.reshape(-1, x.shape[-1]), y.reshape(-1, y.shape[-1])
+        if np.isinf(x).any():
+            raise ValueError("x has infinite values. Mask them: x.where(numpy.isfinite(x)).")
+        if (self.max_gap or self.how not in ("min", "max", "count")) and np.isinf(y).any():
+            raise ValueError(
+                f"The data has infinite values, on which how={self.how!r} cannot do arithmetic. "
+                "Mask them: data.where(numpy.isfinite(data))."
+            )
+        direction = -1 if self.grid[0] > self.grid[-1] else 1
+        grid = self.grid[::direction].copy()
+        steps = np.diff(grid)
+        slack = 1e-9 * float(steps.min()) if steps.size else 0.0
+        out, rule = np.empty((len(y), len(grid))), _RULES.get(self.how, regrid.LINEAR)
+        if self.how in _STATISTICS:
+            if self.how == "median":
+                order = np.argsort(y)
+                x, y = np.take_along_axis(x, order, 1), np.take_along_axis(y, order, 1)
+            edges = np.r_[grid[0] - steps[0] / 2, grid[:-1] + steps / 2, grid[-1] + steps[-1] / 2]
+            statistic = _STATISTICS[self.how]
+            regrid.summarize(x, y, edges, regrid.guide(edges), statistic, self.noise, slack, out)
+            if not self.max_gap:
+                return out[:, ::direction].reshape(*shape, -1)
+            x, y = np.tile(grid, (len(y), 1)), out.copy()
+        regrid.interpolate(
+            x, y, grid, regrid.guide(grid), rule, self.max_gap, self.noise, slack, out
+        )
+        return out[:, ::direction].reshape(*shape, -1)
