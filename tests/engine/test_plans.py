@@ -60,8 +60,9 @@ def test_passes_give_the_eager_answer(seed, tight):
 
 @pytest.mark.parametrize("options", [{}, {"min_coverage": 0.5}, {"tolerance": 0.01}])
 def test_memory_is_bounded(options):
-    values = np.random.default_rng(0).normal(size=(20_000, 200))
-    da, _ = counted_source(values, (1000, -1))
+    values = np.random.default_rng(0).normal(size=(200_000, 40))
+    da, _ = counted_source(values, (12_500, -1))
+    da = xr.concat([da[:100_000], da[100_000:]], "curve")  # Slices and aliases are read again too.
     with dask.config.set({"xdepth.memory": values.nbytes // 6}), Held() as held:
         result = da.depth.mbd("t", **options).compute(scheduler="sync")
     close(result, curves(values).depth.mbd("t"), options.get("tolerance", 1e-3))

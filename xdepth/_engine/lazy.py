@@ -2,16 +2,17 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial, reduce
-from operator import getitem
+from operator import add, getitem
 from typing import Any
 
 import dask.array
 import numpy as np
 from dask.base import tokenize
-from dask.core import flatten
 
 from . import eager, threads
 from .fields import Axes, Field, Output, Per, Whole
+from .moves import from_tasks
+from .plans import on_cluster
 
 
 def run(
@@ -44,8 +45,10 @@ def task(
 def assemble(blocks: Any, outputs: Sequence[Output], axes: Axes, name: str) -> list[Any]:
     """The outputs' dask arrays, from the results of their tasks."""
     arrays = [pick(blocks, number, output, axes, name) for number, output in enumerate(outputs)]
+    # A tree merges in parallel, but holds a part for each of its levels. A chain holds one.
+    fan = 2 if on_cluster() else None
     return [
-        merge(array, partial(reduce, output.combine), _others(output, axes), 2, f"{name}-merge")
+        merge(array, partial(reduce, output.combine), _others(output, axes), fan, f"{name}-merge")
         for array, output in zip(arrays, outputs, strict=True)
     ]
 
@@ -90,25 +93,27 @@ def pick(blocks: Any, number: int, output: Output, axes: Axes, name: str) -> Any
 
 
 def merge(
-    array: Any, join: Callable[[list[Any]], Any], over: Sequence[int], fan: int, name: str
+    array: Any, join: Callable[[list[Any]], Any], over: Sequence[int], fan: int | None, name: str
 ) -> Any:
-    """Join the blocks along the axes ``over`` in a tree, ``fan`` at a time along each."""
-    split = {axis: fan for axis in over if array.numblocks[axis] > 1}
-    if not split:
+    """Join the blocks along the axes ``over``: in a tree, ``fan`` at a time, or else in a chain."""
+    counts = [n if axis in over else 1 for axis, n in enumerate(array.numblocks)]
+    if max(counts) == 1:
         return array
-    step = partial(_join, join)
-    return dask.array.reduction(
-        array,
-        _same,
-        step,
-        axis=tuple(split),
-        keepdims=True,
-        dtype=array.dtype,
-        split_every=split,
-        concatenate=False,
-        name=name,
-        meta=array._meta,
-    )
+    token = tokenize(array.name, join, over, fan)
+    chunks = tuple((1,) if axis in over else sizes for axis, sizes in enumerate(array.chunks))
+    graph: dict[Any, Any] = {}
+
+    def joined(keys: list[Any]) -> Any:
+        key = (f"{name}-step-{token}", len(graph))
+        graph[key] = (join, keys)
+        return key
+
+    for index in np.ndindex(*map(len, chunks)):
+        keys = [(array.name, *map(add, index, step)) for step in np.ndindex(*counts)]
+        while fan and len(keys) > 1:
+            keys = [joined(keys[i : i + fan]) for i in range(0, len(keys), fan)]
+        graph[f"{name}-{token}", *index] = reduce(lambda a, b: joined([a, b]), keys)
+    return from_tasks(f"{name}-{token}", graph, [array], chunks)
 
 
 def _task(
@@ -127,17 +132,3 @@ def _task(
 
 def _others(output: Output, axes: Axes) -> list[int]:
     return [axis for axis in range(axes.ndim) if axis not in axes.varying(output.per)]
-
-
-def _same(block: Any, axis: Any, keepdims: bool, computing_meta: bool = False) -> Any:
-    return block
-
-
-def _join(
-    join: Callable[[list[Any]], Any],
-    parts: Any,
-    axis: Any,
-    keepdims: bool,
-    computing_meta: bool = False,
-) -> Any:
-    return parts if computing_meta else join(list(flatten([parts])))

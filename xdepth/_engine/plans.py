@@ -46,35 +46,42 @@ def arrange(fields: Sequence[Field], axes: Axes, whole: Whole) -> list[Field]:
     cell_bytes = max(sum(f.array.nbytes for f in spanning) // cells, 1)
     stripes = _split(_join(cuts, SMALL // cell_values), budget // cell_bytes)
     # Several cells to a slab leave fewer partial sums to merge, however long each cell is.
-    room = min(max(SLAB // cell_values, 4), budget // (8 * cell_bytes))
+    room = min(max(SLAB // cell_values, 4), budget // (16 * cell_bytes))
     share = max(cells // (2 * CPU_COUNT), SMALL // cell_values)
     fine = not gathered and _cells(stripes) <= min(LARGE // cell_values, 2 * share)
     slabs = stripes if fine else _split(stripes, min(room, share))
 
-    earlier = [f.array for f in fields if is_lazy(f.array) and f.per not in ("value", "reference")]
-    arranged = []
-    for field in fields:
-        array = dask.array.asarray(field.array)
-        own = [axis for axis in free if _spans(field, axis, shape, axes)]
+    def place(field: Field, earlier: Sequence[Any] = ()) -> Field:
+        array, varying = field.array, axes.varying(field.per)
+        full = tuple(shape[i] if i in varying else n for i, n in enumerate(array.shape))
+        wanted = tuple(slabs.get(i, (n,)) if i in varying else (n,) for i, n in enumerate(full))
+        if not is_lazy(array):
+            return field.holding(moves.spread(array, full, wanted))
+        own = {axis: stripes[axis] for axis in free if _spans(field, axis, shape, axes)}
         chunks = tuple(slabs[i] if i in own else (n,) for i, n in enumerate(array.shape))
-        bulk = is_lazy(field.array) and field.per in ("value", "reference")
-        if bulk and earlier and array.nbytes > budget // 2:
-            # Results of earlier passes are needed, so read again rather than hold every chunk.
-            array = moves.after(array, earlier)
-        if not bulk or array.chunks == chunks:
-            array = moves.gather(array, chunks)
-        elif _on_cluster() and _stripe(array, own) > budget // 4 and _scattered(array, own):
-            array = moves.shuffle(array, chunks)
-        elif array.nbytes > budget and _stripe(array, own) > budget // 2 and _scattered(array, own):
-            array = moves.in_passes(array, chunks, {axis: stripes[axis] for axis in own})
-        else:
-            array = moves.gather(array, chunks)
-        varying = axes.varying(field.per)
-        full = tuple(
-            slabs.get(i, (shape[i],)) if i in varying else sizes for i, sizes in enumerate(chunks)
-        )
-        arranged.append(field.holding(dask.array.broadcast_to(array, tuple(map(sum, full)), full)))
-    return arranged
+        array = _move(array, chunks, own, earlier) if _bulk(field) else moves.gather(array, chunks)
+        return field.holding(dask.array.broadcast_to(array, full, wanted))
+
+    small = {i: place(field) for i, field in enumerate(fields) if not _bulk(field)}
+    earlier = [field.array for i, field in small.items() if is_lazy(fields[i].array)]
+    return [small.get(i) or place(field, earlier) for i, field in enumerate(fields)]
+
+
+def _move(array: Any, chunks: moves.Chunks, stripes: Cuts, earlier: Sequence[Any]) -> Any:
+    budget = settings.memory()
+    stripe = _stripe(array, list(stripes)) if _scattered(array, list(stripes)) else 0
+    if on_cluster() and stripe > budget // 4:
+        return moves.shuffle(moves.after(array, earlier), chunks)
+    if array.nbytes > budget and stripe > budget // 2:
+        return moves.in_passes(array, chunks, stripes, earlier)
+    if array.nbytes > budget // 2:
+        # Earlier passes over this source must finish first: read again, not hold every chunk.
+        array = moves.after(array, earlier)
+    return moves.gather(array, chunks)
+
+
+def _bulk(field: Field) -> bool:
+    return field.per in ("value", "reference")
 
 
 def _spans(field: Field, axis: int, shape: list[int], axes: Axes) -> bool:
@@ -93,7 +100,8 @@ def _scattered(array: Any, free: Sequence[int]) -> bool:
     return any(n > 1 for axis, n in enumerate(array.numblocks) if axis not in free)
 
 
-def _on_cluster() -> bool:
+def on_cluster() -> bool:
+    """Whether a dask.distributed client is the scheduler in use."""
     return hasattr(getattr(get_scheduler(), "__self__", None), "scheduler_info")
 
 

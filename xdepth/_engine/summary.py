@@ -13,18 +13,17 @@ from . import lazy, plans, settings
 from .fields import Axes, Field, Output
 
 #: Summaries merged in one task.
-_FAN = 8
+_FAN = 5
 
 
 def summarise(sample: Field, axes: Axes, tolerance: float) -> list[Field] | None:
     """Rungs and totals whose counts are within ``tolerance × m``; None if exact is no dearer."""
     rows = axes.groups()[1]
     (sample,) = plans.arrange([sample], axes, None)
-    counts = [sample.array.numblocks[axis] for axis in rows]
-    if max(counts) == 1:
+    count = math.prod(sample.array.numblocks[axis] for axis in rows)
+    if count == 1:
         return None
-    fan = _FAN if sum(count > 1 for count in counts) == 1 else 3
-    levels = next(level for level in range(64) if fan**level >= max(counts))
+    levels = next(level for level in range(64) if _FAN**level >= count)
     # Errors add up from a leaf to the root. The leaves, which are the most work, may spend half.
     leaf, node = tolerance / 2, tolerance / 2 / levels
     dtype, width = exact_dtype(sample.array.dtype), sketch.width(node)
@@ -38,7 +37,7 @@ def summarise(sample: Field, axes: Axes, tolerance: float) -> list[Field] | None
     places = min(sketch.width(leaf), math.prod(sample.array.chunksize[axis] for axis in rows))
     first = lazy.task(partial(_leaf, dtype, leaf, places), [sample], outputs(places), axes, None)
     leaves = lazy.each_block(partial(_trimmed, first), [sample], axes, "summarise")
-    root = lazy.merge(leaves, partial(sketch.merge, share=node), rows, fan, "summarise-merge")
+    root = lazy.merge(leaves, partial(sketch.merge, share=node), rows, _FAN, "summarise-merge")
     # The blocks are at most this wide. Their only readers go by their true shape.
     return [
         Field(lazy.pick(root, number, output, axes, "summary"), "point", raw=True)

@@ -6,7 +6,7 @@ observed values at or below it. Spare places at the end repeat the last rung and
 
 import numpy as np
 
-from .jit import kernel
+from .jit import inner, kernel
 from .ranks import UNOBSERVED
 
 #: Searches advance in step, this many at a time, so that their memory reads overlap.
@@ -26,7 +26,12 @@ def look_up(
 ) -> tuple[np.ndarray, np.ndarray]:
     """What ``ranks.rank`` returns, for clean values (column, row) against a ladder."""
     counts = np.empty(values.shape, np.int64)
-    _search(values, rungs, totals, counts, np.empty(_LANES, np.uint32))
+    # A guide takes a pass over the rungs, which pays only if they are searched often enough.
+    rows, size = values.shape[1], rungs.shape[1]
+    guide = np.empty(
+        1 + (min(3 * size, rows) if size >= 128 and 2 * rows >= size else 1), np.uint32
+    )
+    _search(values, rungs, totals, counts, guide, np.empty(_LANES, np.uint32))
     return counts, totals[:, -1].astype(np.int64)
 
 
@@ -45,34 +50,71 @@ def _merge_ties(values: np.ndarray, totals: np.ndarray) -> None:
             values[c, np.uint64(j)], totals[c, np.uint64(j)] = last, m
 
 
+@inner
+def length(totals: np.ndarray) -> int:
+    """Rungs in use in one column: none if nothing was observed."""
+    low, high = 0, totals.size - 1
+    while low < high:
+        middle = (low + high) >> 1
+        low, high = (low, middle) if totals[middle] == totals[high] else (middle + 1, high)
+    return low + 1 if totals[0] > 0 else 0
+
+
+@inner
+def _cell(x: float, origin: float, scale: float, cells: int) -> np.uint32:
+    """Which of the equal cells holds x. It never decreases with x, and is 0 for NaN."""
+    place = (np.float64(x) - origin) * scale
+    return np.uint32(np.int32(min(place, cells - 1.0) if place > 0 else 0.0))
+
+
+@inner
+def _fill_guide(steps: np.ndarray, origin: float, scale: float, guide: np.ndarray) -> int:
+    """Note the last rung before each cell. Returns the most rungs that a search must try."""
+    for g in range(guide.size):
+        guide[g] = 0
+    for k in range(steps.size):
+        guide[_cell(steps[k], origin, scale, guide.size - 1) + 1] = k
+    last, widest = 0, 0
+    for g in range(guide.size):
+        here = max(last, np.int64(guide[g]))
+        guide[g], last, widest = here, here, max(widest, here - last)
+    return widest + 1
+
+
 @kernel
 def _search(
-    values: np.ndarray, rungs: np.ndarray, totals: np.ndarray, counts: np.ndarray, at: np.ndarray
+    values: np.ndarray,
+    rungs: np.ndarray,
+    totals: np.ndarray,
+    counts: np.ndarray,
+    guide: np.ndarray,
+    at: np.ndarray,
 ) -> None:
-    u = np.uint64
-    rows = values.shape[1]
+    u, cells = np.uint32, guide.size - 1
     for c in range(values.shape[0]):
-        steps, total = rungs[c], totals[c]
-        m = total[total.size - 1]
-        low, last = 0, total.size - 1
-        while low < last:
-            middle = (low + last) >> 1
-            low, last = (low, middle) if total[middle] == m else (middle + 1, last)
+        total = totals[c]
+        m, last = total[total.size - 1], u(max(length(total) - 1, 0))
+        steps = rungs[c, : last + 1]
+        origin, extent = np.float64(steps[0]), np.float64(steps[last]) - np.float64(steps[0])
+        scale, span, guide[0] = 0.0, steps.size, 0
+        if cells > 1 and 1e-300 < extent < np.inf:
+            scale = cells / extent
+            span = _fill_guide(steps, origin, scale, guide)
 
-        for first in range(0, rows, at.size):
+        for first in range(0, values.shape[1], at.size):
             x = values[c, first : first + at.size]
             out = counts[c, first : first + at.size]
             for i in range(x.size):
-                at[i] = 0
+                at[i] = guide[_cell(x[i], origin, scale, cells)]
             # Afterwards at[i] is the last rung at or below x[i], or 0 if there is none.
-            size = last + 1
+            size = span
             while size > 1:
-                half = np.uint32(size >> 1)
+                half = u(size >> 1)
                 for i in range(x.size):
-                    at[i] += half * (steps[u(at[i] + half)] <= x[i])
+                    at[i] += half * (steps[min(u(at[i] + half), last)] <= x[i])
                 size -= size >> 1
             for i in range(x.size):
-                k = at[i]
+                k = min(at[i], last)
                 upto = np.int64(total[k]) * (steps[k] <= x[i])
                 before = np.int64(total[u(k - (k > 0))]) * (k > 0)
                 below = upto - (upto - before) * (steps[k] == x[i])

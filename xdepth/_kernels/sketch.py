@@ -12,6 +12,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from .jit import inner, kernel
+from .ladder import length
 
 Sketch = tuple[np.ndarray, np.ndarray]
 
@@ -59,15 +60,6 @@ def trim(rungs: np.ndarray, totals: np.ndarray) -> Sketch:
 
 
 @inner
-def _length(totals: np.ndarray) -> int:
-    """Rungs in use: none if nothing was observed."""
-    size = totals.size
-    while size > 1 and totals[size - 2] == totals[size - 1]:
-        size -= 1
-    return size if totals[0] > 0 else 0
-
-
-@inner
 def _pad(rungs: np.ndarray, totals: np.ndarray, used: int) -> None:
     for k in range(used, rungs.size):
         rungs[k] = rungs[used - 1] if used else 0
@@ -80,7 +72,7 @@ def _thin_all(
 ) -> None:
     u = np.uint64
     for c in range(rungs.shape[0]):
-        total, size = totals[c], _length(totals[c])
+        total, size = totals[c], length(totals[c])
         slack = np.int64(share * total[total.size - 1]) if size > EXACT else 0
         used, j = 0, 0
         while j < size:
@@ -109,15 +101,19 @@ def _merge_two(
 ) -> None:
     u = np.uint64
     for c in range(a.shape[0]):
-        size_a, size_b = _length(totals_a[c]), _length(totals_b[c])
-        i = j = used = 0
-        while i < size_a or j < size_b:
-            x, y = a[c, u(min(i, a.shape[1] - 1))], b[c, u(min(j, b.shape[1] - 1))]
-            from_a = (i < size_a) & ((j == size_b) | (x <= y))
-            from_b = (j < size_b) & ((i == size_a) | (y <= x))
-            i, j = i + from_a, j + from_b
-            rungs[c, u(used)] = x if from_a else y
-            so_far = totals_a[c, u(i - (i > 0))] * (i > 0)
-            totals[c, u(used)] = so_far + totals_b[c, u(j - (j > 0))] * (j > 0)
+        size_a, size_b = length(totals_a[c]), length(totals_b[c])
+        i = j = used = below_a = below_b = 0
+        while i < size_a and j < size_b:
+            x, y = a[c, u(i)], b[c, u(j)]
+            # Totals only grow, so a maximum takes the place of a branch.
+            below_a = max(below_a, totals_a[c, u(i)] * (x <= y))
+            below_b = max(below_b, totals_b[c, u(j)] * (y <= x))
+            rungs[c, u(used)], totals[c, u(used)] = min(x, y), below_a + below_b
+            i, j, used = i + (x <= y), j + (y <= x), used + 1
+        for k in range(i, size_a):
+            rungs[c, u(used)], totals[c, u(used)] = a[c, u(k)], totals_a[c, u(k)] + below_b
+            used += 1
+        for k in range(j, size_b):
+            rungs[c, u(used)], totals[c, u(used)] = b[c, u(k)], totals_b[c, u(k)] + below_a
             used += 1
         _pad(rungs[c], totals[c], used)
