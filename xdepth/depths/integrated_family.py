@@ -3,7 +3,7 @@
 Elías, Jiménez, Paganoni and Sangalli (2022) define these means for partially observed curves.
 """
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from typing import Any
 
 import xarray as xr
@@ -11,7 +11,9 @@ import xarray as xr
 from .._frame import Dims, Phi, Weights, maps_over_variables
 from . import _marginals
 from ._integrate import integrated_depth
+from ._jointly import joint_mean, refuse_component_weights
 from ._marginals import Estimator
+from .clouds._marginal import cloud_marginal
 
 __all__ = [
     "fraiman_muniz",
@@ -85,7 +87,7 @@ def integrated(
     data: xr.DataArray,
     dim: Dims,
     *,
-    marginal: str = "halfspace",
+    marginal: str | Callable[..., Any] = "halfspace",
     sample: Dims | None = None,
     reference: xr.DataArray | None = None,
     weights: Weights = None,
@@ -95,10 +97,16 @@ def integrated(
     component_weights: Any = None,
     tolerance: float | None = None,
 ) -> xr.DataArray:
-    """Integrated depth: the mean of a curve's pointwise halfspace depth.
+    """Integrated depth: the mean of a curve's pointwise depth, of one component or several jointly.
 
     Where b, e and a of the m observed values lie below, at and above the curve, the pointwise
-    depth is ``(min(a, b) + e) / m``.
+    halfspace depth is ``(min(a, b) + e) / m``. With ``component``, the curves form a point cloud
+    at each grid point, and a curve is observed only where it has every component. Joint depths
+    are exact, whatever ``tolerance`` allows.
+
+    ``weights="volume"`` is then the area where the halfspace depth exceeds 1/4, for any marginal.
+    With three or more components, it is the volume of the box of such intervals along whitened
+    axes. A grid point where that region is flat, as it is for very few curves, has no weight.
 
     NaN is unobserved: the mean runs over the curve's observed points, weighted by
     ``weights × phi(q)``.
@@ -106,8 +114,11 @@ def integrated(
     Parameters
     ----------
     {shared}
-    marginal : {"halfspace"}
-        The depth taken at each grid point.
+    marginal : str or callable, default "halfspace"
+        The point-cloud depth taken at each grid point, such as "simplicial" or "spatial". Set its
+        options with ``functools.partial(xdepth.halfspace, directions=200)``.
+    component_weights : None
+        The components are joint, so weights for them are an error.
 
     Returns
     -------
@@ -125,13 +136,13 @@ def integrated(
     >>> da.depth.integrated("t").values.round(3)
     array([0.273, 0.5  , 0.545, 0.273])
     """
-    if marginal != "halfspace":
-        raise ValueError(f"marginal must be 'halfspace', not {marginal!r}.")
-    if component is not None or component_weights is not None:
-        raise NotImplementedError(
-            "integrated treats components jointly, which is not available. To average over "
-            "components, use mbd or fraiman_muniz with component=."
-        )
+    refuse_component_weights("integrated", component_weights)
+    if component is not None or not (isinstance(marginal, str) and marginal == "halfspace"):
+        depth = cloud_marginal(marginal)
+        return joint_mean(
+            "integrated", {"long_name": "integrated depth", "marginal": depth.name}, depth,
+            data, dim, sample, reference, weights, phi, min_coverage, component,
+        )  # fmt: skip
     marginals = [_marginals.marginal("integrated")]
     attrs = {"long_name": "integrated depth", "marginal": marginal}
     return integrated_depth(

@@ -1,5 +1,6 @@
 """Plots, also methods of ``da.depth.plot``. They compute chunked data, and need matplotlib."""
 
+from .charts import *
 from .clouds import *
 from .curves import *
 from .flagged import *

@@ -1,0 +1,117 @@
+"""Exact halfspace regions, the bagplot, and the plots of clouds."""
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pytest
+import xarray as xr
+from matplotlib.path import Path
+
+from tests.support import close, nothing_computed
+from xdepth._kernels import bag, tukey_region
+from xdepth.datasets import point_cloud
+
+
+def cloud(values):
+    return xr.DataArray(np.asarray(values, float), dims=("point", "axis"))
+
+
+@pytest.fixture(autouse=True)
+def closed_figures():
+    yield
+    plt.close("all")
+
+
+@pytest.mark.parametrize("n, decimals", [(4, 9), (9, 0), (25, 9), (60, 0), (200, 1)])
+def test_regions_are_the_level_sets_of_the_halfspace_depth(n, decimals):
+    rng = np.random.default_rng(n)
+    sample = rng.normal(size=(n, 2)).round(decimals)
+    points = np.vstack([sample, rng.normal(size=(1500, 2))])
+    count = (n * cloud(points).depth.halfspace("axis", reference=cloud(sample))).round().values
+    for k in range(1, n + 1, max(n // 25, 1)):
+        polygon = tukey_region.region(sample, k)
+        inside = bag._within(points, polygon) if len(polygon) else np.zeros(len(points), bool)
+        np.testing.assert_array_equal(inside, count >= k)
+
+
+def test_the_bag_lies_between_the_regions_around_one_half():
+    data = point_cloud("fan", 201)
+    found, depth = data.depth.bagplot("axis"), data.depth.halfspace("axis").values
+    last = np.sort(depth)[-101]
+    assert found.in_bag[depth > last].all() and not found.in_bag[depth < last].any()
+    for name, limit in ("bag", 1), ("fence", 3):
+        inside = Path(found[name].values.T).contains_points(data.values)
+        np.testing.assert_array_equal(inside, found.score < limit)
+    np.testing.assert_array_equal(found.outlier, found.score > 3)
+    centre = found.center.expand_dims("point").depth.halfspace("axis", reference=data)
+    assert centre >= depth.max()
+
+
+def test_a_normal_bag_is_the_circle_that_holds_half():
+    found = point_cloud("normal", 5000).depth.bagplot("axis")
+    close(np.hypot(*found.bag), np.sqrt(2 * np.log(2)), 0.07)
+    assert found.outlier.mean() < 0.005
+
+
+@pytest.mark.parametrize("method", ["halfspace", "simplicial"])
+def test_affine_invariance_with_a_gross_error(method):
+    data = point_cloud("exponential", 90).round(1)
+    data[0] = [-99999, 3]
+    found = data.depth.bagplot("axis", method=method)
+    moved = data.copy(data=data.values @ [[2, 1000], [1, -300]] + 288.15)
+    moved = moved.depth.bagplot("axis", method=method)
+    np.testing.assert_allclose(moved.score, found.score, 1e-5, 1e-6)
+    assert found.outlier[0] and 0.45 <= found.in_bag.mean() <= 0.6
+
+
+def test_ties_and_flat_samples():
+    rng = np.random.default_rng(0)
+    rain = np.c_[rng.normal(size=300), rng.exponential(size=300) * (rng.random(300) < 0.3)]
+    found = cloud(rain).depth.bagplot("axis")
+    assert np.isfinite(found.score).all() and found.outlier.mean() < 0.15
+    line = cloud(np.c_[[*range(10), 60], np.zeros(11)]).depth.bagplot("axis")
+    assert np.flatnonzero(line.outlier).tolist() == [10]
+    same = cloud(np.ones((5, 2)))
+    assert cloud([[1, 1], [1, 2]]).depth.bagplot(
+        "axis", reference=same
+    ).outlier.values.tolist() == [
+        False,
+        True,
+    ]
+
+
+def test_small_lattices_always_get_a_bag():
+    rng = np.random.default_rng(1)
+    data = xr.DataArray(rng.integers(0, 3, (60, 7, 2)) * 0.1, dims=("s", "point", "axis"))
+    found = data.depth.bagplot("axis", sample="point")
+    assert np.isfinite(found.score).all() and np.isfinite(found.bag).all()
+
+
+def test_gaps_problems_and_chunks(tmp_path):
+    data = xr.concat([point_cloud("mixture", 40, rng=i) for i in range(3)], "s")
+    data[0, 3, 0] = data[2] = np.nan
+    found = data.depth.bagplot("axis", sample="point")
+    assert found.score[0, 3].isnull() and found.center[2].isnull().all()
+    assert not found.outlier[2].any()
+    close(found.bag[0], data[0].dropna("point").depth.bagplot("axis").bag)
+    with nothing_computed():
+        lazy = data.chunk(point=9, s=1).depth.bagplot("axis", sample="point")
+    xr.testing.assert_allclose(lazy, found)
+    found.to_netcdf(tmp_path / "bag.nc")
+    drawn = data.depth.plot.bagplot("axis", col="s", fence=True)
+    assert len(drawn.artists[1]["outliers"].get_offsets()) == found.outlier[1].sum()
+    areas = data.depth.plot.contours("axis", col="s", resolution=20).result.area
+    assert (areas[:2].diff("fraction") > 0).all() and areas[2].isnull().all()
+    with pytest.raises(ValueError, match="two coordinates"):
+        data.depth.bagplot("s")
+    with pytest.raises(ValueError, match="col="):
+        data.depth.plot.contours("axis", sample="point")
+
+
+def test_contours_of_a_cross_are_not_convex():
+    data = point_cloud("cross", 1500).assign_coords(axis=["$a_", "b$"])
+    drawn = data.depth.plot.contours("axis", method="weighted_halfspace", resolution=40)
+    x, y = drawn.result.nodes.values.T
+    surface = drawn.result.surface.assign_coords(x_node=x, y_node=y)
+    inside = surface.interp(x_node=("p", [2, 0, 1.3]), y_node=("p", [0, 2, 1.3]))
+    assert inside[2] < drawn.result.level[-1] < inside[:2].min()
+    assert drawn.ax.get_xlabel() == r"\$a_"

@@ -1,0 +1,139 @@
+"""The bag of Rousseeuw, Ruts and Tukey (1999): the central half of a cloud in the plane."""
+
+from bisect import bisect_left
+from functools import cache, partial
+from typing import NamedTuple
+
+import numpy as np
+
+from . import sphere
+from .jit import kernel
+from .tukey_region import SLACK, area, centroid, region
+
+
+class Bag(NamedTuple):
+    """A bag that reaches ``share`` of the way from ``inner`` to ``outer``, seen from ``centre``.
+
+    The polygons are in the coordinates of ``space``, measured from the centre. Points on a line
+    have two ends in place of corners, and points in one place have none.
+    """
+
+    space: sphere.Sphere
+    centre: np.ndarray
+    inner: np.ndarray
+    outer: np.ndarray
+    share: float
+
+    def distance(self, points: np.ndarray) -> np.ndarray:
+        """By what factor the bag must grow about its centre to reach each point."""
+        distance = self._distance(self.space.apply(points) - self.centre)
+        return np.where(self.space.spans(points), distance, np.inf)
+
+    def outline(self, count: int) -> np.ndarray:
+        """``count`` points around the edge, among them its corners if there are no more."""
+        if self.space.rank < 2:
+            return self.space.undo(self.centre + self.outer[np.arange(count) * 2 // count])
+        corners = np.concatenate([self.outer, self.inner])
+        angles = np.unique(np.arctan2(corners[:, 1], corners[:, 0]))
+        if len(angles) > count:
+            angles = angles[:0]
+        filling = np.linspace(-np.pi, np.pi, count - len(angles), endpoint=False)
+        angles = np.sort(np.concatenate([angles, filling]))
+        rays = np.stack([np.cos(angles), np.sin(angles)], axis=1)
+        return self.space.undo(self.centre + rays / self._distance(rays)[:, None])
+
+    def _distance(self, spokes: np.ndarray) -> np.ndarray:
+        if self.space.rank < 2:
+            return (spokes / self.outer.T).max(axis=1, initial=0) if spokes.size else spokes.sum(1)
+        outer = _gauge(spokes, self.outer)
+        if self.share == 1:
+            return outer
+        with np.errstate(divide="ignore"):
+            return 1 / (self.share / outer + (1 - self.share) / _gauge(spokes, self.inner))
+
+
+def fit(sample: np.ndarray, depth: np.ndarray | None = None) -> Bag:
+    """The bag of the halfspace depth, or the hull of the deeper half by ``depth``."""
+    space = sphere.fit(sample)
+    points = space.apply(sample)
+    if space.rank < 2:
+        return _on_line(space, points)
+    centre, inner, outer, share = _tukey(points) if depth is None else _hull(points, depth)
+    if not _surrounds(outer, centre):  # A fence must have some width on every side.
+        centre = centroid(outer)
+    if not _surrounds(inner, centre):
+        inner, share = outer, 1.0
+    return Bag(space, centre, inner - centre, outer - centre, share)
+
+
+def _tukey(points: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, float]:
+    n, at = len(points), cache(partial(region, points))
+
+    def held(k: int) -> int:
+        return int(_within(points, at(k)).sum()) if len(at(k)) else 0
+
+    # Some point has depth n/3, and the deepest region is the last that is not empty.
+    deepest = bisect_left(range(n + 1), True, lo=max(n // 3, 1), key=lambda k: not len(at(k))) - 1
+    k = bisect_left(range(deepest + 1), True, lo=2, key=lambda k: held(k) <= n // 2)
+    centre = centroid(at(deepest))
+    if k <= deepest and area(at(k - 1)):
+        return centre, at(k), at(k - 1), (n // 2 - held(k)) / (held(k - 1) - held(k))
+    k = bisect_left(range(k), True, lo=2, key=lambda k: not area(at(k))) - 1
+    return centre, at(k), at(k), 1.0
+
+
+def _hull(
+    points: np.ndarray, depth: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, float]:
+    levels = np.sort(depth)[::-1]
+
+    def spans(place: int) -> bool:
+        return sphere.fit(points[depth >= levels[place]], False).rank == 2
+
+    place = bisect_left(range(len(levels) - 1), True, lo=(len(levels) - 1) // 2, key=spans)
+    hull = region(points[depth >= levels[place]], 1)
+    return points[depth == levels[0]].mean(axis=0), hull, hull, 1.0
+
+
+def _on_line(space: sphere.Sphere, points: np.ndarray) -> Bag:
+    centre = np.median(points, axis=0) if space.rank else np.empty(0)
+    ends = np.empty((2, 0))
+    if space.rank:
+        spokes = points - centre
+        sides = spokes[spokes < -SLACK], spokes[spokes > SLACK]
+        ends = np.array([[np.median(s) if s.size else 2.0 * i - 1] for i, s in enumerate(sides)])
+    return Bag(space, centre, ends, ends, 1.0)
+
+
+def _surrounds(polygon: np.ndarray, point: np.ndarray) -> bool:
+    if not area(polygon):
+        return False
+    middle = centroid(polygon)
+    return bool(_gauge((point - middle)[None], polygon - middle)[0] < 1 - 1e-5)
+
+
+def _within(points: np.ndarray, polygon: np.ndarray) -> np.ndarray:
+    middle = centroid(polygon)
+    if area(polygon):
+        return _gauge(points - middle, polygon - middle) <= 1 + SLACK
+    spokes, half = points - middle, max(polygon - middle, key=np.linalg.norm)
+    nearest = (spokes @ half / max(half @ half, SLACK**2)).clip(-1, 1)[:, None] * half
+    return np.hypot(*(spokes - nearest).T) <= 100 * SLACK
+
+
+def _gauge(spokes: np.ndarray, polygon: np.ndarray) -> np.ndarray:
+    """The factor that brings the edge of a polygon around the origin to each point."""
+    edges = np.roll(polygon, -1, axis=0) - polygon
+    real = np.hypot(*edges.T) > 1e-6 * np.abs(polygon).max()  # Shorter ones have no direction.
+    normals = edges[real, ::-1] * [1, -1]
+    normals /= (normals * polygon[real]).sum(axis=1, keepdims=True)
+    return _largest_product(np.ascontiguousarray(spokes.T), np.ascontiguousarray(normals))
+
+
+@kernel
+def _largest_product(columns: np.ndarray, normals: np.ndarray) -> np.ndarray:
+    out, x, y = np.zeros(columns.shape[1]), columns[0], columns[1]
+    for a, b in normals:
+        for i in range(len(out)):
+            out[i] = max(out[i], a * x[i] + b * y[i])
+    return out

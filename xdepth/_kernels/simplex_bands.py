@@ -1,0 +1,174 @@
+"""Count the simplices of curves that hold a curve wherever it and their corners are observed."""
+
+import numpy as np
+
+from .clouds import lattice
+from .jit import inner, kernel
+
+
+def depth(curves: np.ndarray, sample: np.ndarray, corners: np.ndarray | None = None) -> np.ndarray:
+    """The share of all simplices of the sample (m, t, K), or of these, that hold each curve."""
+    both = np.concatenate([curves, sample]).transpose(1, 0, 2)
+    both = np.where(np.isnan(both).any(axis=2, keepdims=True), np.nan, both)
+    both = both[~np.isnan(both[:, len(curves) :, 0]).all(axis=1)]
+    if not len(both):
+        return np.full(len(curves), np.nan)
+    # Neighbouring points of smooth curves agree, so a scattered order finds an exit sooner.
+    both = both[np.argsort(np.arange(len(both)) * 0.6180339887 % 1)]
+    scaled = lattice.scaled(both, both[:, len(curves) :])
+    values = np.ascontiguousarray(scaled.points.transpose(1, 2, 0))
+    noise = np.ascontiguousarray(scaled.noise.T[: len(curves)])
+    counts = np.zeros((2, len(curves)))
+    ours, theirs = values[: len(curves)], values[len(curves) :]
+    if corners is None and sample.shape[2] == 2:
+        _triangles(ours, theirs, noise, counts)
+    else:
+        every = np.empty((0, sample.shape[2] + 1), np.int64)
+        _simplices(ours, theirs, noise, every if corners is None else corners, counts)
+    return counts[0] / np.where(counts[1] > 0, counts[1], np.nan)
+
+
+@kernel
+def _triangles(curves: np.ndarray, sample: np.ndarray, noise: np.ndarray, out: np.ndarray) -> None:
+    """Each pair's turn about the curve is one bit a grid point, so a triangle takes a few words.
+
+    A triangle misses where its sides turn both ways, or its corners lie on one ray.
+    """
+    m, points = len(sample), sample.shape[2]
+    words, zero, one = (points + 63) // 64, np.uint64(0), np.uint64(1)
+    left, right = np.empty((m, words, m), np.uint64), np.empty((m, words, m), np.uint64)
+    ray, seen = np.empty((m, words, m), np.uint64), np.empty((words, m), np.uint64)
+    x, y, slack = np.empty((points, m)), np.empty((points, m)), np.empty((points, m))
+    missed, shared = np.empty(m, np.uint64), np.empty(m, np.uint64)
+    for q in range(len(curves)):
+        seen[:] = 0
+        for i in range(m):
+            for t in range(points):
+                dx, dy = sample[i, 0, t] - curves[q, 0, t], sample[i, 1, t] - curves[q, 1, t]
+                length = abs(dx) + abs(dy)
+                if length == length:
+                    seen[t // 64, i] |= one << np.uint64(t % 64)
+                apart = length > noise[q, t]
+                x[t, i], y[t, i] = dx if apart else 0.0, dy if apart else 0.0
+                slack[t, i] = length * noise[q, t] if apart else 0.0
+        for i in range(m):
+            left[i], right[i], ray[i] = 0, 0, 0
+            for t in range(points):
+                bit, xi, yi, si = one << np.uint64(t % 64), x[t, i], y[t, i], slack[t, i]
+                ls, rs, ys = left[i, t // 64], right[i, t // 64], ray[i, t // 64]
+                xt, yt, st = x[t], y[t], slack[t]
+                for j in range(i):
+                    turn, doubt = xi * yt[j] - yi * xt[j], si + st[j]
+                    ls[j] |= bit if turn > doubt else zero
+                    rs[j] |= bit if turn < -doubt else zero
+                    ys[j] |= bit if (abs(turn) <= doubt) & (xi * xt[j] + yi * yt[j] > 0) else zero
+        held = judged = 0
+        for i in range(m):
+            for j in range(i):
+                missed[:j], shared[:j] = 0, 0
+                for w in range(words):
+                    pair, s = seen[w, i] & seen[w, j], seen[w]
+                    lij, rij, yij = left[i, w, j], right[i, w, j], ray[i, w, j]
+                    li, ri, lj, rj, yj = left[i, w], right[i, w], left[j, w], right[j, w], ray[j, w]
+                    for k in range(j):
+                        both_ways = (lij | lj[k] | ri[k]) & (rij | rj[k] | li[k])
+                        missed[k] |= (both_ways | (yij & yj[k])) & pair & s[k]
+                        shared[k] |= pair & s[k]
+                for k in range(j):
+                    judged += shared[k] != zero
+                    held += (shared[k] != zero) & (missed[k] == zero)
+        out[0, q], out[1, q] = held, judged
+
+
+@kernel
+def _simplices(
+    curves: np.ndarray, sample: np.ndarray, noise: np.ndarray, listed: np.ndarray, out: np.ndarray
+) -> None:
+    """Try the ``listed`` simplices, or with none listed every one."""
+    m, size, points = sample.shape
+    spokes, work = np.empty((size + 1, size)), np.empty((size + 1, 2 * size + 1))
+    chosen, done = np.arange(size + 1), 0
+    while done < len(listed) or (not len(listed) and chosen[size] < m):
+        if len(listed):
+            for v in range(size + 1):
+                chosen[v] = listed[done, v]
+            done += 1
+        for q in range(len(curves)):
+            judged, held = False, True
+            for t in range(points):
+                boxed, total = True, 0.0
+                for c in range(size):
+                    low, high = np.inf, -np.inf
+                    for v in range(size + 1):
+                        spoke = spokes[v, c] = sample[chosen[v], c, t] - curves[q, c, t]
+                        low, high, total = min(low, spoke), max(high, spoke), total + spoke
+                    boxed &= (low <= noise[q, t]) & (high >= -noise[q, t])
+                if total == total:
+                    judged = True
+                    if not (boxed and _holds_origin(spokes, work, 16 * noise[q, t])):
+                        held = False
+                        break
+            out[0, q] += judged and held
+            out[1, q] += judged
+        if not len(listed):
+            v = 0
+            while v < size and chosen[v] + 1 == chosen[v + 1]:
+                chosen[v] = v
+                v += 1
+            chosen[v] += 1
+
+
+@inner
+def _holds_origin(spokes: np.ndarray, work: np.ndarray, noise: float) -> bool:
+    """A flat simplex holds what one of its proper faces holds (Carathéodory)."""
+    every = (1 << len(spokes)) - 1
+    verdict = _face_holds(spokes, every, work, noise)
+    if verdict >= 0:
+        return verdict > 0
+    face = every - 1
+    while face and _face_holds(spokes, face, work, noise) <= 0:
+        face -= 1
+    return face > 0
+
+
+@inner
+def _face_holds(spokes: np.ndarray, face: int, work: np.ndarray, noise: float) -> int:
+    """1 if the corners with a bit in ``face`` hold the origin, 0 if not, -1 if they are flat.
+
+    Gram-Schmidt on the edges from the first corner, and last on the way to the origin. Beside
+    each vector stand the multiples of the corners that it consists of.
+    """
+    size, first, rows = spokes.shape[1], -1, 0
+    for v in range(size + 2):
+        if v <= size and not face >> v & 1:
+            continue
+        if first < 0:
+            first = v
+            continue
+        for c in range(size):
+            work[rows, c] = spokes[v, c] - spokes[first, c] if v <= size else spokes[first, c]
+        for u in range(size + 1):
+            work[rows, size + u] = (u == v) - (u == first) if v <= size else u == first
+        for r in range(rows):
+            part = 0.0
+            for c in range(size):
+                part += work[rows, c] * work[r, c]
+            for c in range(2 * size + 1):
+                work[rows, c] -= part * work[r, c]
+        length, reach = 0.0, 0.0
+        for c in range(size):
+            length += work[rows, c] ** 2
+        for u in range(size + 1):
+            reach += abs(work[rows, size + u])
+        length = np.sqrt(length)
+        if v > size:
+            least = 0.0
+            for u in range(size + 1):
+                least = min(least, work[rows, size + u])
+            return int(length <= noise * reach and least >= -1e-9)
+        if length <= noise * reach:
+            return -1
+        for c in range(2 * size + 1):
+            work[rows, c] /= length
+        rows += 1
+    return 0

@@ -1,3 +1,0 @@
-"""Tests and charts that stand on depth."""
-
-__all__: list[str] = []

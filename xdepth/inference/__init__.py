@@ -1,0 +1,6 @@
+"""Tests and charts that stand on depth."""
+
+from .charts import *
+from .envelopes import *
+from .groups import *
+from .scales import *

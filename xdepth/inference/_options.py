@@ -1,0 +1,55 @@
+"""Checks of the options that the tests and charts share."""
+
+from collections.abc import Hashable
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from ..depths._method import Method, resolve
+
+
+def choice(value: Any, name: str, *known: str) -> None:
+    """Refuse a value that is not one of the known words."""
+    if not isinstance(value, str) or value not in known:
+        raise ValueError(f"{name} must be one of {list(known)}, not {value!r}.")
+
+
+def check_alpha(alpha: Any) -> float:
+    """A test's level."""
+    if not isinstance(alpha, Real) or not 0 < float(alpha) < 1:
+        raise ValueError(f"alpha is a probability between 0 and 1, such as 0.05, not {alpha!r}.")
+    return float(alpha)
+
+
+def for_clouds(method: Method) -> bool:
+    """Whether this is one of the depths of points in a cloud."""
+    func = resolve(method)
+    module = getattr(getattr(func, "func", func), "__module__", "")
+    return module.startswith(("xdepth.depths.clouds", "xdepth.depths.weighted"))
+
+
+def groups(data: xr.DataArray, group: Hashable | xr.DataArray) -> tuple[xr.DataArray, pd.Index]:
+    """Each curve's group as a number, and the sorted labels that the numbers stand for."""
+    if not isinstance(group, xr.DataArray):
+        if not isinstance(group, Hashable):
+            raise TypeError(
+                f"group must be the name of a coordinate or a DataArray of labels, not "
+                f"{type(group).__name__}. Name its dimension: xarray.DataArray(labels, dims=...)."
+            )
+        try:
+            group = data[group]
+        except (KeyError, AttributeError):
+            known = list(dict.fromkeys([*data.coords, *data.dims]))
+            raise ValueError(f"group={group!r} is not a coordinate. Choose from {known}.") from None
+    codes, labels = pd.factorize(group.to_numpy().ravel(), sort=True)
+    if (codes < 0).any():
+        raise ValueError(
+            f"group has {(codes < 0).sum()} missing labels. Drop those curves, or label them."
+        )
+    if "group" in data.dims and "group" not in group.dims:
+        raise ValueError("The result needs the name 'group', which the data uses. Rename it.")
+    numbered = group.copy(deep=False, data=codes.reshape(group.shape).astype(np.float64))
+    return numbered.reset_coords(drop=True).drop_attrs(deep=False), pd.Index(labels, name="group")

@@ -1,0 +1,105 @@
+"""The global envelope test of a curve against an ensemble."""
+
+from collections.abc import Hashable
+from functools import partial
+from typing import Literal
+
+import numpy as np
+import xarray as xr
+
+from .._engine import Output, sweep
+from .._frame import Dims, Frame, needs_one_variable
+from .._frame.dims import as_dims
+from .._kernels import rank_envelope
+from ..depths import _order
+from . import _options
+
+__all__ = ["envelope_test"]
+
+_SIDES = {"two-sided": 0, "greater": 1, "less": -1}
+
+
+@needs_one_variable
+def envelope_test(
+    data: xr.DataArray,
+    dim: Dims,
+    *,
+    reference: xr.DataArray,
+    alpha: float = 0.05,
+    alternative: Literal["two-sided", "greater", "less"] = "two-sided",
+    sample: Dims | None = None,
+    component: Hashable | None = None,
+) -> xr.Dataset:
+    """Test whether a curve could be one more member of an ensemble, and see where it is not.
+
+    The curve joins the n members, and all are ordered by extreme rank length: by their most
+    extreme pointwise rank, then by the next. The p-value is the share of the n + 1 that are at
+    least as extreme as the curve. It is exact if the curve is exchangeable with the members, and
+    never below 1 / (n + 1): a test at 5% needs 19 members. Ties get mid-ranks and count against
+    rejection. The curve meets each member on the points that both have, so gaps make the test
+    cautious, not hasty. Several curves are each tested on their own.
+
+    Parameters
+    ----------
+    data : DataArray
+        The observed curve, or several. NaN is unobserved.
+    {shared}
+    reference : DataArray
+        The ensemble. It must not contain the curve.
+    alpha : float, default 0.05
+        The level of the test and of the envelope, for the whole curve at once.
+    alternative : {"two-sided", "greater", "less"}, default "two-sided"
+        "greater" looks only for values that are too high. The lower edge is then -inf.
+
+    Returns
+    -------
+    Dataset
+        Per curve: ``pvalue``; ``reject``, whether it is at most ``alpha``; ``statistic``, the most
+        extreme rank, 1 if the curve is somewhere beyond all members; and the number of ``members``.
+        Per value: ``lower`` and ``upper``, which span all but the most extreme share ``alpha`` of
+        the n + 1, and ``outside``. Only a rejected curve is ever outside; without ties and gaps it
+        always is somewhere.
+
+    References
+    ----------
+    Myllymäki, Mrkvička, Grabarnik, Seijo and Hahn (2017).
+
+    Examples
+    --------
+    >>> ensemble = xr.DataArray(np.random.default_rng(0).normal(size=(99, 5)), dims=("run", "t"))
+    >>> observed = xr.DataArray([0, 0, 6, 6, 0], dims="t")
+    >>> found = observed.depth.envelope_test("t", reference=ensemble)
+    >>> float(found.pvalue), found.outside.values
+    (0.01, array([False, False,  True,  True, False]))
+    """
+    _options.choice(alternative, "alternative", *_SIDES)
+    alpha = _options.check_alpha(alpha)
+    if reference is None:
+        raise TypeError("envelope_test needs reference=, the ensemble to compare with.")
+    frame = Frame(data, (*as_dims(dim), *as_dims(component)), sample=sample, reference=reference)
+    outputs = {
+        "statistic": (Output("curve"), {"long_name": "most extreme pointwise rank"}),
+        "pvalue": (Output("curve"), {"long_name": "p-value"}),
+        "members": (Output("curve", dtype=np.int64), {"long_name": "number of members compared"}),
+        "lower": (Output("value"), _order.in_units(frame, "lower edge of the envelope")),
+        "upper": (Output("value"), _order.in_units(frame, "upper edge of the envelope")),
+        "reject": (Output("curve", dtype=bool), {"long_name": "whether the p-value is <= alpha"}),
+        "outside": (Output("value", dtype=bool), {"long_name": "whether outside the envelope"}),
+    }
+    assert frame.reference is not None
+    run, kinds = partial(_tests, _SIDES[alternative], alpha), [o for o, _ in outputs.values()]
+    fields = [frame.data, frame.reference]
+    found = sweep(run, fields, kinds, frame.axes, whole="curve", name="envelope_test")
+    variables = {
+        name: frame.label(field, name, attrs)
+        for (name, (_, attrs)), field in zip(outputs.items(), found, strict=True)
+    }
+    attrs = {"long_name": "global envelope test", "alpha": alpha, "alternative": alternative}
+    return _order.dataset(frame, variables, attrs)
+
+
+def _tests(side: int, alpha: float, curves: np.ndarray, ensembles: np.ndarray) -> list[np.ndarray]:
+    each = [rank_envelope.judge(*pair, side, alpha) for pair in zip(curves, ensembles, strict=True)]
+    statistic, pvalue, members, lower, upper = map(np.stack, zip(*each, strict=True))
+    outside = (curves < lower) | (curves > upper)
+    return [statistic, pvalue, members, lower, upper, pvalue <= alpha, outside]

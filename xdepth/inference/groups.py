@@ -1,0 +1,241 @@
+"""Rank tests between groups of curves or points."""
+
+from collections.abc import Hashable
+from functools import partial
+from numbers import Integral
+from typing import Literal
+
+import numpy as np
+import xarray as xr
+
+from .._engine import Field, Output, sweep
+from .._frame import Dims, Frame, Weights, needs_one_variable
+from .._frame.weighting import grid_weights
+from .._kernels import permutation
+from ..depths import _order
+from ..depths._method import Method, level, sample_depths
+from . import _options
+
+__all__ = ["rank_test"]
+
+#: Permutations by default, and the group size from which the scale test does without them.
+_PERMUTATIONS, _LARGE = 1999, 50
+
+
+@needs_one_variable
+def rank_test(
+    data: xr.DataArray,
+    dim: Dims,
+    *,
+    group: Hashable | xr.DataArray,
+    test: Literal["scale", "location"] = "scale",
+    alternative: Literal["two-sided", "greater", "less"] = "two-sided",
+    method: Method | None = None,
+    permutations: int | None = None,
+    match_gaps: bool | None = None,
+    sample: Dims | None = None,
+    weights: Weights = None,
+    component: Hashable | None = None,
+    rng: int | np.random.Generator = 0,
+) -> xr.Dataset:
+    """Test whether two or more groups of independent curves or points share one distribution.
+
+    The scale test ranks the depths in the pooled sample, where a more dispersed group lies
+    further out, and takes Kruskal and Wallis's H of those ranks. It is nearly blind to a shift.
+    The location test ranks the values at each grid point or coordinate, as the rank-based depths
+    do, and takes the mean of the pointwise H, so shifts of either sign add up. Ties get
+    mid-ranks, and H is corrected for them.
+
+    A curve's depth depends on how much of it is observed, so groups with different gaps would
+    differ for that reason alone. Where the gaps differ, each curve also takes on the gaps of one
+    curve from every other group. Gaps must be unrelated to the values.
+
+    Parameters
+    ----------
+    {shared}
+    group : str or DataArray
+        Each curve's label, or the name of the coordinate that holds it. It is loaded at once.
+    test : {"scale", "location"}, default "scale"
+        The kind of difference to look for.
+    alternative : {"two-sided", "greater", "less"}, default "two-sided"
+        For the scale of two groups: "greater" if the second, in sorted order, is more dispersed.
+        The statistic is then Wilcoxon's standardised rank sum of its depths, negative if so.
+    method : str, callable or DataArray, optional
+        The depth of the scale test: "mbd" by default. For a cloud, name one such as "halfspace".
+    permutations : int, optional
+        By default 1,999, except that the scale test uses the asymptotic distribution once every
+        group has 50 curves beyond its share of the largest tie. 0 forces that.
+    match_gaps : bool, optional
+        Always or never match the gaps. By default they are matched if the groups' coverage, or
+        number of gaps, differs at the 10% level. Matching holds a whole problem in memory.
+
+    Returns
+    -------
+    Dataset
+        ``statistic``, ``pvalue`` and the ``permutations`` used; for each ``group``, its ``count``
+        and its ``mean_rank`` from 0 to 1: of the depths, so low is dispersed, or of the values.
+        NaN for a problem with fewer than two groups observed.
+
+    References
+    ----------
+    Liu and Singh (2006), as in Vencálek's section 1.3.
+
+    Examples
+    --------
+    >>> da = xr.DataArray(np.random.default_rng(0).normal(size=(40, 12)), dims=("year", "t"))
+    >>> late = da.year >= 20
+    >>> float((da * (1 + late)).depth.rank_test("t", group=late).pvalue)
+    0.0005
+    """
+    _options.choice(test, "test", "scale", "location")
+    _options.choice(alternative, "alternative", "two-sided", "greater", "less")
+    frame = Frame(data, dim, sample=sample, component=component, joint=True)
+    numbered, labels = _options.groups(frame.source, group)
+    codes = frame.field(numbered, "curve", "group")
+    _check(frame, numbered, labels.tolist(), test, alternative, method, permutations)
+    seed = int(np.random.default_rng(rng).integers(1 << 62))
+    if test == "scale" and method is None:
+        method = "mbd"
+
+    if isinstance(method, xr.DataArray) or (method is not None and _options.for_clouds(method)):
+        if match_gaps:
+            raise ValueError("match_gaps needs a depth of curves as method, by name or function.")
+    elif match_gaps is not False:
+        frame = _with_matched_gaps(frame, codes, bool(match_gaps), seed)
+    if method is None:
+        fields = [codes, frame.data, grid_weights(frame, weights)]
+    else:
+        fields = [codes, sample_depths(frame, method, weights=weights)]
+    run = partial(_test, len(labels), alternative, permutations, seed)
+    outputs = [Output("problem"), Output("problem"), Output("problem", dtype=np.int64)]
+    outputs += [Output("problem", (len(labels),), kind) for kind in (np.int64, np.float64)]
+    found = sweep(run, fields, outputs, frame.axes, whole="problem", name="rank_test")
+
+    described = {
+        "statistic": "Kruskal-Wallis H" if alternative == "two-sided" else "standardised rank sum",
+        "pvalue": "p-value",
+        "permutations": "permutations behind the p-value, 0 if it is asymptotic",
+        "count": "number of curves compared",
+        "mean_rank": f"mean relative rank of the {'depths' if test == 'scale' else 'values'}",
+    }
+    variables = {
+        name: frame.label(field, name, {"long_name": text}, "group" if out.extra else None)
+        for (name, text), field, out in zip(described.items(), found, outputs, strict=True)
+    }
+    attrs = {"long_name": f"rank test for {test}", "test": test, "alternative": alternative}
+    result = _order.dataset(frame, variables, attrs | {"method": method, "weights": weights})
+    return result.drop_vars("group", errors="ignore").assign_coords(group=labels.to_numpy())
+
+
+def _check(
+    frame: Frame,
+    numbered: xr.DataArray,
+    labels: list[Hashable],
+    test: str,
+    alternative: str,
+    method: Method | None,
+    permutations: int | None,
+) -> None:
+    if len(labels) < 2 or not set(numbered.dims) & set(frame.sample):
+        raise ValueError(
+            f"group must split the curves along {frame.sample} into at least two groups, but has "
+            f"the dimensions {numbered.dims} and the labels {labels[:5]}."
+        )
+    copies = np.prod([frame.source.sizes[d] for d in frame.sample if d not in numbered.dims])
+    sizes = np.bincount(numbered.values.ravel().astype(int)) * copies
+    if sizes.min() < 2:
+        raise ValueError(
+            f"The group {labels[sizes.argmin()]!r} has only one curve, and two are needed. Merge "
+            "or drop it; envelope_test compares one curve with many."
+        )
+    if alternative != "two-sided" and (test != "scale" or len(labels) > 2):
+        raise ValueError(f"alternative={alternative!r} is for the scale of exactly two groups.")
+    if permutations is not None and (not isinstance(permutations, Integral) or permutations < 0):
+        raise ValueError(f"permutations is a count, such as 9999, not {permutations!r}.")
+    if test == "location" and method is not None:
+        raise ValueError("The location test ranks the values themselves: leave out method=.")
+    if test == "location" and permutations == 0:
+        raise ValueError("The location test has no asymptotic p-value: leave out permutations=0.")
+
+
+def _with_matched_gaps(frame: Frame, codes: Field, always: bool, seed: int) -> Frame:
+    output = Output("value", frame.data.array.shape[frame.axes.ndim :])
+    match, fields = partial(_match, always, seed), [frame.data, codes]
+    (values,) = sweep(match, fields, [output], frame.axes, whole="problem", name="match_gaps")
+    data = frame.label(values, frame.source.name, {}, frame.extra)
+    return Frame(data, frame.grid, sample=frame.sample, component=frame.component, joint=True)
+
+
+def _match(always: bool, seed: int, tile: np.ndarray, codes: np.ndarray) -> np.ndarray:
+    for values, labels in zip(tile.reshape(*codes.shape, -1), codes, strict=True):
+        seen = ~np.isnan(values)
+        rows = seen.any(axis=1)
+        seen, labels = seen[rows], labels[rows]
+        if not seen.all() and (always or permutation.gaps_differ(seen, labels)):
+            values[rows] = np.where(permutation.matched(seen, labels, seed), values[rows], np.nan)
+    return tile
+
+
+def _test(
+    size: int,
+    alternative: str,
+    permutations: int | None,
+    seed: int,
+    codes: np.ndarray,
+    values: np.ndarray,
+    weights: np.ndarray | None = None,
+) -> list[np.ndarray]:
+    """``values`` are depths, or with ``weights`` the data."""
+    statistic, pvalue = np.full((2, len(codes)), np.nan)
+    used, counts = np.zeros(len(codes), np.int64), np.zeros((len(codes), size), np.int64)
+    means = np.full(counts.shape, np.nan)
+    columns = (level(values) if weights is None else values).reshape(*codes.shape, -1)
+    for p in range(len(codes)):
+        rows = ~np.isnan(columns[p]).all(axis=1)
+        labels = codes[p, rows].astype(np.intp)
+        counts[p] = np.bincount(labels, minlength=size)
+        groups = np.flatnonzero(counts[p])
+        if len(groups) < 2:
+            continue
+        ranks = permutation.midranks(columns[p, rows].T)
+        share = np.ones(1) if weights is None else weights[p].repeat(len(ranks) // weights.shape[1])
+        sums = np.bincount(labels, share @ np.nan_to_num(ranks), size)
+        seen = ~np.isnan(ranks)
+        totals = np.bincount(labels, (share * seen.sum(axis=1)) @ seen, size)
+        means[p] = 0.5 + sums / np.where(totals > 0, totals, np.nan)
+        if permutations is not None:
+            used[p] = permutations
+        else:
+            untied = 1 - np.unique(ranks[0], return_counts=True)[1].max() / len(labels)
+            large = weights is None and counts[p, groups].min() * untied >= _LARGE - 1
+            used[p] = 0 if large else _PERMUTATIONS
+        statistic[p], pvalue[p] = _decide(ranks, share, labels, alternative, used[p], seed)
+    return [statistic, pvalue, used, counts, means]
+
+
+def _decide(
+    ranks: np.ndarray,
+    weights: np.ndarray,
+    labels: np.ndarray,
+    alternative: str,
+    permutations: int,
+    seed: int,
+) -> tuple[float, float]:
+    from scipy.special import chdtrc, ndtr
+
+    groups, kruskal = np.unique(labels), permutation.KruskalWallis(ranks, weights)
+    sign = -1 if alternative == "greater" else 1
+
+    def extremity(labels: np.ndarray) -> np.ndarray:
+        h = kruskal(labels, groups)
+        return h if alternative == "two-sided" else sign * np.sign(labels @ ranks[0]) * np.sqrt(h)
+
+    found = extremity(labels[None])[0]
+    if not kruskal.scores.any():  # All tied.
+        return 0.0, 1.0
+    if not permutations:
+        tail = chdtrc(len(groups) - 1, found) if alternative == "two-sided" else ndtr(-found)
+        return sign * found, tail
+    blocks = permutation.shuffles(labels, permutations, len(ranks), seed)
+    reached = sum((extremity(block) >= found - 1e-9).sum() for block in blocks)
+    return sign * found, (1 + reached) / (1 + permutations)
