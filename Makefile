@@ -2,7 +2,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint bench
+.PHONY: demo test lint docs bench
 
 # make demo [DATA=file.nc or store.zarr] [VAR=variable]
 demo: .venv/io
@@ -16,12 +16,16 @@ lint: .venv/dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
+docs: .venv/docs
+	$(BIN)/sphinx-build -q -W --keep-going docs docs/_build
+
+# make bench [ONLY="core clouds"]
 bench: .venv/bench
-	$(BIN)/python -m benchmarks.core
+	$(BIN)/python -m benchmarks $(ONLY)
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
-.venv/io .venv/dev .venv/bench: .venv/%: pyproject.toml | $(BIN)/python
+.venv/io .venv/dev .venv/docs .venv/bench: .venv/%: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install -q -e ".[$*]"
 	@touch $@

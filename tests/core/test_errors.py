@@ -23,6 +23,7 @@ CASES = [
     (da.astype(object), {}, "object.*astype"),
     (da * 1j, {}, "complex"),
     (da[:0], {}, "empty along.*curve"),
+    (curves(np.broadcast_to(0.0, (2**31, 2))), {}, "fewer than 2"),
     (da[:1], {}, "only 1 curve"),
     (da[0], {}, "only 1 curve.*reference="),
     (da, {"order": 5}, "only 4 curves, and at least 5"),

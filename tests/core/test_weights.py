@@ -87,3 +87,8 @@ def test_components_are_averaged_where_observed():
     for weights in [1, 3], {"v": 3, "u": 1}, xr.DataArray([0.75, 0.25], {"part": ["v", "u"]}):
         for data in da, da.chunk(part=1, curve=2):
             close(data.depth.mbd("t", component="part", component_weights=weights), expected)
+
+
+def test_float32_latitudes_may_reach_the_poles():
+    lat = np.array([-90, 0, 60, 90], "f4")
+    close(shares(lat, weights=np.cos(np.deg2rad(lat))), [0, 2 / 3, 1 / 3, 0], 1e-7)

@@ -84,6 +84,8 @@ class Frame:
                 f"{least} are needed: the {owner} has sizes {dict(baseline.sizes)}, with dim="
                 f"{self.grid} and sample={self.sample}. Pass more curves, or a reference=."
             )
+        if self.size >= 2**31:
+            raise ValueError(f"A sample has fewer than 2**31 curves, not {self.size}. Use sample=.")
         self.data = self._lay_out(data, "value", self.extra)
         self.reference: Any = None
         if reference is not None:

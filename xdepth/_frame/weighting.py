@@ -161,9 +161,10 @@ def _scaled(owner: str, weights: np.ndarray) -> np.ndarray:
         raise ValueError(
             f"{owner} has NaN or infinite values. To leave a place out, use fillna(0)."
         )
-    if (weights < 0).any():
-        hint = "Use .clip(min=0) if that is rounding, as in cos(lat) at a pole."
-        raise ValueError(f"{owner} must not be negative, but has {weights.min()}. {hint}")
+    weights = weights.astype(np.float64)
+    # In float32, the cosine of a pole's latitude is -4e-8.
+    if (weights < -1e-7 * weights.max()).any():
+        raise ValueError(f"{owner} must not be negative, but has {weights.min()}. Use clip(0).")
     if not weights.any():
         raise ValueError(f"{owner} is all zero. At least one must be positive.")
-    return weights.astype(np.float64) / weights.max()
+    return weights.clip(0) / weights.max()
