@@ -21,24 +21,6 @@ def spatial_depth(points: np.ndarray, sample: np.ndarray) -> np.ndarray:
     return out
 
 
-def whitener(sample: np.ndarray) -> np.ndarray:
-    """A matrix (d, d) that gives the complete rows of ``sample`` (n, d) unit covariance.
-
-    Directions in which the sample does not vary are stretched a millionfold, so that a point off
-    the sample's subspace is far from it and points within it are unaffected.
-    """
-    rows = sample[~np.isnan(sample).any(axis=1)]
-    if len(rows) < 2:
-        return np.eye(sample.shape[1])
-    rows = rows - rows[0]
-    rows -= rows.mean(axis=0)
-    scale = abs(rows).max(axis=0)
-    scale[scale == 0] = 1
-    rows /= scale
-    values, vectors = np.linalg.eigh(rows.T @ rows / (len(rows) - 1))
-    return vectors / np.sqrt(np.maximum(values, 1e-12 * (values[-1] or 1))) / scale[:, None]
-
-
 @kernel
 def _depths(points: np.ndarray, sample: np.ndarray, out: np.ndarray) -> None:
     """The inner loops run over a block of points, so that they vectorise with sums in order."""

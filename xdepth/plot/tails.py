@@ -1,3 +1,94 @@
-"""Plots."""
+"""The Hill plot."""
 
-__all__: list[str] = []
+from collections.abc import Hashable
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from .. import depths
+from .._frame import Dims, Phi, Weights, needs_one_variable
+from ._facets import Drawing, facets, panel_sample
+from ._lines import label_text
+from ._style import COLOURS, GREY, text
+
+__all__ = ["hill"]
+
+
+@needs_one_variable
+def hill(
+    data: xr.DataArray,
+    dim: Dims | None = None,
+    *,
+    sample: Dims | None = None,
+    weights: Weights = None,
+    phi: Phi = None,
+    min_coverage: float | None = None,
+    ax: Any = None,
+    col: Hashable | None = None,
+    col_wrap: int | None = None,
+) -> Drawing:
+    """Plot Hill's estimate against the number κ of tail points, to choose ``tail=``.
+
+    A good κ lies where the line is level. A dot marks the automatic choice. A single problem
+    gets an approximate 95% band; several get a line each. Chunked data is computed.
+
+    Parameters
+    ----------
+    dim : str or sequence of str, optional
+        As in ``xdepth.hill``: leave it out for plain numbers.
+    {shared}
+    ax : Axes, optional
+        Where to draw; by default a new figure.
+    col : str, optional
+        Draw a panel for each label of this dimension, ``col_wrap`` of them to a row.
+    col_wrap : int, optional
+
+    Returns
+    -------
+    Drawing
+        The figure, the axes, the artists and the result of ``xdepth.hill``.
+
+    Examples
+    --------
+    >>> xdepth.datasets.brown_resnick(200, 20).depth.plot.hill("t").ax.get_xlabel()
+    'number of tail points κ'
+    """
+    options: dict[str, Any] = {"weights": weights, "phi": phi, "min_coverage": min_coverage}
+    sample = panel_sample(data, dim, col, sample, None)
+    result = depths.hill(data, dim, sample=sample, **options).compute()
+    return facets(_draw, data, result, ax, col, col_wrap)
+
+
+def _draw(ax: Any, data: xr.DataArray, result: xr.Dataset) -> dict[str, Any]:
+    problems = result.auto_kappa
+    few, lines = problems.size <= len(COLOURS), []
+    for number, at in enumerate(np.ndindex(problems.shape)):
+        where = dict(zip(problems.dims, at, strict=True))
+        name = ", ".join(
+            f"{text(d)} = {label_text(result.get_index(d)[i])}" for d, i in where.items()
+        )
+        style = (
+            {"color": COLOURS[(number + 1) % len(COLOURS)], "label": name}
+            if few
+            else {"color": GREY}
+        )
+        lines += ax.plot(result.kappa, result.gamma.isel(where), **style)
+    label = "automatic κ" + (f" = {problems.item()}" if problems.size == 1 else "")
+    dots = ax.scatter(problems, result.auto_gamma, color="black", zorder=3, label=label)
+    artists = {"estimates": lines, "automatic": dots}
+    if problems.size == 1:
+        gamma = result.gamma.values.ravel()
+        error = 1.96 * gamma / np.sqrt(result.kappa.values)
+        artists["band"] = ax.fill_between(
+            result.kappa,
+            gamma - error,
+            gamma + error,
+            color=COLOURS[1],
+            alpha=0.2,
+            label="95% band",
+        )
+    top = float(result.gamma.fillna(0).max())
+    ax.set(xlabel="number of tail points κ", ylabel="Hill estimate of γ", ylim=(0, 1.3 * top or 1))
+    ax.legend()
+    return artists

@@ -1,3 +1,7 @@
-"""Depths that judge a curve as a whole."""
+"""Depths that look at whole curves, where the integrated family averages over grid points."""
 
-__all__: list[str] = []
+from .bands import *
+from .distances import *
+from .projections import *
+from .tails import *
+from .worst import *

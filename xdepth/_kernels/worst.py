@@ -1,0 +1,254 @@
+"""Compare curves by their most extreme points.
+
+A curve's *keys* are its points in order of pointwise level, each packed as
+``float32 bits << 32 | point``. Unobserved points come last. Two curves are compared only at the
+points that both have.
+"""
+
+import numpy as np
+
+from .jit import inner, kernel
+
+_GAP = 0x7FC00000
+_POINT = 0xFFFFFFFF
+_BLOCK = 1024
+
+#: Kinds of level. The first three are twice the mid-rank, less one, from the nearer end, from
+#: below and from above. The last is the number of values in the smaller closed half-line.
+NEARER, LOW, HIGH, HALF = range(4)
+
+
+@kernel
+def levels(
+    counts: np.ndarray, m: np.ndarray, weights: np.ndarray, how: int, out: np.ndarray
+) -> None:
+    """Levels (problem, point, row) from packed ranks; NaN if unobserved or without weight."""
+    for p in range(counts.shape[0]):
+        for t in range(counts.shape[1]):
+            size, counted = np.int32(m[p, t]), weights[p, t] > 0
+            for i in range(counts.shape[2]):
+                b, a = np.int32(counts[p, t, i]), np.int32(counts[p, t, i] >> 32)
+                less = abs(a - b) if how == NEARER else a - b if how == LOW else b - a
+                less = max(a, b) if how == HALF else less
+                out[p, t, i] = np.float32(np.int32(size - less)) if counted & (b >= 0) else np.nan
+
+
+def keys(levels: np.ndarray) -> np.ndarray:
+    """Sorted keys of non-negative, C-ordered float32 levels with the points last."""
+    out = np.empty(levels.shape, np.int64)
+    _pack(levels.view(np.int32).reshape(-1, levels.shape[-1]), out.reshape(-1, levels.shape[-1]))
+    out.sort()
+    return out
+
+
+@kernel
+def _pack(bits: np.ndarray, out: np.ndarray) -> None:
+    for i in range(bits.shape[0]):
+        for t in range(bits.shape[1]):
+            out[i, t] = np.int64(bits[i, t] & 0x7FFFFFFF) << 32 | t
+
+
+@inner
+def _compare(
+    x: np.ndarray, y: np.ndarray, in_x: np.ndarray, in_y: np.ndarray, weights: np.ndarray
+) -> int:
+    """-1 if x is the more extreme, 1 if y is, and 0 if they are equally so."""
+    u = np.uint64
+    i, j, size = 0, 0, x.size
+    while True:
+        while i < size and x[u(i)] >> 32 < _GAP and not in_y[u(x[u(i)] & _POINT)]:
+            i += 1
+        while j < size and y[u(j)] >> 32 < _GAP and not in_x[u(y[u(j)] & _POINT)]:
+            j += 1
+        if i == size or j == size:
+            return 0
+        level = x[u(i)] >> 32
+        if level != y[u(j)] >> 32:
+            return -1 if level < y[u(j)] >> 32 else 1
+        if level >= _GAP:
+            return 0
+        ours = theirs = 0.0
+        while i < size and x[u(i)] >> 32 == level:
+            t = u(x[u(i)] & _POINT)
+            ours += weights[t] * in_y[t]
+            i += 1
+        while j < size and y[u(j)] >> 32 == level:
+            t = u(y[u(j)] & _POINT)
+            theirs += weights[t] * in_x[t]
+            j += 1
+        if abs(ours - theirs) > 1e-9 * (ours + theirs):
+            return -1 if ours > theirs else 1
+
+
+@kernel
+def _order(sample: np.ndarray, weights: np.ndarray, order: np.ndarray) -> None:
+    """Merge-sort the complete curves that ``order`` lists, the most extreme first."""
+    every = np.ones(weights.size, np.bool_)
+    n, width, spare = order.size, 1, np.empty_like(order)
+    while width < n:
+        for start in range(0, n, 2 * width):
+            middle, end = min(start + width, n), min(start + 2 * width, n)
+            a, b = start, middle
+            for k in range(start, end):
+                if b == end or (
+                    a < middle
+                    and _compare(sample[order[a]], sample[order[b]], every, every, weights) <= 0
+                ):
+                    spare[k] = order[a]
+                    a += 1
+                else:
+                    spare[k] = order[b]
+                    b += 1
+        for k in range(n):
+            order[k] = spare[k]
+        width *= 2
+
+
+def arrange(sample: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """The observed curves of keys (n, point) from the most extreme on, then -1 for the others.
+
+    If some have gaps, they have no common order, and all entries are -1.
+    """
+    out = np.full(len(sample), -1)
+    seen = np.flatnonzero(observed(sample))
+    if _complete(sample, weights).sum() == seen.size:
+        _order(np.ascontiguousarray(sample), weights, seen)
+        out[: seen.size] = seen
+    return out
+
+
+def observed(keys: np.ndarray) -> np.ndarray:
+    """Which curves have any point."""
+    return keys[:, 0] >> 32 < _GAP
+
+
+def sortable(keys: np.ndarray, weights: np.ndarray, order: np.ndarray) -> np.ndarray:
+    """Which curves can be looked up in the sample's order, and need no comparison with all."""
+    return _complete(keys, weights) & (order[0] >= 0)
+
+
+def _complete(keys: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    return keys[:, max(np.count_nonzero(weights) - 1, 0)] >> 32 < _GAP
+
+
+def standing(
+    curves: np.ndarray, sample: np.ndarray, weights: np.ndarray, order: np.ndarray
+) -> np.ndarray:
+    """The shares (2, q) of the sample that are more extreme than each curve, and equally so.
+
+    Each sample curve counts by the weight of the points that it shares with the curve.
+    """
+    curves, sample = np.ascontiguousarray(curves), np.ascontiguousarray(sample)
+    sums, quick = np.zeros((3, len(curves))), sortable(curves, weights, order)
+    _search(curves, np.flatnonzero(quick), sample, weights, order[order >= 0], sums)
+    rest = np.flatnonzero(~quick & observed(curves))
+    if rest.size:
+        curves, votes = curves[rest], np.zeros((3, rest.size))
+        ours = _points(curves)
+        for start in range(0, len(sample), _BLOCK):
+            block = sample[start : start + _BLOCK]
+            theirs = _points(block)
+            overlap = (ours * weights) @ theirs.astype(np.float64).T
+            _vote(curves, block, ours, theirs, weights, overlap, votes)
+        sums[:, rest] = votes
+    return sums[:2] / np.where(sums[2] > 0, sums[2], np.nan)
+
+
+def _points(keys: np.ndarray) -> np.ndarray:
+    seen = np.empty(keys.shape, np.bool_)
+    _unpack(keys, seen)
+    return seen
+
+
+@kernel
+def _unpack(keys: np.ndarray, seen: np.ndarray) -> None:
+    for i in range(keys.shape[0]):
+        for k in range(keys.shape[1]):
+            seen[i, np.uint64(keys[i, k] & _POINT)] = keys[i, k] >> 32 < _GAP
+
+
+@kernel
+def _search(
+    curves: np.ndarray,
+    which: np.ndarray,
+    sample: np.ndarray,
+    weights: np.ndarray,
+    order: np.ndarray,
+    sums: np.ndarray,
+) -> None:
+    every = np.ones(weights.size, np.bool_)
+    for q in which:
+        # Bisect for the first equal and the first deeper curve; the first search brackets both.
+        low, high, least, most = 0, order.size, 0, order.size
+        while low < high:
+            middle = (low + high) // 2
+            side = _compare(sample[order[middle]], curves[q], every, every, weights)
+            if side < 0:
+                low = middle + 1
+            else:
+                high = middle
+            if side > 0:
+                most = middle
+            else:
+                least = max(least, middle + 1)
+        while least < most:
+            middle = (least + most) // 2
+            if _compare(sample[order[middle]], curves[q], every, every, weights) > 0:
+                most = middle
+            else:
+                least = middle + 1
+        sums[0, q], sums[1, q], sums[2, q] = low, least - low, order.size
+
+
+@kernel
+def _vote(
+    curves: np.ndarray,
+    sample: np.ndarray,
+    ours: np.ndarray,
+    theirs: np.ndarray,
+    weights: np.ndarray,
+    overlap: np.ndarray,
+    sums: np.ndarray,
+) -> None:
+    for j in range(sample.shape[0]):
+        y, in_y = sample[j], theirs[j]
+        for q in range(curves.shape[0]):
+            if overlap[q, j] > 0:
+                side = _compare(y, curves[q], in_y, ours[q], weights)
+                sums[0, q] += overlap[q, j] * (side < 0)
+                sums[1, q] += overlap[q, j] * (side == 0)
+                sums[2, q] += overlap[q, j]
+
+
+def infimum(curves: np.ndarray, sample: np.ndarray) -> np.ndarray:
+    """Each curve's least level, relative to the sample's least levels on the same points."""
+    curves, sample = np.ascontiguousarray(curves), np.ascontiguousarray(sample)
+    sums, ours = np.zeros((2, len(curves))), _points(curves)
+    for start in range(0, len(sample), _BLOCK):
+        block = sample[start : start + _BLOCK]
+        _least(curves, block, ours, _points(block), sums)
+    least = (sample[:, 0] >> 32).astype(np.int32).view(np.float32)
+    least = least[least == least].astype(np.float64)
+    if not least.size:
+        return np.full(len(curves), np.nan)
+    return np.minimum(sums[0] / np.where(sums[1] > 0, sums[1], np.nan) * least.mean(), 1)
+
+
+@inner
+def _first(keys: np.ndarray, allowed: np.ndarray) -> float:
+    for key in keys:
+        if key >> 32 >= _GAP:
+            break
+        if allowed[np.uint64(key & _POINT)]:
+            return np.int32(key >> 32).view(np.float32)
+    return np.float32(0)
+
+
+@kernel
+def _least(
+    curves: np.ndarray, sample: np.ndarray, ours: np.ndarray, theirs: np.ndarray, sums: np.ndarray
+) -> None:
+    for j in range(sample.shape[0]):
+        for q in range(curves.shape[0]):
+            sums[0, q] += _first(curves[q], theirs[j])
+            sums[1, q] += _first(sample[j], ours[q])

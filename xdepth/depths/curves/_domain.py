@@ -1,0 +1,200 @@
+"""Where curves are compared, and the sweep that compares each with a whole sample."""
+
+import math
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from ..._engine import Field, Output, is_lazy, sweep, sweep_ranks
+from ..._frame import Frame, Phi, Weighting, Weights
+from ..._frame.weighting import Rule, average_components
+
+#: The remedies that every refusal of gaps offers.
+FOR_GAPS = (
+    "Pass min_coverage=1 to use only the points that all sample curves have, or use a depth that "
+    "accepts gaps: mbd and the other integrated depths, extremal, extreme_rank_length, infimal, "
+    "linfinity, modal, spatial or random_projection."
+)
+
+#: The most values of a chunked sample that are gathered in case it turns out to have gaps.
+_GATHERED = 1 << 25
+
+
+class Domain:
+    """The grid points of a call that count, and how much.
+
+    Attributes
+    ----------
+    weights
+        ``weights × phi(q)`` per point, and 0 where fewer than two sample curves are observed.
+    pairs
+        How many pairs of a curve and a sample curve each problem has.
+    """
+
+    def __init__(
+        self, frame: Frame, weights: Weights, phi: Phi, min_coverage: float | None
+    ) -> None:
+        if frame.extra and isinstance(weights, str) and weights in ("std", "volume"):
+            raise ValueError(
+                f"weights={weights!r} measures the spread of one component, and these are treated "
+                "jointly. Pass the weights as a DataArray."
+            )
+        self.frame = frame
+        self.pairs = frame.size * math.prod(frame.source.sizes[name] for name in frame.rows)
+        weighting = Weighting(frame, weights, phi, min_coverage)
+        self.attrs = weighting.attrs
+        point = [Output("point")]
+        m, ever = self.sweep(
+            _census, [frame.sample_field], [*point, Output("curve", (), bool, np.logical_or)]
+        )
+        fields = [m, weighting.fields[0]]
+        if len(weighting.fields) > 1:
+            rows = tuple(frame.axes.groups()[1])
+            fields.append(Field(ever.array.sum(axis=rows, keepdims=True), "problem"))
+        (self.weights,) = self.sweep(partial(_weights, weighting.rule), fields, point)
+
+    def sweep(
+        self,
+        func: Callable[..., Any],
+        fields: Sequence[Field],
+        outputs: Sequence[Output],
+        whole: Any = None,
+        tile_size: int | None = None,
+    ) -> list[Field]:
+        """The engine's ``sweep``, named after ``func``."""
+        name = getattr(func, "func", func).__name__.strip("_")
+        axes = self.frame.axes
+        return sweep(func, fields, outputs, axes, whole=whole, name=name, tile_size=tile_size)
+
+    def both(self, step: Callable[[Field], Any]) -> tuple[Any, Any]:
+        """What ``step`` makes of the data and of the sample, once if they are the same."""
+        data = step(self.frame.data)
+        return data, data if self.frame.reference is None else step(self.frame.sample_field)
+
+    def ranked(self, func: Callable[..., np.ndarray], dtype: Any) -> tuple[Field, Field]:
+        """``func(ranks, weights)`` of the data's and the sample's values, ranked in the sample."""
+
+        def step(values: Field) -> Field:
+            among = self.frame.reference if values is self.frame.data else None
+            output, axes = [Output("value", dtype=dtype)], self.frame.axes
+            (field,) = sweep_ranks(func, values, among, [self.weights], output, axes, name="levels")
+            return field._replace(raw=True)
+
+        return self.both(step)
+
+    def against(
+        self,
+        func: Callable[..., np.ndarray],
+        own: Sequence[Field],
+        sample: Sequence[Field],
+        shared: Sequence[Field] = (),
+        rows: int = 128,
+    ) -> Field:
+        """``func(*own, *sample, weights, *shared)`` for about ``rows`` curves of one problem."""
+        whole = [field._replace(per="reference") for field in sample]
+        fields = [*own, *whole, self.weights, *shared]
+        line = self.frame.points * math.prod(own[0].array.shape[self.frame.axes.ndim :])
+        size = max(min(rows * line, 1 << 22), line)
+        name = getattr(func, "func", func).__name__.strip("_")
+        return sweep(
+            partial(each_problem, func), fields, [Output("curve")], self.frame.axes,
+            whole="curve", name=name, tile_size=size,
+        )[0]  # fmt: skip
+
+    def by_gaps(
+        self,
+        plain: Callable[[], Field],
+        pairwise: Callable[[Field], Field],
+        refusal: str,
+        allowed: bool,
+    ) -> Field:
+        """``plain()``, but ``pairwise(needed)`` for the curves that have gaps or meet some.
+
+        Only the second holds a whole sample at once. If it is not ``allowed``, gaps are an error.
+        """
+        frame = self.frame
+        flags = [Output("curve", (), bool, np.logical_or)] * 2
+        own, theirs = self.both(lambda values: self.sweep(_gaps, [values, self.weights], flags))
+        met = theirs[0].array & theirs[1].array
+        met = met.any(axis=tuple(frame.axes.groups()[1]), keepdims=True)
+        needed = Field(own[0].array & (own[1].array | met), "curve", raw=True)
+        lazy = is_lazy(needed.array)
+        if allowed and is_lazy(frame.sample_field.array) and frame.size * frame.points > _GATHERED:
+            allowed = False
+            refusal = (
+                "With gaps, this depth holds a whole sample in memory, and this chunked one is "
+                "large. Call .load() on it first, pass min_coverage=1, or use mbd."
+            )
+        if not allowed:
+            output = [Output("curve", dtype=bool)]
+            (needed,) = self.sweep(partial(_refuse, refusal), [needed], output)
+            return Field(np.where(needed.array, np.nan, plain().array), "curve")
+        if not lazy and not needed.array.any():
+            return plain()
+        if not lazy and (needed.array == own[0].array).all():
+            return pairwise(needed)
+        return Field(np.where(needed.array, pairwise(needed).array, plain().array), "curve")
+
+    def result(
+        self, depth: Field, name: str, attrs: dict[str, Any], component_weights: Any = None
+    ) -> xr.DataArray:
+        """The labelled depth, averaged over components unless they are joint."""
+        frame = self.frame
+        if not frame.extra:
+            depth = average_components(frame, depth, component_weights)
+        attrs = attrs | frame.describe() | self.attrs | {"component_weights": component_weights}
+        return frame.label(depth, name, attrs, without=frame.component)
+
+
+def each_problem(func: Callable[..., np.ndarray], *tiles: np.ndarray) -> np.ndarray:
+    """A tile function from a function of one problem."""
+    return np.stack([func(*parts) for parts in zip(*tiles, strict=True)])
+
+
+def afford(name: str, work: float, limit: float, remedy: str) -> None:
+    """Refuse a computation that would take hours."""
+    if work > limit:
+        raise ValueError(
+            f"{name} needs about {work:.0e} steps for these curves, and the limit is {limit:.0e}. "
+            f"{remedy}"
+        )
+
+
+def refuse_component_weights(name: str, component_weights: Any) -> None:
+    """Joint depths take the keyword only to say why it does not apply."""
+    if component_weights is not None:
+        raise ValueError(
+            f"{name} treats components jointly, so component_weights does not apply. To average "
+            "over components, use a depth such as mbd."
+        )
+
+
+def _seen(values: np.ndarray) -> np.ndarray:
+    seen = values == values
+    return seen.all(axis=3) if values.ndim == 4 else seen
+
+
+def _census(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    seen = _seen(values)
+    if seen.all():
+        return np.full(seen.shape[:2], float(seen.shape[2])), seen[:, 0].copy()
+    return seen.sum(axis=2, dtype=np.float64), seen.any(axis=1)
+
+
+def _weights(rule: Rule, m: np.ndarray, *tiles: np.ndarray) -> np.ndarray:
+    return rule(m, *tiles) * (m >= 2)
+
+
+def _gaps(values: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Whether each curve is observed at some point that counts, and missing at some."""
+    seen, counts = _seen(values), (weights > 0)[..., None]
+    return (seen & counts).any(axis=1), (~seen & counts).any(axis=1)
+
+
+def _refuse(message: str, needed: np.ndarray) -> np.ndarray:
+    if needed.any():
+        raise ValueError(message)
+    return needed.copy()

@@ -1,0 +1,254 @@
+"""The random projection depth of curves, plain and with its tails corrected."""
+
+import math
+from collections.abc import Hashable
+from functools import partial, reduce
+from numbers import Integral
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from ..._engine import Axes, Field, Output, is_lazy, sweep
+from ..._frame import Dims, Frame, Phi, Weights, maps_over_variables
+from ..._frame.order import ascending
+from ..._frame.spacing import _places
+from ..._frame.weighting import ratio
+from ..._kernels import projections
+from ..._kernels.clean import clean
+from ..._kernels.tails import LEAST_SIZE, Tail, check_tail
+from ._centred import refuse_infinite
+from ._domain import FOR_GAPS, Domain, afford, refuse_component_weights
+
+__all__ = ["random_projection"]
+
+_NAME = "random_projection"
+#: Projections that are held in memory at once, unless that leaves fewer than 50 directions.
+_HELD = 1 << 24
+
+
+@maps_over_variables
+def random_projection(
+    data: xr.DataArray,
+    dim: Dims,
+    *,
+    reduce: Literal["mean", "min"] | None = None,
+    directions: int = 1000,
+    tail: Tail | None = None,
+    rng: int | np.random.Generator | None = None,
+    sample: Dims | None = None,
+    reference: xr.DataArray | None = None,
+    weights: Weights = None,
+    phi: Phi = None,
+    min_coverage: float | None = None,
+    component: Hashable | None = None,
+    component_weights: Any = None,
+) -> xr.DataArray:
+    """Random projection depth: the halfspace depth of a curve's projections on random curves.
+
+    A projection is the sum of ``weights × phi(q) × direction × curve``. The directions are
+    Gaussian processes on the labels of ``dim``, with correlation ``exp(-5 |s - t| / extent)``.
+    Where b, e and a of the n projections lie below, at and above the curve's, its depth in that
+    direction is ``(min(a, b) + e) / n``.
+
+    With gaps, each sample curve is put above or below the curve by the projection of their
+    difference on the points that both have, and counts by the weight of those points. That takes
+    a time of order n², where complete curves take n log n and stream over their chunks.
+
+    With ``component``, each direction turns a curve into a point with one coordinate per
+    component. Its depth is the least over the axes and 16 to 64 random mixtures of them, after
+    scaling each by its spread.
+
+    Parameters
+    ----------
+    {shared}
+    reduce : {"mean", "min"}, optional
+        How to combine the directions; by default the mean, but the minimum with ``tail``. The
+        minimum gives 1/n to every curve that is the outermost in some direction.
+    directions : int, default 1000
+        How many directions to draw.
+    tail : int or "auto", optional
+        Replace the κ = ``tail`` outermost projections on each side by a Pareto tail, with Hill's
+        estimate of its index. That tells the most extreme curves apart, and keeps the depth
+        positive and decreasing beyond the sample. "auto" chooses κ in each direction as ``hill``
+        does. Gaps are refused, since partial projections differ in scale.
+
+    Returns
+    -------
+    DataArray
+        From 0 to about 1/2, or up to 1 with ties; high is typical.
+
+    References
+    ----------
+    Cuevas, Febrero and Fraiman (2007) and Cuesta-Albertos and Nieto-Reyes (2008), as in Schücker's
+    Definitions 3.13 and 3.41; his Definition 5.16 for ``tail``.
+
+    Examples
+    --------
+    >>> da = xdepth.datasets.brown_resnick(200, 20)
+    >>> plain = da.depth.random_projection("t", reduce="min")
+    >>> corrected = da.depth.random_projection("t", tail="auto")
+    >>> bool((plain == plain.min()).sum() > 5), int((corrected == corrected.min()).sum())
+    (True, 1)
+    """
+    reduce = reduce or ("mean" if tail is None else "min")
+    if reduce not in ("mean", "min"):
+        raise ValueError(f"reduce must be 'mean' or 'min', not {reduce!r}.")
+    if isinstance(directions, bool) or not isinstance(directions, Integral) or directions < 1:
+        raise ValueError(f"directions is a positive number of directions, not {directions!r}.")
+    refuse_component_weights(_NAME, component_weights)
+    frame = Frame(data, dim, sample=sample, reference=reference, component=component, joint=True)
+    if tail is not None:
+        check_tail(tail, frame.size)
+    afford(_NAME, frame.points * directions, 1e9, "Pass fewer directions=, or coarsen the grid.")
+    domain = Domain(frame, weights, phi, min_coverage)
+    generator = np.random.default_rng(0 if rng is None else rng)
+    lines = _directions(frame, int(directions), generator)
+    mixtures = projections.mixtures(1 if component is None else data.sizes[component], generator)
+
+    def pairwise(needed: Field) -> Field:
+        fields = [frame.data._replace(raw=True), needed], [frame.sample_field._replace(raw=True)]
+        rows = max(min(frame.size // 4, 32), 8)
+        return domain.against(partial(_pairwise, reduce, mixtures), *fields, [lines], rows)
+
+    work = domain.pairs * directions * (frame.points + 20 * (len(mixtures) - 1)) * mixtures.shape[1]
+    refusal = (
+        f"{_NAME} compares curves with gaps pair by pair, and these are too many. Pass "
+        "min_coverage=1, fewer directions= or a smaller reference=, or use mbd."
+    )
+    if tail is not None:
+        refusal = f"tail= needs complete curves, and some have NaN. {FOR_GAPS[:-1]} without tail=."
+    plain = partial(_stream, domain, lines, mixtures, reduce, tail)
+    depth = domain.by_gaps(plain, pairwise, refusal, tail is None and work <= 5e13)
+    attrs = {"long_name": "random projection depth", "reduce": reduce, "directions": directions}
+    return domain.result(depth, _NAME, attrs | {"tail": tail, "rng": 0 if rng is None else rng})
+
+
+def _directions(frame: Frame, count: int, rng: np.random.Generator) -> Field:
+    """Directions per point that follow the labels, however these or the dimensions are ordered."""
+    names = sorted(frame.grid, key=str)
+    places: list[np.ndarray | int] = []
+    orders = []
+    for name in names:
+        index = frame.source.get_index(name)
+        numbers = _places(index)
+        if numbers is None or index.hasnans or not np.isfinite(numbers).all():
+            orders.append(np.argsort(pd.Index(map(str, index)), kind="stable"))
+            places.append(len(index))
+        else:
+            orders.append(np.arange(len(index))[ascending(frame.source[name])])
+            along = numbers[orders[-1]].astype(np.float64)
+            # Labels that wrap around, as the days from July to June do, are evenly spaced.
+            places.append(
+                np.arange(len(index), dtype=float) if (np.diff(along) < 0).any() else along
+            )
+    field = projections.directions(places, count, rng)
+    for axis, order in enumerate(orders):
+        if (np.diff(order) < 0).any():
+            field = field.take(np.argsort(order), axis)
+    field = field.transpose(*(names.index(name) for name in frame.grid), -1)
+    return Field(field[(None,) * (frame.axes.batch + frame.axes.rows)], "point", raw=True)
+
+
+def _stream(
+    domain: Domain, lines: Field, mixtures: np.ndarray, how: str, tail: Tail | None
+) -> Field:
+    """Project each chunk of complete curves, then rank the projections direction by direction."""
+    frame = domain.frame
+    components = frame.data.array.shape[frame.axes.ndim :]
+    ends = [Output("point", components, combine=end) for end in (np.fmin, np.fmax)]
+    low, high = domain.sweep(_range, [frame.sample_field], ends)
+    # The value nearest zero takes an offset, as of kelvins, off the curves, and no outlier sets it.
+    origin = Field(np.minimum(np.maximum(low.array, 0), high.array), "point")
+
+    axes = Axes(frame.axes.batch, frame.axes.rows, 1)
+    drop = (*[slice(None)] * (axes.ndim - 1), *[0] * frame.axes.grid)
+    count = step = lines.array.shape[-1]
+    if not any(is_lazy(field.array) for field in (frame.data, origin, domain.weights)):
+        curves = max(frame.data.array.size, frame.sample_field.array.size) // frame.points
+        step = math.ceil(count / math.ceil(count / max(_HELD // curves, 50)))
+    combine = np.add if how == "mean" else np.minimum
+    outputs = [Output("curve", combine=combine), Output("problem", combine=np.maximum)]
+
+    def project(some: Field, values: Field) -> Field:
+        output = [Output("curve", (some.array.shape[-1], *components))]
+        size = max(min(512 * frame.points, 1 << 22), frame.points) * math.prod(components)
+        fields = [values, origin, domain.weights, some]
+        return Field(domain.sweep(_project, fields, output, "curve", size)[0].array[drop], "value")
+
+    parts = []
+    for start in range(0, count, step):
+        some = lines.holding(lines.array[..., start : start + step])
+        own, theirs = domain.both(partial(project, some))
+        fields = [own] if own is theirs else [own, theirs._replace(per="reference")]
+        depths = partial(_depths, combine, tail, mixtures)
+        part, m = sweep(depths, fields, outputs, axes, whole="sample", name="projected")
+        parts.append(part.array)
+    least = 2 if tail is None else LEAST_SIZE
+    divisor = (
+        (m.array >= least) * (m.array if tail is None else 1) * (count if how == "mean" else 1)
+    )
+    depth = ratio(reduce(combine, parts), divisor)
+    return Field(depth[(..., *[None] * (frame.axes.grid - 1))], "curve")
+
+
+def _range(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    return np.fmin.reduce(values, axis=2), np.fmax.reduce(values, axis=2)
+
+
+def _project(
+    values: np.ndarray, origin: np.ndarray, weights: np.ndarray, lines: np.ndarray
+) -> np.ndarray:
+    problems, rows, points = values.shape[:3]
+    values = values.reshape(problems, rows, points, -1)
+    origin, idle = origin.reshape(problems, 1, points, -1), (weights == 0)[:, None, :, None]
+    if idle.any():
+        np.copyto(values, 0, where=idle)
+        origin = np.where(idle, 0, origin)
+    refuse_infinite(_NAME, values)
+    refuse_infinite(_NAME, origin)
+    values -= origin
+    values *= ratio(weights, weights.max(axis=1, keepdims=True))[:, None, :, None]
+    curves = np.ascontiguousarray(values.transpose(0, 1, 3, 2)).reshape(-1, points)
+    gappy = np.isnan(curves.sum(axis=1))
+    curves[gappy] = 0
+    out = projections.project(curves, lines[0]).reshape(problems * rows, values.shape[3], -1)
+    out[gappy.reshape(problems * rows, -1).any(axis=1)] = np.nan
+    return out.transpose(0, 2, 1)
+
+
+def _depths(
+    combine: np.ufunc, tail: Tail | None, mixtures: np.ndarray, *tiles: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    shape, joint = tiles[0].shape[:3], tiles[0].ndim == 4
+    lines = [tile.reshape(-1, *tile.shape[2:]) for tile in tiles]
+    first = tiles[-1][:, 0, :, 0] if joint else tiles[-1][:, 0]
+    m = (first == first).sum(axis=1, dtype=float)
+    if joint:
+        depths = projections.joint_counts(lines[0], lines[-1], tail, mixtures)
+    else:
+        depths = projections.counts(lines[0], lines[-1], tail)
+    return combine.reduce(depths.reshape(shape), axis=1), m
+
+
+def _pairwise(
+    how: str,
+    mixtures: np.ndarray,
+    curves: np.ndarray,
+    needed: np.ndarray,
+    sample: np.ndarray,
+    weights: np.ndarray,
+    lines: np.ndarray,
+) -> np.ndarray:
+    out = np.full(len(curves), np.nan)
+    if needed.any():
+        curves, sample = (clean(a).reshape(*a.shape[:2], -1) for a in (curves, sample))
+        for values in curves, sample:
+            values[:, weights == 0] = np.nan
+            refuse_infinite(_NAME, values)
+        lines = lines.astype(np.float32)
+        for i in np.flatnonzero(needed):
+            depths = projections.pairwise(curves[i], sample, weights, lines, mixtures)
+            out[i] = depths.mean() if how == "mean" else depths.min()
+    return out
