@@ -2,6 +2,7 @@
 
 from fractions import Fraction
 from itertools import combinations
+from math import factorial
 
 import numpy as np
 import xarray as xr
@@ -65,3 +66,42 @@ def simplicial(points, sample):
         holding = [set(f) for f in near if min(_weights(sample[list(f)], z) or [-1]) >= 0]
         depths.append(np.mean([any(face <= s for face in holding) for s in simplices]))
     return np.array(depths)
+
+
+def zonoid(points, sample):
+    from scipy.optimize import linprog
+
+    m, size = sample.shape
+    fits = [
+        linprog(-np.ones(m), A_eq=(sample - z).T, b_eq=np.zeros(size), bounds=(0, 1))
+        for z in points
+    ]
+    return np.array([-fit.fun / m for fit in fits])
+
+
+def _determinants(points, sample):
+    """For each subset of K sample points, the signed volume that it forms with each point."""
+    subsets = np.array(list(combinations(sample, sample.shape[1])))
+    return np.linalg.det(subsets[:, None] - points[None, :, None])
+
+
+def oja(points, sample):
+    return 1 / (1 + np.abs(_determinants(points, sample)).mean(axis=0) / factorial(sample.shape[1]))
+
+
+def majority(points, sample):
+    """For whole numbers that span the space."""
+    own, side = _determinants(sample, sample).round(), _determinants(points, sample).round()
+    above, below = (2 * (s * own >= 0).sum(axis=1, keepdims=True) >= len(sample) for s in (1, -1))
+    return ((above & (side >= 0)) | (below & (side <= 0)))[own.any(axis=1)].mean(axis=0)
+
+
+def peeling(points, sample):
+    """For whole numbers that span the space: z is interior if it can move along every axis."""
+    size = sample.shape[1]
+    nudges = np.r_[np.eye(size, dtype=int), -np.eye(size, dtype=int)]
+    layers, rest = np.zeros(len(points)), sample
+    while rest is sample or len(rest) > size + 1:
+        layers += halfspace(points, rest) > 0
+        rest = rest[[all(fewest(1000 * (rest - z) + nudge) for nudge in nudges) for z in rest]]
+    return layers / len(sample)

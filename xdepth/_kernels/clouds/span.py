@@ -34,6 +34,15 @@ class Span(NamedTuple):
         placed, off = self.place(points)
         return np.where(off, np.inf, np.einsum("pnk,pnk->pn", placed, placed))
 
+    def log_volume(self) -> np.ndarray:
+        """The logarithm of the original volume, within the flat, of a unit cube."""
+        size = self.matrix.shape[1]
+        out = -np.linalg.slogdet(self.matrix)[1]
+        for p in np.flatnonzero(self.rank < size):
+            across = np.linalg.qr(self.matrix[p, :, self.rank[p] :], mode="r")
+            out[p] += np.log(np.abs(across.diagonal())).sum()
+        return out
+
 
 def span(sample: np.ndarray, weights: np.ndarray | None = None) -> Span:
     """Fit the map to the mean and the covariance, with divisor m - 1, of the weighted sample."""

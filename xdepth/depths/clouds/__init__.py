@@ -1,6 +1,18 @@
 """Depths of points in a cloud."""
 
+from .convex import majority, oja, peeling, zonoid
 from .counting import halfspace, simplicial
-from .distances import mahalanobis
+from .distances import likelihood, lp, mahalanobis, projection
 
-__all__ = ["halfspace", "mahalanobis", "simplicial"]
+__all__ = [
+    "halfspace",
+    "likelihood",
+    "lp",
+    "mahalanobis",
+    "majority",
+    "oja",
+    "peeling",
+    "projection",
+    "simplicial",
+    "zonoid",
+]

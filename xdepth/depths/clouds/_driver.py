@@ -43,6 +43,8 @@ class CloudDepth:
         What to do instead of a computation that is out of reach.
     ordinal
         Whether only the order matters when K is 1, so that infinite values are accepted there.
+    accepts
+        Raises an error if the options do not suit a sample of m points in K dimensions.
     """
 
     name: str
@@ -52,6 +54,7 @@ class CloudDepth:
     split: bool = True
     remedy: str = "Use fewer points, or a smaller reference=."
     ordinal: bool = False
+    accepts: Callable[[int, int], None] | None = None
 
     def __call__(self, points: np.ndarray, sample: np.ndarray | None = None) -> np.ndarray:
         points, missing = self._complete(points)
@@ -73,6 +76,8 @@ class CloudDepth:
 
     def check(self, n: int, m: int, size: int) -> None:
         """Refuse to score n points against m if that is out of reach."""
+        if self.accepts:
+            self.accepts(m, size)
         # Many quick points are no more than the user asked for, so only a sample's worth counts.
         time = (min(n, max(m, 1000)) if self.split else m) * self.time(m, size)
         if time > _LIMIT:
@@ -95,6 +100,11 @@ class CloudDepth:
         return points, missing
 
 
+def linear(m: int, size: int, pair: float, fixed: float = 0.0) -> float:
+    """A ``cost``: nanoseconds for each sample point and ``fixed`` more, in a few dimensions."""
+    return (pair * m + fixed) * max(size / 5, 1)
+
+
 def score(
     depth: CloudDepth,
     data: xr.DataArray,
@@ -108,9 +118,10 @@ def score(
     depth.check(n, m, size)
     points = min(int(_TILE / depth.time(m, size)), _POINTS)
     # Every tile prepares the sample anew, so it needs enough points to make up for that.
-    points = (
-        max(points, 1 if points < 4 else 128) if depth.split else max(points, min(n, _POINTS), m)
-    )
+    if depth.split:
+        points = max(points, min(128, math.ceil(n / 16)))
+    else:
+        points = max(points, min(n, _POINTS), m)
     fields = [frame.data]
     if frame.reference is not None:
         fields.append(frame.reference)

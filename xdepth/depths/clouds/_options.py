@@ -10,6 +10,9 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 Seed = int | np.random.Generator | None
 
+#: Random directions, and random simplices, where some are needed and no count is given.
+DIRECTIONS, SIMPLICES = 1000, 20_000
+
 _POINTS = """data : DataArray
         The points. One with a missing coordinate has depth NaN and is left out of the sample.
     dim : str or sequence of str

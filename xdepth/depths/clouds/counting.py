@@ -1,13 +1,23 @@
-"""Depths that count points or simplices."""
+"""Depths that count the sample's points in halfspaces, or its simplices around a point."""
+
+import math
+from functools import partial
+from typing import Literal
 
 import numpy as np
 import xarray as xr
 
 from ..._frame.public import maps_over_variables
 from ..._frame.vocabulary import Dims
-from ..._kernels.clouds import angles, lattice, line, search
-from ._driver import CloudDepth, score
+from ..._kernels.clouds import angles, lattice, line, projections, search, simplices
+from ..._kernels.clouds.flat import in_order, within_flat
+from ..._kernels.tails import Tail, check_tail
+from ._driver import CloudDepth, linear, score
 from ._marginal import marginal_from
+from ._options import DIRECTIONS, SIMPLICES, Seed, about_points, count, seed
+
+#: Beyond this, a simplex with tied corners has too many faces, and hardly any holds a point.
+_MOST_SIMPLICIAL = 12
 
 
 def _exact_halfspace(points: np.ndarray, sample: np.ndarray) -> np.ndarray:
@@ -17,6 +27,112 @@ def _exact_halfspace(points: np.ndarray, sample: np.ndarray) -> np.ndarray:
     cloud = lattice.scaled(points, sample)
     fewest = angles.plane_halfspace if points.shape[2] == 2 else search.fewest
     return fewest(cloud) / cloud.counts[:, None]
+
+
+def _exact_with_tails(points: np.ndarray, sample: np.ndarray, tail: Tail, seed: int) -> np.ndarray:
+    """The exact depth where more than a tail's share of the sample supports it."""
+    corrected = partial(
+        projections.corrected_halfspace, count=DIRECTIONS, seed=seed, mean=False, tail=tail
+    )
+    outer = within_flat(corrected, points, sample, standard=True)
+    share = within_flat(partial(projections.tail_share, tail=tail), points, sample, standard=True)
+    exact = _exact_halfspace(points, sample)
+    return np.where(exact > share, exact, np.minimum(outer, share))
+
+
+def _halfspace_cost(m: int, size: int) -> float:
+    if size <= 2:
+        return 100.0 if size == 1 else 5.0 * m
+    return 100.0 * m * min(size, m) * math.exp(min((min(size, m) - 3) * 0.33 * math.log(m), 99))
+
+
+def _fits_tail(m: int, size: int, tail: Tail) -> None:
+    check_tail(tail, m)
+
+
+def _halfspace(directions: int | None, reduce: str, tail: Tail | None, rng: Seed) -> CloudDepth:
+    if reduce not in ("min", "mean"):
+        raise ValueError(f"reduce must be 'min' or 'mean', not {reduce!r}.")
+    accepts = None if tail is None else partial(_fits_tail, tail=tail)
+    if directions is None:
+        if reduce == "mean":
+            raise ValueError("reduce='mean' averages over random directions: pass directions= too.")
+        func = (
+            _exact_halfspace
+            if tail is None
+            else partial(_exact_with_tails, tail=tail, seed=seed(rng))
+        )
+        return CloudDepth(
+            "halfspace",
+            func,
+            {"long_name": "halfspace depth", "tail": tail},
+            _halfspace_cost,
+            split=tail is None,
+            remedy="Pass directions=1000 for the random approximation.",
+            ordinal=tail is None,
+            accepts=accepts,
+        )
+    directions = count(directions, "directions")
+    one = (
+        projections.random_halfspace
+        if tail is None
+        else partial(projections.corrected_halfspace, tail=tail)
+    )
+    one = partial(one, count=directions, seed=seed(rng), mean=reduce == "mean")
+    attrs = {"directions": directions, "reduce": reduce, "tail": tail}
+    return CloudDepth(
+        "halfspace",
+        partial(within_flat, one, standard=True),
+        {"long_name": "random halfspace depth", **attrs},
+        partial(linear, fixed=10 * directions, pair=0),
+        split=False,
+        remedy="Use fewer directions=.",
+        accepts=accepts,
+    )
+
+
+@maps_over_variables
+@marginal_from(_halfspace)
+@about_points
+def halfspace(
+    data: xr.DataArray,
+    dim: Dims,
+    *,
+    sample: Dims | None = None,
+    reference: xr.DataArray | None = None,
+    directions: int | None = None,
+    reduce: Literal["min", "mean"] = "min",
+    tail: Tail | None = None,
+    rng: Seed = None,
+) -> xr.DataArray:
+    """Tukey's halfspace depth: the least share of the sample in a closed halfspace that holds z.
+
+    It is affine invariant, at least 1/m at a sample point, and 0 outside the sample's hull
+    (Vencálek, 1.2.1; Schücker, 3.1 and 5.2). Duplicates all count, and readings that are collinear
+    as recorded are treated as collinear, although decimals are not exact in binary.
+
+    Parameters
+    ----------
+    {points}
+    {shared}
+    directions : int, optional
+        Use only this many random directions, which gives an upper bound. They are uniform once
+        the sample is whitened, so the result is still affine invariant. By default the depth is
+        exact, and refused at once if that is out of reach.
+    reduce : {"min", "mean"}, default "min"
+        How the depths along random directions are combined.
+    tail : int or "auto", optional
+        Extrapolate each projection beyond its ``tail`` most extreme points with a Pareto tail, so
+        that the depth stays positive and ordered outside the hull. Without ``directions``,
+        depths above ``tail / m`` stay exact and the others use 1,000 directions.
+
+    Examples
+    --------
+    >>> square = xr.DataArray([[0, 0], [2, 0], [0, 2], [2, 2], [1, 1]], dims=("point", "xy"))
+    >>> square.depth.halfspace("xy").values
+    array([0.2, 0.2, 0.2, 0.2, 0.6])
+    """
+    return score(_halfspace(directions, reduce, tail, rng), data, dim, sample, reference)
 
 
 def _exact_simplicial(points: np.ndarray, sample: np.ndarray) -> np.ndarray:
@@ -34,36 +150,82 @@ def _exact_simplicial(points: np.ndarray, sample: np.ndarray) -> np.ndarray:
     return np.maximum(total - missing, 0) / np.where(m > size, total, np.nan)
 
 
-def _halfspace() -> CloudDepth:
-    return CloudDepth("halfspace", _exact_halfspace, {"long_name": "halfspace depth"}, ordinal=True)
+def _any_simplicial(
+    points: np.ndarray, sample: np.ndarray, draws: int | None, seed: int
+) -> np.ndarray:
+    if draws is None and points.shape[2] <= 3:
+        return _exact_simplicial(points, sample)
+    cloud = lattice.scaled(points, in_order(sample))
+    return np.array(
+        [
+            simplices.simplex_share(z, columns[:, :m].T, draws or SIMPLICES, seed)
+            for z, columns, m in zip(cloud.points, cloud.columns, cloud.counts, strict=True)
+        ]
+    )
 
 
-def _simplicial() -> CloudDepth:
-    attrs = {"long_name": "simplicial depth"}
-    return CloudDepth("simplicial", _exact_simplicial, attrs, ordinal=True)
+def _simplicial_cost(m: int, size: int, draws: int | None) -> float:
+    if draws is None and size <= 3:
+        return (100.0, 7.0 * m, 1.5 * m * m)[size - 1]
+    return 0.3 * size * size * min(draws or SIMPLICES, math.comb(m, size + 1))
 
 
-@maps_over_variables
-@marginal_from(_halfspace)
-def halfspace(
-    data: xr.DataArray,
-    dim: Dims,
-    *,
-    sample: Dims | None = None,
-    reference: xr.DataArray | None = None,
-) -> xr.DataArray:
-    """Tukey's halfspace depth."""
-    return score(_halfspace(), data, dim, sample, reference)
+def _fits_simplex(m: int, size: int) -> None:
+    if size > _MOST_SIMPLICIAL:
+        raise ValueError(
+            f"simplicial depth is limited to {_MOST_SIMPLICIAL} dimensions, but dim has {size}: "
+            "hardly any simplex would hold a point. Use projection, or halfspace with directions=."
+        )
+    if m <= size:
+        raise ValueError(
+            f"A simplex in {size} dimensions has {size + 1} corners, but the sample has only {m} "
+            "points. Check that dim names the coordinates."
+        )
+
+
+def _simplicial(simplices: int | None, rng: Seed) -> CloudDepth:
+    draws = None if simplices is None else count(simplices, "simplices")
+    return CloudDepth(
+        "simplicial",
+        partial(_any_simplicial, draws=draws, seed=seed(rng)),
+        {"long_name": "simplicial depth", "simplices": draws},
+        partial(_simplicial_cost, draws=draws),
+        remedy=f"Pass simplices={SIMPLICES} to sample the simplices.",
+        ordinal=draws is None,
+        accepts=_fits_simplex,
+    )
 
 
 @maps_over_variables
 @marginal_from(_simplicial)
+@about_points
 def simplicial(
     data: xr.DataArray,
     dim: Dims,
     *,
     sample: Dims | None = None,
     reference: xr.DataArray | None = None,
+    simplices: int | None = None,
+    rng: Seed = None,
 ) -> xr.DataArray:
-    """Liu's simplicial depth."""
-    return score(_simplicial(), data, dim, sample, reference)
+    """Liu's simplicial depth: the share of the sample's closed simplices that hold the point.
+
+    A simplex has K + 1 sample points as corners, and flat ones count too. The depth is affine
+    invariant, at least (K + 1)/m at a sample point, and 0 outside the hull (Vencálek, 1.2.2).
+    It is NaN where gaps leave fewer than K + 1 points. Ties are treated as in ``halfspace``.
+
+    Parameters
+    ----------
+    {points}
+    {shared}
+    simplices : int, optional
+        Estimate the share from this many random simplices; if there are no more, all are used.
+        By default the depth is exact in up to three dimensions, and uses 20,000 in 4 to 12.
+
+    Examples
+    --------
+    >>> square = xr.DataArray([[0, 0], [2, 0], [0, 2], [2, 2], [1, 1]], dims=("point", "xy"))
+    >>> square.depth.simplicial("xy").values
+    array([0.6, 0.6, 0.6, 0.6, 1. ])
+    """
+    return score(_simplicial(simplices, rng), data, dim, sample, reference)

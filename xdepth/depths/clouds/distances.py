@@ -1,5 +1,6 @@
 """Depths that fall with a distance from the sample."""
 
+import math
 from functools import partial
 from typing import Literal
 
@@ -9,11 +10,13 @@ import xarray as xr
 from ..._extras import require
 from ..._frame.public import maps_over_variables
 from ..._frame.vocabulary import Dims
+from ..._kernels.clouds import pairs, projections
+from ..._kernels.clouds.flat import within_flat
 from ..._kernels.clouds.span import span
 from ..._kernels.mcd import mcd
-from ._driver import CloudDepth, score
+from ._driver import CloudDepth, linear, score
 from ._marginal import marginal_from
-from ._options import about_points, positive
+from ._options import DIRECTIONS, Seed, about_points, count, positive, seed
 
 
 def _by_moments(points: np.ndarray, sample: np.ndarray) -> np.ndarray:
@@ -75,3 +78,174 @@ def mahalanobis(
     array([0.333, 0.333, 0.333, 0.333, 1.   ])
     """
     return score(_mahalanobis(estimator, fraction), data, dim, sample, reference)
+
+
+def _projection(directions: int, skew: bool, rng: Seed) -> CloudDepth:
+    directions = count(directions, "directions")
+    one = partial(projections.projection_depth, count=directions, seed=seed(rng), skew=bool(skew))
+    name = "skew-adjusted projection depth" if skew else "projection depth"
+    return CloudDepth(
+        "projection",
+        partial(within_flat, one, standard=True),
+        {"long_name": name, "directions": directions, "skew": bool(skew)},
+        partial(linear, fixed=directions * (100 if skew else 5), pair=0),
+        split=False,
+        remedy="Use fewer directions=.",
+    )
+
+
+@maps_over_variables
+@marginal_from(_projection)
+@about_points
+def projection(
+    data: xr.DataArray,
+    dim: Dims,
+    *,
+    sample: Dims | None = None,
+    reference: xr.DataArray | None = None,
+    directions: int = DIRECTIONS,
+    skew: bool = False,
+    rng: Seed = None,
+) -> xr.DataArray:
+    """Projection depth: 1 / (1 + O), with O the largest ``|u'z - median| / MAD`` over directions u.
+
+    It lies in [0, 1], resists outliers, and stays positive outside the sample's hull (Vencálek,
+    1.2.5 and 3.3.2). The MAD is unscaled. The directions move with the data, so the result is
+    affine invariant; as there are finitely many, it is an upper bound on the exact depth.
+    Where a projection's MAD is 0, points off its median have depth 0.
+
+    Parameters
+    ----------
+    {points}
+    {shared}
+    directions : int, default 1000
+        How many directions to try.
+    skew : bool, default False
+        Replace the MAD by the distance from the median to the whisker, on the point's side, of
+        the boxplot adjusted by the medcouple: Hubert and Van der Veeken's adjusted outlyingness.
+        If no more than ``directions`` hyperplanes pass through K sample points, their normals
+        are the directions.
+
+    Examples
+    --------
+    >>> line = xr.DataArray([[0], [1], [2], [3], [10]], dims=("point", "x"))
+    >>> line.depth.projection("x").values.round(3)
+    array([0.333, 0.5  , 1.   , 0.5  , 0.111])
+    """
+    return score(_projection(directions, skew, rng), data, dim, sample, reference)
+
+
+def _by_distance(points: np.ndarray, sample: np.ndarray, p: float, standardize: bool) -> np.ndarray:
+    if not standardize:
+        return 1 / (1 + pairs.mean_distance(points, sample, p))
+    fit = span(sample)
+    placed, off = fit.place(points)
+    return ~off / (1 + pairs.mean_distance(placed, fit.place(sample)[0], p))
+
+
+def _lp(p: float, standardize: bool) -> CloudDepth:
+    p = positive(p, "p")
+    if standardize and p != 2:
+        raise ValueError(
+            "standardize=True needs p=2, because other norms depend on how the whitened axes are "
+            "turned. Divide each coordinate by its own scale instead."
+        )
+    return CloudDepth(
+        "lp",
+        partial(_by_distance, p=p, standardize=standardize),
+        {"long_name": f"L{p:g} depth", "p": p, "standardize": bool(standardize)},
+        partial(linear, pair=2 if p in (1, 2, math.inf) else 60),
+    )
+
+
+@maps_over_variables
+@marginal_from(_lp)
+@about_points
+def lp(
+    data: xr.DataArray,
+    dim: Dims,
+    *,
+    sample: Dims | None = None,
+    reference: xr.DataArray | None = None,
+    p: float = 2,
+    standardize: bool = False,
+) -> xr.DataArray:
+    """Lp depth: 1 / (1 + the mean of ``‖z - X‖ₚ`` over the sample), in [0, 1].
+
+    A sample point counts its own distance, 0. The depth depends on the units unless it is
+    standardized (Vencálek, 1.2.5).
+
+    Parameters
+    ----------
+    {points}
+    {shared}
+    p : float, default 2
+        The order of the norm: above 0, and possibly ``np.inf``.
+    standardize : bool, default False
+        Use Mahalanobis distances, which makes the L2 depth affine invariant. Points off the flat
+        of a singular covariance then have depth 0.
+
+    Examples
+    --------
+    >>> corner = xr.DataArray([[0, 0], [3, 0], [0, 4]], dims=("point", "xy"))
+    >>> corner.depth.lp("xy").values.round(3)
+    array([0.3  , 0.273, 0.25 ])
+    """
+    return score(_lp(p, standardize), data, dim, sample, reference)
+
+
+def _by_density(points: np.ndarray, sample: np.ndarray, bandwidth: float | None) -> np.ndarray:
+    fit = span(sample)
+    m = (~np.isnan(sample[..., 0])).sum(axis=1)
+    factor = m ** (-1 / (fit.rank + 4)) if bandwidth is None else np.full(len(m), bandwidth)
+    placed, off = fit.place(points)
+    unit = math.sqrt(2) * factor[:, None, None]
+    mean = pairs.mean_gaussian(placed / unit, fit.place(sample)[0] / unit)
+    height = np.exp(-fit.log_volume() - fit.rank * np.log(math.sqrt(2 * math.pi) * factor))
+    return ~off * mean * height[:, None]
+
+
+def _likelihood(bandwidth: float | None) -> CloudDepth:
+    if bandwidth is not None and not positive(bandwidth, "bandwidth") < math.inf:
+        raise ValueError("bandwidth must be finite.")
+    return CloudDepth(
+        "likelihood",
+        partial(_by_density, bandwidth=None if bandwidth is None else float(bandwidth)),
+        {"long_name": "likelihood depth", "bandwidth": bandwidth or "scott"},
+        partial(linear, pair=3),
+    )
+
+
+@maps_over_variables
+@marginal_from(_likelihood)
+@about_points
+def likelihood(
+    data: xr.DataArray,
+    dim: Dims,
+    *,
+    sample: Dims | None = None,
+    reference: xr.DataArray | None = None,
+    bandwidth: float | None = None,
+) -> xr.DataArray:
+    """Likelihood depth: a Gaussian kernel estimate of the sample's density at each point.
+
+    It follows several modes, unlike the other depths (Vencálek, 1.2.5). Being a density, it may
+    exceed 1, and an affine map divides it by the determinant but keeps its order. A sample point
+    counts its own kernel. If the covariance is singular, this is the density within the flat that
+    the sample spans, and 0 off it.
+
+    Parameters
+    ----------
+    {points}
+    {shared}
+    bandwidth : float, optional
+        The kernel's covariance is the sample's times the square of this. By default it is Scott's
+        ``m ** (-1 / (K + 4))``, as in ``scipy.stats.gaussian_kde``.
+
+    Examples
+    --------
+    >>> modes = xr.DataArray([[-5], [-5], [0], [5], [5]], dims=("point", "x"))
+    >>> modes.depth.likelihood("x", bandwidth=0.2).values.round(2)
+    array([0.16, 0.16, 0.08, 0.16, 0.16])
+    """
+    return score(_likelihood(bandwidth), data, dim, sample, reference)

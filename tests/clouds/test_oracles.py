@@ -1,0 +1,103 @@
+"""Against the definitions, on lattices full of duplicates and collinear points."""
+
+import numpy as np
+import pytest
+
+import xdepth
+from tests.clouds import oracles
+from tests.clouds.oracles import cloud
+from tests.support import close
+
+#: Ways in which instruments and files record the same whole numbers.
+RECORDINGS = [
+    lambda x: x.astype("i2"),
+    lambda x: x * 0.1,
+    lambda x: x * 0.1 + 288.15,
+    lambda x: (x * 0.1 + 288.15) - 288.15,
+    lambda x: (x * 0.1 + 1013.2).astype("f4"),
+    lambda x: (x / 1.8 + 3).astype("f4"),
+    lambda x: x * 0.1 @ np.random.default_rng(1).normal(size=(x.shape[1],) * 2),
+    lambda x: x * 0.3 * np.logspace(-9, 9, x.shape[1]),
+    lambda x: x + 10**12,
+]
+
+
+def lattices(size, m, repeats, levels=(2, 3, 4, 7)):
+    rng = np.random.default_rng(size)
+    for repeat in range(repeats):
+        top = levels[repeat % len(levels)]
+        sample = rng.integers(0, top, (m, size))
+        if np.linalg.matrix_rank(sample - sample[0]) == size:
+            yield np.r_[sample[:3], rng.integers(0, top, (2, size)), sample[:1] + top], sample
+
+
+@pytest.mark.parametrize(
+    ("name", "size", "m"),
+    [
+        *[("halfspace", *shape) for shape in [(1, 9), (2, 40), (3, 24), (4, 12), (5, 8)]],
+        *[("simplicial", *shape) for shape in [(1, 7), (2, 10), (3, 9), (4, 8)]],
+        *[("zonoid", *shape) for shape in [(1, 9), (2, 40), (3, 40), (6, 60)]],
+        *[("majority", *shape) for shape in [(1, 8), (2, 15), (3, 12), (4, 9)]],
+        *[("peeling", *shape) for shape in [(1, 15), (2, 22), (3, 10)]],
+    ],
+)
+def test_lattices_however_they_are_recorded(name, size, m):
+    for points, sample in lattices(size, m, 4):
+        expected = getattr(oracles, name)(points, sample)
+        for record in RECORDINGS:
+            depth = getattr(xdepth, name)(
+                cloud(record(points)), "k", reference=cloud(record(sample))
+            )
+            close(depth, expected, 1e-6 if name == "zonoid" else 1e-12)
+
+
+@pytest.mark.parametrize(("size", "m"), [(3, 22), (4, 10)])
+def test_halfspace_in_general_position(size, m):
+    sample = np.random.default_rng(m).integers(-1000, 1000, (m, size))
+    points = sample[:4] // 3
+    close(
+        cloud(points).depth.halfspace("k", reference=cloud(sample)),
+        oracles.halfspace(points, sample),
+    )
+
+
+@pytest.mark.parametrize("size", [1, 2, 3, 4])
+def test_oja(size):
+    for points, sample in lattices(size, 9, 4):
+        close(cloud(points).depth.oja("k", reference=cloud(sample)), oracles.oja(points, sample))
+
+
+@pytest.mark.parametrize("size", [2, 3])
+def test_the_sweep_agrees_with_enumeration_on_larger_samples(size):
+    for _, sample in lattices(size, 20, 4):
+        data = cloud(sample * 0.1)
+        close(data.depth.simplicial("k"), data.depth.simplicial("k", simplices=10**6))
+
+
+def test_a_point_just_off_a_line_is_not_on_it():
+    sample = cloud([[0, 0], [1, 1], [0, 1]])
+    points = cloud([[0.3, 0.3], [0.3, 0.3 - 1e-7], [0.3, 0.3 + 1e-7]])
+    for name, inside in [("halfspace", 1 / 3), ("simplicial", 1), ("peeling", 1 / 3)]:
+        close(getattr(xdepth, name)(points, "k", reference=sample), [inside, 0, inside])
+
+
+@pytest.mark.parametrize("name", ["simplicial", "oja", "majority"])
+def test_sampling_estimates_the_exact_depth(name):
+    data = cloud(np.random.default_rng(0).normal(size=(60, 3)))
+    depth = getattr(xdepth, name)
+    sampled = depth(data, "k", simplices=20_000)
+    close(sampled, depth(data, "k"), 0.015)
+    assert not sampled.equals(depth(data, "k", simplices=20_000, rng=1))
+
+
+@pytest.mark.parametrize("size", [1, 2, 3])
+def test_random_directions_bound_the_exact_depth(size):
+    data = cloud(np.random.default_rng(0).normal(size=(80, size)).round(1))
+    exact, least = data.depth.halfspace("k"), data.depth.halfspace("k", directions=5000)
+    assert (least >= exact).all() and (least - exact).mean() < 0.01
+    assert (data.depth.halfspace("k", directions=5000, reduce="mean") >= least).all()
+
+
+def test_the_mean_over_directions_of_a_square():
+    square = cloud([[0, 0], [2, 0], [0, 2], [2, 2], [1, 1]])
+    close(square.depth.halfspace("k", directions=400, reduce="mean"), [0.3] * 4 + [0.6])

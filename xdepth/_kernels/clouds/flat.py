@@ -1,0 +1,72 @@
+"""Run an affine invariant depth in the flat that the sample spans, in well-scaled coordinates."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from .lattice import restore
+from .span import Span, robust_span, span, transform
+
+#: In these coordinates, where the sample's spread is near 1, closer positions are the same.
+TOUCHING = 1e-9
+
+#: The depths (n,) of complete points (n, K) in a complete sample (m, K) that spans all K > 0 axes.
+OneProblem = Callable[[np.ndarray, np.ndarray], np.ndarray]
+
+
+def within_flat(
+    depth: OneProblem, points: np.ndarray, sample: np.ndarray, standard: bool = False
+) -> np.ndarray:
+    """Apply ``depth`` to each problem. Points off the sample's flat get 0.
+
+    With ``standard``, the coordinates are the same for every affine image of the data.
+    """
+    points, sample = restore(points, sample)
+    flat = robust_span(sample)
+    own = points is sample
+    points, off = flat.place(points)
+    sample = points if own else flat.place(sample)[0]
+    if standard:
+        centre, matrix = _standard_position(sample, flat.rank)
+        points = transform(points, centre, matrix)
+        sample = points if own else transform(sample, centre, matrix)
+    scored, seen = ~(np.isnan(points[..., 0]) | off), ~np.isnan(sample[..., 0])
+    out = np.zeros(off.shape)
+    for p, rank in enumerate(flat.rank):
+        cloud = sample[p, seen[p], :rank]
+        some = cloud if own and not off[p].any() else points[p, scored[p], :rank]
+        out[p, scored[p]] = depth(some, cloud) if rank and len(some) else 1.0
+    return out
+
+
+def in_order(sample: np.ndarray) -> np.ndarray:
+    """The sample in an order that neither its own order nor an affine map changes.
+
+    Subsets drawn by position then give the same depths for both.
+    """
+    distance = span(sample).squared_distance(sample).astype(np.float32)
+    order = np.lexsort([*sample.transpose(2, 0, 1), distance])
+    return np.take_along_axis(sample, order[..., None], axis=1)
+
+
+def _standard_position(sample: np.ndarray, rank: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Whiten the inner three quarters of the sample, then turn it to axes of its own."""
+    size = sample.shape[2]
+    m = (~np.isnan(sample[..., 0])).sum(axis=1)
+    last = np.minimum(3 * m // 4 + rank, m - 1)[:, None]
+    fit = span(sample)
+    for _ in range(2):
+        distance = fit.squared_distance(sample)
+        limit = np.take_along_axis(np.sort(distance), last, axis=1)
+        inner = span(sample, distance <= limit * (1 + 1e-7))
+        full = inner.rank == rank
+        fit = Span(*(np.where(full, a.T, b.T).T for a, b in zip(inner, fit, strict=True)))
+    placed = np.nan_to_num(fit.place(sample)[0])
+    squared = np.einsum("pmk,pmk->pm", placed, placed)[..., None]
+    # Sums with erratic weights that depend only on the radius move with the data. In a symmetric
+    # sample they vanish, and the small diagonal decides.
+    phase = np.log1p(squared) * (7 * np.arange(1, size + 1))
+    weights = (np.abs(phase - np.rint(phase)) - 0.25) / (1 + squared)
+    axes, triangle = np.linalg.qr(placed.transpose(0, 2, 1) @ weights + 1e-11 * np.eye(size))
+    signs = np.where(np.diagonal(triangle, axis1=1, axis2=2) < 0, -1.0, 1.0)
+    return fit.centre, fit.matrix @ (axes * signs[:, None])
