@@ -37,7 +37,16 @@ def labels_of(data: xr.DataArray, rows: tuple[Any, ...], labels: Any) -> np.ndar
             f"The labels have shape {np.shape(labels)}, but the curves are indexed by {sizes}. "
             "Give one label per curve, as an array, a DataArray or a coordinate's name."
         )
-    return np.asarray(labels).ravel()
+    return keep_missing(labels).ravel()
+
+
+def keep_missing(labels: Any) -> np.ndarray:
+    """Labels as an array, in which a NaN among text has not become the text "nan"."""
+    plain = np.asarray(labels)
+    if plain.dtype.kind == "U" and isinstance(labels, list | tuple):
+        objects = np.asarray(labels, object)
+        return objects if pd.isna(objects).any() else plain
+    return plain
 
 
 def encode(labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

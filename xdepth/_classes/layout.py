@@ -79,8 +79,8 @@ class Layout:
         for name, size in zip(self.dims, self.shape, strict=True):
             if name in self.indexes and name in data.xindexes:
                 ours, theirs = self.indexes[name], data.xindexes[name].to_pandas_index()
-                if "units" in self.coords.variables[name].attrs:
-                    same_units(data[name], self.template[name], f"The labels of {name!r}")
+                labels: list[Any] = [data.coords.variables[name], self.coords.variables[name]]
+                same_units(labels[0], labels[1], f"The labels of {name!r}")
                 if ours.equals(theirs):
                     continue
                 new, lost = theirs[~theirs.isin(ours)], ours[~ours.isin(theirs)]

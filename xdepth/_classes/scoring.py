@@ -11,6 +11,7 @@ import numpy as np
 from .._engine import Axes, Field, Output, Ranks, prepare_reference, sweep_ranks
 from .._frame import Frame, Weighting
 from .._frame.weighting import Rule, average_components, ratio
+from .._kernels import ladder
 from ..depths._marginals import Marginal, marginal
 from ..depths._method import Method, call, resolve
 from .layout import Layout
@@ -22,6 +23,8 @@ _RANKED = {
 }
 _RANK_OPTIONS = {"order", "estimator", "weights", "phi", "min_coverage", "component_weights"}
 _AXES = Axes(1, 1, 1)
+#: Up to this many values, dividing the work would take longer than doing it.
+_ONE_TILE = 1 << 16
 
 
 class Depth:
@@ -148,6 +151,11 @@ class RankedClass(Class):
         self.curves = (~np.isnan(members).all(axis=1)).sum(axis=0)
         self.ladder = prepare_reference(Field(members.transpose(2, 0, 1), "reference"), _AXES)
 
+    @property
+    def flat(self) -> list[np.ndarray]:
+        """The ladder's two arrays, a row for each column of the values."""
+        return [part.array.reshape(self.grid.size, -1) for part in self.ladder]
+
     def score(self, values: np.ndarray) -> np.ndarray:
         return self._mean(values, 0)
 
@@ -156,20 +164,21 @@ class RankedClass(Class):
         return self._mean(self.members, 1)
 
     def _mean(self, values: np.ndarray, less: int) -> np.ndarray:
-        marginals = self.depth.marginals
         fields = [Field(self.grid[:, None], "point")]
         if self.rule.phi is not None or self.rule.min_coverage:
             fields.append(Field(self.curves[:, None, None] - less, "problem"))
-        (sums,) = sweep_ranks(
-            partial(_sums, marginals, self.rule, less),
-            Field(values.transpose(2, 0, 1), "value"),
-            self.ladder,
-            fields,
-            [Output("curve", (len(marginals), 2))],
-            _AXES,
-            name="class-depth",
-        )
-        totals, weights = sums.array[:, :, 0].T
+        add = partial(_sums, self.depth.marginals, self.rule, less)
+        if values.size <= _ONE_TILE:
+            columns = values.T.copy()
+            counts, m = ladder.look_up(columns.reshape(-1, len(values)), *self.flat)
+            ranks = Ranks(counts.reshape(columns.shape), m.reshape(self.grid.shape))
+            sums = add(ranks, self.grid, *[field.array.ravel() for field in fields[1:]])
+        else:
+            data = Field(values.transpose(2, 0, 1), "value")
+            kinds = [Output("curve", (len(self.depth.marginals), 2))]
+            (found,) = sweep_ranks(add, data, self.ladder, fields, kinds, _AXES, name="class-depth")
+            sums = found.array[:, :, 0]
+        totals, weights = sums.T
         return blend(reduce(np.minimum, ratio(totals, weights)), self.shares)
 
 
@@ -196,6 +205,7 @@ def component_shares(frame: Frame, weights: Any) -> np.ndarray:
 
 
 def _ranks_only(func: Callable[..., Any], options: dict[str, Any]) -> bool:
+    options = {k: v for k, v in options.items() if k != "marginal" or v != "halfspace"}
     return set(options) <= _RANK_OPTIONS and (
         not options or set(options) <= set(inspect.signature(func).parameters)
     )

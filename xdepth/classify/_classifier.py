@@ -18,6 +18,7 @@ from sklearn.utils.validation import (
 
 from .._classes import encode, labels_of
 from .._classes.distance import Distance
+from .._classes.labels import keep_missing
 from .._classes.scoring import observed
 from ..depths._method import level
 from ._estimator import DepthEstimator, is_labelled
@@ -73,7 +74,9 @@ class DepthClassifier(ClassifierMixin, DepthEstimator):
             )
         vars(self).pop("classes_", None)  # A fit that fails leaves the estimator unfitted.
         data, values = self._read(X)
-        labels = self._labels(data, y) if self._labelled else column_or_1d(y, warn=True)
+        labels = (
+            self._labels(data, y) if self._labelled else column_or_1d(keep_missing(y), warn=True)
+        )
         if len(labels) != len(values):
             check_consistent_length(values, labels)
         seen = observed(values)

@@ -13,7 +13,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import validate_data
 
 from .._classes import Depth, Layout
-from .._engine import Output
+from .._engine import Output, is_lazy
 from .._frame import Dims, Weights
 from ..depths._method import Method
 
@@ -112,7 +112,7 @@ class DepthEstimator(BaseEstimator):
         }
         output = Output("curve", () if along is None else (len(along[1]),), dtype)
         # A lazy result keeps this fit, even if the estimator is fitted again meanwhile.
-        func = partial(step, self if X.chunks is None else copy.copy(self))
+        func = partial(step, copy.copy(self) if is_lazy(X.data) else self)
         result = layout.apply(func, X, output, name, attrs, along and along[0])
         return result if along is None else result.assign_coords({along[0]: along[1]})
 

@@ -1,22 +1,30 @@
 """Rules that divide the DD-plot. Each has ``support(depths)``, a score per curve and class."""
 
 from itertools import combinations
-from numbers import Integral
+from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
+from scipy.special import ndtr
 from sklearn.base import clone
 
 RULES = ("line", "polynomial", "lda", "qda")
 
 #: Polynomials tried for each pair of classes and each choice of the horizontal axis.
 _TRIALS = 500
+#: The slopes that a smoothed line chooses from.
+_SLOPES = 256
 #: Added to each variance, as a share of the depth's own: a class may have constant depth.
 _RIDGE = 1e-6
 
 
 def fit_rule(
-    rule: Any, degree: int, depths: np.ndarray, codes: np.ndarray, priors: np.ndarray
+    rule: Any,
+    degree: int,
+    smoothing: float,
+    depths: np.ndarray,
+    codes: np.ndarray,
+    priors: np.ndarray,
 ) -> Any:
     """The rule of this name, or a clone of this classifier, fitted to depths (curve, class)."""
     if not isinstance(rule, str) and hasattr(rule, "fit") and hasattr(rule, "predict"):
@@ -27,7 +35,9 @@ def fit_rule(
         return Normal(depths, codes[:, None] == np.arange(len(priors)), priors, rule == "lda")
     if not isinstance(degree, Integral) or not 1 <= degree <= 10:
         raise ValueError(f"degree must be an integer from 1 to 10, not {degree!r}.")
-    return Separators(depths, codes, priors, 1 if rule == "line" else int(degree))
+    if not isinstance(smoothing, Real) or not 0 <= smoothing < np.inf:
+        raise ValueError(f"smoothing must be a number from 0, not {smoothing!r}.")
+    return Separators(depths, codes, priors, 1 if rule == "line" else int(degree), float(smoothing))
 
 
 class Normal:
@@ -85,18 +95,20 @@ class Separators:
     """
 
     def __init__(
-        self, depths: np.ndarray, codes: np.ndarray, priors: np.ndarray, degree: int
+        self,
+        depths: np.ndarray,
+        codes: np.ndarray,
+        priors: np.ndarray,
+        degree: int,
+        smoothing: float,
     ) -> None:
         cost = (priors / np.bincount(codes))[codes]
         self.pairs: list[tuple[int, int, np.ndarray]] = []
         for i, j in combinations(range(len(priors)), 2):
             inside = ((codes == i) | (codes == j)) & (depths[:, i] + depths[:, j] > 0)
-            x, y, signed = (
-                depths[inside, i],
-                depths[inside, j],
-                np.where(codes == j, cost, -cost)[inside],
-            )
-            line = _line(x, y, signed)
+            x, y = depths[inside, i], depths[inside, j]
+            signed = np.where(codes == j, cost, -cost)[inside]
+            line = _smooth_line(x, y, signed, smoothing)
             best = i, j, line
             if degree > 1 and len(x) > degree:
                 gain = signed @ (y > line * x) + 1e-12
@@ -136,10 +148,37 @@ def _line(x: np.ndarray, y: np.ndarray, signed: np.ndarray) -> np.ndarray:
     return np.tan(edges[best : best + 1] + gaps[best] / 2)
 
 
+def _smooth_line(x: np.ndarray, y: np.ndarray, signed: np.ndarray, smoothing: float) -> np.ndarray:
+    """The same, with each curve's cost spread by a normal kernel in the logarithm of y / x.
+
+    Curves on an axis are on one side of every line, so they have no say.
+    """
+    off_axis = (x > 0) & (y > 0)
+    logs, cost = np.log(y[off_axis]) - np.log(x[off_axis]), signed[off_axis]
+    sides = [logs[cost < 0], logs[cost > 0]]
+    if not smoothing or min(map(len, sides)) < 2:
+        return _line(x, y, signed)
+    centres = [np.median(side) for side in sides]
+    spread = 1.4826 * np.median(abs(logs - np.where(cost < 0, *centres)))
+    if spread < 1e-9:
+        return _line(x, y, signed)
+    width = smoothing * 1.06 * spread * len(logs) ** -0.2
+    low, high = (
+        max(logs.min(), min(centres) - 20 * spread),
+        min(logs.max(), max(centres) + 20 * spread),
+    )
+    grid = np.linspace(low - 4 * width, high + 4 * width, _SLOPES)
+    binned = np.bincount(np.searchsorted(grid[:-1] + (grid[1] - grid[0]) / 2, logs), cost, _SLOPES)
+    used = np.flatnonzero(binned)
+    below = ndtr((grid[:, None] - grid[used]) / width) @ binned[used]
+    best = np.flatnonzero(below < below.min() + 1e-12)
+    return np.exp(grid[best[len(best) // 2], None].clip(-600, 600))
+
+
 def _polynomial(
     x: np.ndarray, y: np.ndarray, signed: np.ndarray, slope: np.ndarray, degree: int
 ) -> np.ndarray:
-    """The mean of the best of many polynomials, each through the origin and ``degree`` curves.
+    """The mean of the ten best of many polynomials, each through the origin and ``degree`` curves.
 
     Curves near the best line, of this slope, are drawn most often. A polynomial passes just beside
     its curves, on the side that gets them right.
@@ -158,4 +197,4 @@ def _polynomial(
     for start in range(0, len(x), 2048):
         part = slice(start, start + 2048)
         gains += (y[part] > trials @ (x[part] ** powers[:, None])) @ signed[part]
-    return trials[gains > gains.max() - 1e-12].mean(axis=0)
+    return trials[gains > np.sort(gains)[-10:][0] - 1e-12].mean(axis=0)

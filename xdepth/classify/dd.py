@@ -23,12 +23,15 @@ class DDClassifier(DepthClassifier):
     Parameters
     ----------
     rule : {"line", "polynomial", "lda", "qda"} or scikit-learn classifier, default "line"
-        What divides the DD-plot. A line or polynomial passes through the origin and has the
-        least training error: exactly for the line, and among 1,000 seeded trials for the
-        polynomial. With more than two classes, each pair has its own and casts a vote.
+        What divides the DD-plot. A line or polynomial passes through the origin and is chosen
+        for least training error; the polynomial from 1,000 seeded trials, if they beat the line.
+        With more than two classes, each pair has its own and casts a vote.
         "lda" and "qda" are linear and quadratic discriminant analysis.
     degree : int, default 2
         The degree of the polynomial.
+    smoothing : float, default 1
+        The line's error is smoothed over the logarithm of its slope, with this factor on
+        Silverman's bandwidth, which steadies it in small samples. At 0 the count is exact.
     priors : {"equal", "empirical"}, mapping or sequence, optional
         The classes' probabilities; by default their shares of the training set.
     {shared}
@@ -48,6 +51,7 @@ class DDClassifier(DepthClassifier):
 
     rule: Any = "line"
     degree: int = field(default=2, kw_only=True)
+    smoothing: float = field(default=1.0, kw_only=True)
 
     @available_if(_has_probabilities)
     def predict_proba(self, X: Any) -> Any:
@@ -55,7 +59,7 @@ class DDClassifier(DepthClassifier):
         return self._predict_proba(X)
 
     def _learn(self, depths: np.ndarray, codes: np.ndarray) -> None:
-        self._rule = fit_rule(self.rule, self.degree, depths, codes, self.priors_)
+        self._rule = fit_rule(self.rule, self.degree, self.smoothing, depths, codes, self.priors_)
 
     def _support(self, depths: np.ndarray) -> np.ndarray:
         return self._rule.support(depths)

@@ -67,9 +67,11 @@ class DensityOfDepth(DepthClassifier):
 class DepthNeighborsClassifier(DensityOfDepth):
     """Choose the class whose distributional neighbourhood of a curve is smallest.
 
-    In each class, the neighbourhood is the shell of depths around the curve's own that holds the
-    ``n_neighbors`` members nearest in depth, with any that tie. The class's density is its share
-    in the shell over the shell's volume, and zero at zero depth.
+    In each class, the neighbourhood is the shell of depths around the curve's own that holds
+    ``n_neighbors`` members, half deeper and half less deep, with any that tie. The class's density
+    is its share in the shell over the shell's volume, and zero at zero depth. At the edge of a
+    class, where too few members are less deep, the shell holds fewer: one that reached far
+    inward would overstate the density.
 
     Parameters
     ----------
@@ -143,7 +145,7 @@ class DepthDensityClassifier(DensityOfDepth):
 
 
 class Shells:
-    """The log density from the ``k`` members nearest in depth."""
+    """The log density from the ``k`` members around a depth."""
 
     def __init__(self, own: np.ndarray, size: int, probes: Probes, k: int) -> None:
         self.own, self.size, self.k, self.at = own, size, k, probes.depths
@@ -151,8 +153,10 @@ class Shells:
         self.inner = np.append(np.logaddexp.accumulate(probes.logs[::-1])[::-1], -np.inf)
 
     def __call__(self, depth: np.ndarray) -> np.ndarray:
-        own, k, at = self.own, self.k, self.at
-        first = np.searchsorted((own[:-k] + own[k:]) / 2, depth)
+        own, at = self.own, self.at
+        outside = (np.searchsorted(own, depth) + np.searchsorted(own, depth, "right")) // 2
+        k = np.minimum(self.k, 2 * outside + 2)
+        first = np.minimum(outside - k // 2, len(own) - k).clip(0)
         low, high = np.minimum(own[first], depth), np.maximum(own[first + k - 1], depth)
         members = np.searchsorted(own, high, "right") - np.searchsorted(own, low)
         # A shell that falls between two probes takes the one outside it.

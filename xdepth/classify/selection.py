@@ -34,6 +34,7 @@ def select_domain(
     method: Method = "mbd",
     rule: Any = "qda",
     degree: int = 2,
+    smoothing: float = 1.0,
     priors: Priors = None,
     weights: Weights = None,
 ) -> xr.DataArray:
@@ -57,7 +58,7 @@ def select_domain(
         weights and each component alone.
     method : str or callable, default "mbd"
         A depth of the integrated family that averages over components.
-    rule, degree, priors
+    rule, degree, smoothing, priors
         As in ``DDClassifier``. "lda" and "qda" are by far the fastest.
 
     Returns
@@ -93,7 +94,9 @@ def select_domain(
     if not rules or not len(shares):
         raise ValueError("min_coverage and component_weights each need at least one value to try.")
 
-    decide = partial(_wrong, depth, values, classes, codes, shares, rule, degree, priors)
+    decide = partial(
+        _wrong, depth, values, classes, codes, shares, rule, (degree, smoothing), priors
+    )
     folds = Folds(depth, values, codes, rules, shares)
     curves = Field(np.arange(len(values))[:, None], "curve", raw=True)
     (wrong,) = sweep(
@@ -181,7 +184,7 @@ class Folds:
 
 def _wrong(
     depth: Depth, values: np.ndarray, classes: np.ndarray, codes: np.ndarray, shares: np.ndarray,
-    rule: Any, degree: int, priors: Priors, i: int, raw: np.ndarray,
+    rule: Any, options: tuple[int, float], priors: Priors, i: int, raw: np.ndarray,
 ) -> np.ndarray:  # fmt: skip
     """Whether curve i gets the wrong class in each cell; NaN where no classifier can be fitted."""
     rest = np.arange(len(codes)) != i
@@ -199,7 +202,7 @@ def _wrong(
     else:
         cells = zip(depths, usable, query, strict=True)
         scores = np.stack(
-            [fit_rule(rule, degree, d[u], codes[u], chances).support(q) for d, u, q in cells]
+            [fit_rule(rule, *options, d[u], codes[u], chances).support(q) for d, u, q in cells]
         )
     scores, open_ = undecided(scores[:, 0], query[:, 0])
     mixes = np.nonzero(fits)[1]

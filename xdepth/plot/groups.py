@@ -60,7 +60,7 @@ def dd(
     Returns
     -------
     Drawing
-        Its ``result`` holds the depths, along a last dimension ``class`` or ``method``.
+        Its ``result`` holds the depths, along a last dimension ``class`` or ``depth_method``.
 
     References
     ----------
@@ -121,7 +121,7 @@ def dd(
     titles = [f"{text(name)} in {title}" for title in titles] if name else titles
     ax.set(xlabel=titles[across], ylabel=titles[up])
 
-    along = "class" if name else "method"
+    along = "class" if name else "depth_method"
     if other is None:
         result = layout.per_curve(data, depths, "class_depth", {"long_name": "depth"}, along)
     else:
@@ -172,7 +172,7 @@ def domain_selection(data: xr.DataArray, *, ax: Any = None) -> Drawing:
             "colorbar": ax.figure.colorbar(mesh, ax=ax, label=axis_label(table)),
         }
     least = np.nonzero((table == table.min()).to_numpy())
-    artists["least"] = ax.scatter(x[least[-1]], y[least[0]], 70, COLOURS[0], "*", zorder=3)
+    artists["least"] = ax.scatter(x[least[-1]], y[least[0]], 70, COLOURS[0], marker="*", zorder=3)
     ax.set(xlabel="min_coverage", ylabel=label)
     return Drawing(ax.figure, ax, artists, data)
 
