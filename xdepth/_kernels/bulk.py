@@ -19,9 +19,9 @@ LEAST = 5
 SHAPES = np.array(
     [
         (1e-3, 0.0, 1.0),
-        (-0.5, 0.0, 0.3),
-        (0.5, 0.0, 0.1),
-        (1.3, 0.0, 0.03),
+        (-0.5, 0.0, 0.1),
+        (0.5, 0.0, 0.3),
+        (1.3, 0.0, 0.1),
         *[
             (rate, side * shift, prior)
             for rate, shift, prior in (
@@ -41,6 +41,12 @@ _EDGE = 2.5
 #: The largest share of outliers on one side.
 _MOST = 0.3
 _FAR = 1e6
+_WIDTH = 0.12
+_TURNS = 8
+_PRIOR = 0.5
+_NEAREST = 2.0
+_WINDOW = 1.5
+_ROOT_TWO_PI = math.sqrt(2 * math.pi)
 
 
 @inner
@@ -59,18 +65,40 @@ def _trimmed_normal(
     x: np.ndarray, centre: float, scale: float, least: float
 ) -> tuple[float, float]:
     """The normal distribution that fits the values within ``_EDGE`` deviations of itself."""
-    for _ in range(6):
+    for turn in range(7):
+        # Narrow cuts come first, to shed a large group near the bulk. Each shrinks the deviation.
+        edge, shrunk = (1.75, 0.8256) if turn < 3 else (_EDGE, 0.9546)
         count = total = squares = 0.0
         for value in x:
             d = value - centre
-            if abs(d) <= _EDGE * scale:
+            if abs(d) <= edge * scale:
                 count, total, squares = count + 1, total + d, squares + d * d
         if count < 3:
             break
         centre += total / count
         variance = max(squares - total * total / count, 0.0) / (count - 1)
-        scale = max(math.sqrt(variance) / 0.9546, least)  # The deviation that trimming leaves.
+        scale = max(math.sqrt(variance) / shrunk, least)
     return centre, scale
+
+
+@inner
+def _outlier_density(z: np.ndarray, out: np.ndarray) -> None:
+    """At each sorted value beyond the edge: half a broad law, half the others on its side."""
+    out[:] = 0.0
+    low, high = 0, z.size
+    while low < z.size and z[low] < -_EDGE:
+        low += 1
+    while high > 0 and z[high - 1] > _EDGE:
+        high -= 1
+    for start, stop in ((0, low), (high, z.size)):
+        for i in range(start, stop):
+            far, near = abs(z[i]) / _EDGE, 0.0
+            broad = 0.5 / (_EDGE * far * math.sqrt(far))
+            for j in range(start, stop):
+                d = (z[i] - z[j]) / (_WIDTH * z[j])
+                if j != i and abs(d) < 4:
+                    near += math.exp(-0.5 * d * d) / (_WIDTH * abs(z[j]) * _ROOT_TWO_PI)
+            out[i] = (2 * broad + near) / (stop - start + 1)
 
 
 @inner
@@ -79,16 +107,14 @@ def _fit_shape(
 ) -> None:
     """Fill ``out`` with the log posterior, and the bulk's mean, deviation and size."""
     n = z.size
-    y, slope, broad, inside = work[0], work[1], work[2], work[3]
+    y, slope, other, inside = work[0], work[1], work[2], work[3]
     for i in range(n):
         y[i], slope[i] = _transform(z[i], shape[0], shape[1])
-        far = abs(z[i]) / _EDGE
-        broad[i] = 0.5 / (_EDGE * far * math.sqrt(far)) if far > 1 else 0.0
-        inside[i] = 0.0 if far > 1 else 1.0
+        inside[i] = 0.0 if other[i] > 0 else 1.0
     least *= _transform(0.0, shape[0], shape[1])[1]
-    mean = sd = count = likelihood = low = high = 0.0
-    for turn in range(_TURNS):
-        count = total = squares = low = high = 0.0
+    mean = sd = count = height = low = high = 0.0
+    for _ in range(_TURNS):
+        count = total = squares = low = 0.0
         for i in range(n):
             count += inside[i]
             total += inside[i] * y[i]
@@ -98,59 +124,52 @@ def _fit_shape(
             squares += inside[i] * (y[i] - mean) ** 2
         sd = max(math.sqrt(squares / max(count - 1, 1.0)), least)
         low, high = (low + _PRIOR) / (n + 4), (n - count - low + _PRIOR) / (n + 4)
-        height, moved = (1 - low - high) / (sd * math.sqrt(2 * math.pi)), 0.0
+        height, moved = (1 - low - high) / (sd * _ROOT_TWO_PI), 0.0
         for i in range(n):
-            if broad[i] > 0:
+            if other[i] > 0:
                 bulk = height * slope[i] * math.exp(-0.5 * ((y[i] - mean) / sd) ** 2)
-                share = bulk / (bulk + broad[i] * (low if z[i] < 0 else high))
+                share = bulk / (bulk + other[i] * (low if z[i] < 0 else high))
                 moved += abs(share - inside[i])
                 inside[i] = share
-        if moved < 1e-3:
+        if moved == 0:
             break
+    likelihood, product = math.log(shape[2]), 1.0
     for i in range(n):
         exponent = -0.5 * ((y[i] - mean) / sd) ** 2
-        if broad[i] > 0:
-            other = broad[i] * (low if z[i] < 0 else high)
-            likelihood += math.log(height * slope[i] * math.exp(exponent) + other)
+        if other[i] > 0:
+            odd = other[i] * (low if z[i] < 0 else high)
+            likelihood += math.log(height * slope[i] * math.exp(exponent) + odd)
         else:
-            likelihood += math.log(height * slope[i]) + exponent
-    out[0], out[1], out[2], out[3] = likelihood + math.log(shape[2]), mean, sd, count
-
-
-_TURNS = 12
-_PRIOR = 0.2
+            likelihood += exponent
+            product *= height * slope[i]
+            if not 1e-200 < product < 1e200:  # One logarithm for many factors.
+                likelihood, product = likelihood + math.log(product), 1.0
+    out[0], out[1], out[2], out[3] = likelihood + math.log(product), mean, sd, count
 
 
 @inner
-def _tail(z: float, side: int, shapes: np.ndarray, fits: np.ndarray) -> float:
-    """The chance that a new clean value lies beyond ``z`` on this side."""
-    chance = 0.0
+def _normal_quantile(chance: float) -> float:
+    """The point beyond which a standard normal has this small chance, by Newton's method."""
+    z = math.sqrt(-2 * math.log(chance))
+    for _ in range(4):
+        tail = 0.5 * math.erfc(z / math.sqrt(2))
+        z += math.log(tail / chance) * tail * _ROOT_TWO_PI * math.exp(0.5 * z * z)
+    return z
+
+
+@inner
+def _reach(chance: float, side: int, shapes: np.ndarray, fits: np.ndarray) -> float:
+    """How far out a new clean value has this chance: a harmonic mean over the shapes."""
+    normal, inverse = _normal_quantile(chance), 0.0
     for j in range(len(shapes)):
         weight, mean, sd, count = fits[j, 0], fits[j, 1], fits[j, 2], fits[j, 3]
-        if weight > 1e-7:
-            t = side * (_transform(z, shapes[j, 0], shapes[j, 1])[0] - mean)
-            t /= sd * math.sqrt(1 + 1 / count)
-            df = max(count - 1, 1.0)
-            # Wallace's normal equivalent of Student's t.
-            normal = (8 * df + 1) / (8 * df + 3) * math.sqrt(df * math.log1p(t * t / df))
-            chance += weight * 0.5 * math.erfc(math.copysign(normal, t) / math.sqrt(2))
-    return chance
-
-
-@inner
-def _quantile(chance: float, side: int, shapes: np.ndarray, fits: np.ndarray) -> float:
-    """How many deviations out the tail has this chance: a bisection, then one interpolation."""
-    low, high = 1.0, _FAR
-    at_low = at_high = np.nan
-    for _ in range(10):
-        middle = math.sqrt(low * high)
-        excess = math.log((_tail(side * middle, side, shapes, fits) + 1e-300) / chance)
-        if excess > 0:
-            low, at_low = middle, excess
-        else:
-            high, at_high = middle, excess
-    part = at_low / (at_low - at_high)
-    return low + (high - low) * part if part == part else high
+        df, rate = max(0.7 * count - 1, 2.0), shapes[j, 0]
+        # Wallace's approximation to Student's t.
+        t = math.sqrt(df * math.expm1((normal * (8 * df + 3) / (8 * df + 1)) ** 2 / df))
+        y = rate * (mean + side * t * sd * math.sqrt(1 + 1 / count))
+        z = (math.asinh(y) if rate < 0 else math.sinh(y)) / rate - shapes[j, 1]
+        inverse += weight / max(side * z, _NEAREST)
+    return 1 / inverse
 
 
 @kernel
@@ -181,11 +200,12 @@ def fences(
         # The second deviation keeps a sample with many equal values from having no scale.
         wide = nearest_distance(x, m, centre, int(0.7 * m) + 1) / 1.036
         scale = max(1.4826 * nearest_distance(x, m, centre, m // 2 + 1), 0.7 * wide, floors[c])
-        least = max(0.6 * wide, floors[c])
+        least = max(0.5 * wide, floors[c])
         centre, scale = _trimmed_normal(z[:n], centre, scale, least)
         for i in range(n):
             z[i] = min(max((z[i] - centre) / scale, -_FAR), _FAR)
 
+        _outlier_density(z[:n], work[2])
         best, total = -np.inf, 0.0
         for j in range(len(shapes)):
             _fit_shape(z[:n], work, shapes[j], least / scale, fits[j])
@@ -200,15 +220,16 @@ def fences(
         out[c, 0] = centre
         for upper in range(2):
             side, chance = 2 * upper - 1, chances[c, upper] * min(1.0, 200 / m)
-            reach, k = np.inf, int(_MOST * m)
+            reach, k = np.inf, max(min(int(_MOST * m), int(0.06 * max(m, 200))), 1)
             while chance > 0:
-                reach = scale * _quantile(min(k * chance, 0.05), side, shapes, fits)
-                beyond = 0
-                while (
-                    beyond < k and side * (x[m - 1 - beyond if upper else beyond] - centre) > reach
-                ):
-                    beyond += 1
-                if max(beyond, 1) == k:
+                reach = scale * _reach(min(k * chance, 0.1), side, shapes, fits)
+                near = 0
+                for i in range(m):
+                    apart = side * (x[m - 1 - i if upper else i] - centre)
+                    if apart <= reach or near == k:
+                        break
+                    near += apart <= _WINDOW * reach
+                if max(near, 1) == k:
                     break
-                k = max(beyond, 1)
+                k = max(near, 1)
             out[c, 1 + upper] = reach

@@ -14,8 +14,8 @@ TRAITS = 8
 #: Further columns: the weight that the traits rest on, how a curve's parts disagree on the first
 #: two traits, and what helps to name an anomaly.
 SEEN, SEEN_AMPLITUDE, SEEN_SWING, SEEN_NOISE = range(8, 12)
-UNSTEADY, UNSTEADY_AMPLITUDE, SHIFTED, SCALED, SUDDEN, RETURNS = range(12, 18)
-COLUMNS = 18
+UNSTEADY, UNSTEADY_AMPLITUDE, SHIFTED, SCALED, RETURNS = range(12, 17)
+COLUMNS = 17
 
 #: A pointwise variance borrows this many degrees of freedom from its neighbours.
 BORROWED = 10.0
@@ -229,9 +229,7 @@ def describe(
                     continue
                 high = low = 0.0
                 for t in range(points):
-                    square = z[t] * z[t]
-                    # Growing only like |z| beyond 3 leaves single spikes to their own trait.
-                    fine += w[t] * min(square, 3 * abs(z[t]))
+                    fine += w[t] * abs(z[t])  # Not squared: a spike has a trait of its own.
                     fine_weight += w[t]
                     trusted = z[t] * others[t] / (others[t] + 1)
                     high, low = max(high, trusted), min(low, trusted)
@@ -242,9 +240,9 @@ def describe(
             if coarse_weight > 0:
                 row[SWING], row[SEEN_SWING] = np.log(coarse / coarse_weight + _PAD), coarse_weight
             if fine_weight > 0:
-                row[NOISE], row[SEEN_NOISE] = np.log(fine / fine_weight + _PAD), fine_weight
-                row[SPIKE] = np.log(peak * peak + _PAD)
-                row[SUDDEN] = peak * peak / (fine / fine_weight + _PAD)
+                noise = np.pi / 2 * (fine / fine_weight) ** 2
+                row[NOISE], row[SEEN_NOISE] = np.log(noise + _PAD), fine_weight
+                row[SPIKE] = np.log(peak * peak / (noise + 3 * _PAD) + 1)
                 row[STUCK] = np.log(run + 3)
 
 

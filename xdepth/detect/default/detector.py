@@ -93,7 +93,7 @@ def outliers(
         known, new, weight, axes = joint.channels(frame, grid_weights(frame, weights))
         tests = 2 * data.sizes[component]
     traits = measure(known, new, weight, axes, Layout.of(frame))
-    score, code = judge(*traits, axes, float(level) / tests)
+    score, code = judge(*traits, axes, float(level) / tests, frame.points)
     if component is not None:
         score, code = joint.combine(score, code, frame.axes)
 

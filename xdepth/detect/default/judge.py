@@ -31,12 +31,12 @@ _SHARES = np.array([rule[2:] for rule in _RULES.values()])
 _AVERAGED = np.isin(range(tr.TRAITS), [tr.SPREAD, tr.SWING, tr.NOISE])
 
 
-def judge(sample: Field, data: Field, axes: Axes, level: float) -> list[Field]:
+def judge(sample: Field, data: Field, axes: Axes, level: float, points: int) -> list[Field]:
     """The score and the index into ``KINDS`` of each curve of the data, from the traits."""
     (limits,) = sweep(
-        partial(_limits, level),
+        partial(_limits, level, points),
         [sample],
-        [Output("problem", (6, tr.TRAITS))],
+        [Output("problem", (8, tr.TRAITS))],
         axes,
         whole="problem",
         name="outliers-fences",
@@ -46,9 +46,9 @@ def judge(sample: Field, data: Field, axes: Axes, level: float) -> list[Field]:
     return sweep(_verdict, [data, limits], results, axes, whole="curve", name="outliers")
 
 
-def _limits(level: float, columns: np.ndarray) -> np.ndarray:
+def _limits(level: float, points: int, rows: np.ndarray) -> np.ndarray:
     """Per problem and trait: centre, reach below and above, and the terms of ``_widening``."""
-    columns = np.ascontiguousarray(columns.transpose(0, 2, 1))
+    columns = np.ascontiguousarray(rows.transpose(0, 2, 1))
     values = columns[:, : tr.TRAITS]
     seen = np.where(np.isnan(values), 0, columns[:, _SEEN])
     usual = _usual(seen)
@@ -67,13 +67,16 @@ def _limits(level: float, columns: np.ndarray) -> np.ndarray:
     most = np.full(usual.shape, np.inf)
     most[:, tr.MAGNITUDE] = np.fmax(1.5 / variance[:, tr.MAGNITUDE], 1)
 
-    terms = [term[..., None] for term in (usual, growth, most)]
-    values = median[..., None] + (values - median[..., None]) / _widening(seen, *terms)
-    values = np.sort(values.reshape(-1, values.shape[-1]))
+    # Where whole curves are calm or wild, the other traits are read against a curve's own noise.
+    chance = 0.1 + 4 / points
+    volatile = np.nan_to_num(1 - chance / variance[:, [tr.NOISE] * tr.TRAITS]).clip(0)
+    terms = np.stack([median, volatile, usual, growth, most], axis=1)
+    values = _departures(rows, terms).swapaxes(1, 2)
+    values = np.sort(np.where(ample, values, np.nan).reshape(-1, values.shape[-1]))
     out = np.full((len(values), 3), np.nan)
     floors, chances = np.tile(_FLOORS, len(columns)), np.tile(level * _SHARES, (len(columns), 1))
     bulk.fences(values, floors, chances, bulk.SHAPES, out)
-    return np.stack([*out.T.reshape(3, -1, tr.TRAITS), usual, growth, most], axis=1)
+    return np.concatenate([out.reshape(-1, tr.TRAITS, 3).swapaxes(1, 2), terms], axis=1)
 
 
 def _usual(seen: np.ndarray) -> np.ndarray:
@@ -85,17 +88,23 @@ def _usual(seen: np.ndarray) -> np.ndarray:
     return np.take_along_axis(ordered, at, -1)[..., 0]
 
 
-def _widening(
-    seen: np.ndarray, usual: np.ndarray, growth: np.ndarray, most: np.ndarray
-) -> np.ndarray:
-    """The factor on a trait's deviation for a curve of which less than usual is seen."""
+def _departures(columns: np.ndarray, terms: np.ndarray) -> np.ndarray:
+    """Traits less their medians, as if every curve were seen as much as usual and as noisy."""
+    median, volatile, usual, growth, most = terms.transpose(1, 0, 2)[:, :, None]
+    apart = columns[..., : tr.TRAITS] - median
     with np.errstate(divide="ignore", invalid="ignore"):
-        return np.sqrt(np.minimum(1 + growth * np.maximum(usual / seen - 1, 0), most))
+        widening = np.minimum(1 + growth * np.maximum(usual / columns[..., _SEEN] - 1, 0), most)
+    if volatile.any():
+        noise = np.nan_to_num(apart[..., tr.NOISE, None] / widening[..., tr.NOISE, None])
+        noise = noise * volatile[..., :1]
+        apart[..., tr.SPREAD : tr.NOISE] -= noise
+        widening[..., :2] *= np.exp(noise.clip(0))
+    return apart / np.sqrt(widening)
 
 
 def _verdict(columns: np.ndarray, limits: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    centre, below, above, *terms = limits.transpose(1, 0, 2)[:, :, None]
-    apart = (columns[..., : tr.TRAITS] - centre) / _widening(columns[..., _SEEN], *terms)
+    centre, below, above = limits[:, :3].transpose(1, 0, 2)[:, :, None]
+    apart = _departures(columns, limits[:, 3:]) - centre
     scores = abs(apart) / np.where(apart < 0, below, above)
     score = np.fmax.reduce(scores, axis=-1)
     kind = np.zeros(score.shape, np.int8)
@@ -108,7 +117,7 @@ def _name(columns: np.ndarray, scores: np.ndarray, apart: np.ndarray) -> np.ndar
     """One fault moves several traits, so take the first simple account that explains it."""
     out, worst = scores > 1, scores.argmax(axis=0)
     rough = out[tr.NOISE] & (apart[tr.NOISE] > np.nan_to_num(apart[tr.SWING]))
-    sudden = out[tr.SPIKE] & ((columns[tr.SUDDEN] > 25) | (worst == tr.SPIKE) & ~out[tr.NOISE])
+    sudden = out[tr.SPIKE] & ((columns[tr.SPIKE] > np.log(25)) | (worst == tr.SPIKE))
     scaled = (columns[tr.SCALED] > 0.5) | (out.sum(axis=0) == 1)
     accounts = {
         "stuck": out[tr.STUCK],

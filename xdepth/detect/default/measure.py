@@ -102,7 +102,7 @@ def _distances(layout: Layout, values: np.ndarray, *tiles: np.ndarray) -> np.nda
 def _members(layout: Layout, apart: np.ndarray) -> np.ndarray:
     logs = np.log(apart.transpose(0, 2, 1) + 0.05)
     median, mad, _ = median_mad(logs)
-    limit = median + np.maximum(2.5 * NORMAL * mad, 1)
+    limit = median + np.maximum(1.5 * NORMAL * mad, 0.5)
     return (logs <= limit[..., None]).all(axis=1)
 
 
