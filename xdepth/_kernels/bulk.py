@@ -1,9 +1,9 @@
 """Fences for one trait of a sample that may be skewed, heavy-tailed and contaminated.
 
-The bulk is taken to be normal after one of a few transformations, Johnson's
-``asinh(λ(z + δ)) / λ``. Outliers come from a very broad density on either side. Each
-transformation is fitted by EM, and tail probabilities are averaged over them by their posterior
-weights. So a tail that thins out gradually widens the fence, and a detached group does not.
+The bulk is taken to be normal after one of a few transformations, Johnson's ``asinh(λ(z + δ)) /
+λ``. Outliers on either side have a density of their own, partly very broad and partly that of the
+other far values. Each transformation is fitted by EM, and their fences are averaged by posterior
+weight. So a tail that thins out gradually widens the fence, and a detached group does not.
 """
 
 import math
@@ -40,12 +40,16 @@ _QUANTILES = 512
 _EDGE = 2.5
 #: The largest share of outliers on one side.
 _MOST = 0.3
-_FAR = 1e6
-_WIDTH = 0.12
+#: The relative bandwidth of the outliers' density, and the count that each side starts from.
+_WIDTH, _PRIOR = 0.12, 0.5
+#: Steps of EM.
 _TURNS = 8
-_PRIOR = 0.5
-_NEAREST = 2.0
-_WINDOW = 1.5
+#: No fence is nearer than this many deviations, and no value is farther.
+_NEAREST, _FAR = 2.0, 1e6
+#: Values up to this many times as far as a fence draw it in; at most this share of them do.
+_WINDOW, _CROWD = 1.5, 0.06
+#: Beyond this many values, the expected number of false alarms stays constant.
+_LARGE = 200
 _ROOT_TWO_PI = math.sqrt(2 * math.pi)
 
 
@@ -177,17 +181,18 @@ def fences(
     ordered: np.ndarray,
     floors: np.ndarray,
     chances: np.ndarray,
-    shapes: np.ndarray,
+    choices: np.ndarray,
     out: np.ndarray,
 ) -> None:
     """Fill ``out`` (sample, 3) with the centre and the distances to the lower and upper fence.
 
     ``ordered`` (sample, value) is sorted, NaN last. A scale is at least its entry in ``floors``.
     ``chances`` (sample, 2) is the tail probability at which one value is an outlier on either
-    side. As in Benjamini and Hochberg's procedure, k values need only reach k times that.
+    side. As in Benjamini and Hochberg's procedure, k values near a fence need only reach k
+    times that.
     """
     z, work = np.empty(_QUANTILES), np.empty((4, _QUANTILES))
-    fits = np.empty((len(shapes), 4))
+    fits = np.empty((len(choices), 4))
     for c in range(len(ordered)):
         x = ordered[c]
         m = count_observed(x)
@@ -207,6 +212,8 @@ def fences(
 
         _outlier_density(z[:n], work[2])
         best, total = -np.inf, 0.0
+        # Values that hardly differ say nothing about their tails: take them as normal.
+        shapes = choices[:1] if wide < floors[c] else choices
         for j in range(len(shapes)):
             _fit_shape(z[:n], work, shapes[j], least / scale, fits[j])
             best = max(best, fits[j, 0])
@@ -219,8 +226,8 @@ def fences(
 
         out[c, 0] = centre
         for upper in range(2):
-            side, chance = 2 * upper - 1, chances[c, upper] * min(1.0, 200 / m)
-            reach, k = np.inf, max(min(int(_MOST * m), int(0.06 * max(m, 200))), 1)
+            side, chance = 2 * upper - 1, chances[c, upper] * min(1.0, _LARGE / m)
+            reach, k = np.inf, max(min(int(_MOST * m), int(_CROWD * max(m, _LARGE))), 1)
             while chance > 0:
                 reach = scale * _reach(min(k * chance, 0.1), side, shapes, fits)
                 near = 0

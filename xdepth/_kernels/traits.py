@@ -9,13 +9,13 @@ import numpy as np
 
 from .jit import inner, kernel
 
-MAGNITUDE, AMPLITUDE, SPREAD, LOCAL, SWING, NOISE, SPIKE, STUCK = range(8)
-TRAITS = 8
+MAGNITUDE, AMPLITUDE, SPREAD, LOCAL, SWING, NOISE, SPIKE, STUCK, PEAK = range(9)
+TRAITS = 9
 #: Further columns: the weight that the traits rest on, how a curve's parts disagree on the first
 #: two traits, and what helps to name an anomaly.
-SEEN, SEEN_AMPLITUDE, SEEN_SWING, SEEN_NOISE = range(8, 12)
-UNSTEADY, UNSTEADY_AMPLITUDE, SHIFTED, SCALED, RETURNS = range(12, 17)
-COLUMNS = 17
+SEEN, SEEN_AMPLITUDE, SEEN_SWING, SEEN_NOISE = range(9, 13)
+UNSTEADY, UNSTEADY_AMPLITUDE, SHIFTED, SCALED, RETURNS, PEAKED, POINTS = range(13, 20)
+COLUMNS = 20
 
 #: A pointwise variance borrows this many degrees of freedom from its neighbours.
 BORROWED = 10.0
@@ -124,11 +124,14 @@ def _levels(
 ) -> None:
     """The traits of the values: their mean, their slope against the centre, and their spread."""
     sums[:] = 0.0
+    peak = points = 0.0
     for t in range(r.size):
         z, w = work[0, t], work[1, t]
         if w > 0:
             u = (pattern[t] + r[t]) * work[2, t] - z  # The centre of the other curves.
             b = np.uint64(blocks[t])
+            peak = max(peak, abs(z) * work[3, t] / (work[3, t] + 1))
+            points += 1
             sums[b, 0] += w
             sums[b, 1] += w * z
             sums[b, 2] += w * z * z
@@ -148,6 +151,8 @@ def _levels(
     out[MAGNITUDE], out[SEEN] = mean, total
     out[AMPLITUDE], out[SEEN_AMPLITUDE] = slope, lever
     out[SPREAD] = np.log(variance + _PAD)
+    out[PEAK] = np.log(peak + 1)
+    out[PEAKED], out[POINTS] = peak * peak * total / zz, points
     out[SHIFTED] = mean * mean * total / zz
     out[SCALED] = slope * slope * lever / (variance * total)
 

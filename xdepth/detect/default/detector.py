@@ -11,8 +11,10 @@ from ..._engine import Output, sweep
 from ..._frame import Dims, Frame, Weights, needs_one_variable
 from ..._frame.weighting import grid_weights
 from ..._kernels.bulk import LEAST
+from ...depths._order import dataset
 from . import joint
-from .judge import KINDS, judge
+from .judge import judge
+from .kinds import KINDS
 from .layout import Layout
 from .measure import measure
 
@@ -31,7 +33,7 @@ def outliers(
     """Find the odd curves, and say what is odd about each.
 
     Values and increments are standardised at each grid point against the other curves, and each
-    curve is reduced to eight traits, such as its mean level, its amplitude and its largest jump.
+    curve is reduced to nine traits, such as its mean level, its amplitude and its largest jump.
     Each trait gets fences from a robust fit that allows for skewness, heavy tails and a small
     sample. The cost is O(nT log n), and nothing is random.
 
@@ -111,14 +113,9 @@ def outliers(
         "score": (score, "outlyingness, 1 at the fence"),
         "kind": (kind, "what is odd about the curve"),
     }
-    options = frame.describe() | {
-        "level": level,
-        "weights": "spacing" if weights is None else weights,
-    }
     variables = {
-        name: frame.label(field, name, {"long_name": long_name} | options)
+        name: frame.label(field, name, {"long_name": long_name})
         for name, (field, long_name) in described.items()
     }
-    result = variables["outlier"].to_dataset()
-    result = result.assign({name: variables[name].variable for name in ("score", "kind")})
-    return result.assign_attrs(variables["score"].attrs, long_name="outliers")
+    options = {"level": level, "weights": "spacing" if weights is None else weights}
+    return dataset(frame, variables, {"long_name": "outliers"} | options)

@@ -7,8 +7,9 @@ import numpy as np
 from ..._engine import Axes, Field, Output, sweep
 from ..._frame import Frame
 from ..._kernels.robust import median_mad
-from .judge import KINDS
-from .measure import floored, location, refuse_infinite
+from ...depths._order import refuse_infinite
+from .kinds import KINDS
+from .measure import floored, location
 
 
 def channels(frame: Frame, weights: Field) -> tuple[Field, Field | None, Field, Axes]:
@@ -48,7 +49,7 @@ def _combine(scores: np.ndarray, kinds: np.ndarray) -> tuple[np.ndarray, np.ndar
 
 
 def _complete(values: np.ndarray) -> np.ndarray:
-    refuse_infinite(values)
+    refuse_infinite(values, "outliers")
     return np.where(np.isnan(values).any(axis=-1, keepdims=True), np.nan, values)
 
 

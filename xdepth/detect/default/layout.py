@@ -4,9 +4,9 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 
 from ..._frame import Frame
+from ..._frame.order import ascending
 
 
 @dataclass(frozen=True)
@@ -22,9 +22,8 @@ class Layout:
         sizes = [frame.source.sizes[name] for name in frame.grid]
         stored = np.arange(frame.points).reshape(sizes)
         for axis, name in enumerate(frame.grid):
-            index = frame.source.indexes.get(name)
-            if index is not None and _ordinal(index) and not index.is_monotonic_increasing:
-                stored = stored.take(index.argsort(kind="stable"), axis)
+            if name in frame.source.indexes:
+                stored = stored[(*[slice(None)] * axis, ascending(frame.source[name]))]
         stored = stored.transpose(np.argsort([str(name) for name in frame.grid]))
         order = stored.ravel()
         shape = tuple(n for n in stored.shape if n > 1) or (1,)
@@ -73,8 +72,3 @@ class Layout:
 
 def _long(n: int) -> int:
     return min(max(round(n / 16), 2), n - 1)
-
-
-def _ordinal(index: pd.Index) -> bool:
-    """Whether labels are numbers or times. Names, such as those of months, keep their order."""
-    return index.dtype.kind in "iufmM" or type(index).__name__ == "CFTimeIndex"

@@ -13,6 +13,7 @@ import numpy as np
 from ..._engine import Axes, Field, Output, sweep
 from ..._kernels import traits
 from ..._kernels.robust import NORMAL, median_mad
+from ...depths._order import refuse_infinite
 from .layout import Layout
 
 _POINT, _PROBLEM = Output("point"), Output("problem")
@@ -55,7 +56,7 @@ def measure(
 
 def location(values: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The median, a robust standard deviation and the count, along the last axis."""
-    refuse_infinite(values)
+    refuse_infinite(values, "outliers")
     median, mad, m = median_mad(values)
     scale, tied = NORMAL * mad, mad == 0
     if tied.any():  # Most values are equal, as on dry days.
@@ -72,14 +73,6 @@ def floored(centre: np.ndarray, scale: np.ndarray, m: np.ndarray) -> tuple[np.nd
     unit = np.fmax(unit, 1e-12 * size)
     unit[unit == 0] = 1e-12
     return np.fmax(scale, _FLOOR * unit[..., None]), unit
-
-
-def refuse_infinite(values: np.ndarray) -> None:
-    if np.isinf(values).any():
-        raise ValueError(
-            "outliers does arithmetic on the values, and some are infinite. Mask them with "
-            ".where(np.isfinite(da)), or replace them by large numbers with .clip()."
-        )
 
 
 def _settle(layout: Layout, *tiles: np.ndarray) -> tuple[np.ndarray, ...]:
@@ -156,7 +149,7 @@ def _describe(
 
 
 def _fingerprints(layout: Layout, values: np.ndarray) -> np.ndarray:
-    refuse_infinite(values)
+    refuse_infinite(values, "outliers")
     out = np.empty(values.shape[:2], np.uint64)
     traits.fingerprints(values.view(np.uint64), out)
     return out

@@ -1,0 +1,38 @@
+"""What to call an outlier."""
+
+import numpy as np
+
+from ..._kernels import traits as tr
+
+KINDS = (
+    *("", "magnitude", "amplitude", "shape", "noise", "smooth"),
+    *("spike", "step", "stuck", "dependence"),
+)
+
+
+def name_kinds(columns: np.ndarray, scores: np.ndarray, apart: np.ndarray) -> np.ndarray:
+    """Indices into ``KINDS``, from the traits' columns, scores and signed departures (trait, curve).
+
+    One fault moves several traits, so the first simple account that explains it is taken.
+    """
+    out, worst = scores > 1, scores.argmax(axis=0)
+    sudden = out[tr.SPIKE] & ((columns[tr.SPIKE] > np.log(25)) | (worst == tr.SPIKE))
+    noisy = out[tr.NOISE] & (apart[tr.NOISE] > 0)
+    rough = noisy & ~(columns[tr.SWING] > columns[tr.NOISE])
+    shifted = columns[tr.SHIFTED] > 0.5
+    scaled = (columns[tr.SCALED] > 0.5) | (out.sum(axis=0) == 1)
+    accounts = [
+        ("stuck", out[tr.STUCK]),
+        ("spike", sudden & (columns[tr.RETURNS] > 0.5)),
+        ("step", sudden),
+        ("magnitude", out[tr.MAGNITUDE] & (columns[tr.SHIFTED] > 0.8)),
+        ("spike", out[tr.PEAK] & (columns[tr.PEAKED] > 6) & ~rough),
+        ("noise", rough & (columns[tr.PEAKED] < 0.3 * columns[tr.POINTS])),
+        ("magnitude", (worst == tr.MAGNITUDE) | shifted & (out[tr.MAGNITUDE] | out[tr.PEAK])),
+        ("amplitude", out[tr.AMPLITUDE] & scaled & (columns[tr.AMPLITUDE] > -1)),
+        ("smooth", (worst == tr.NOISE) & ~noisy),
+        ("spike", rough & (columns[tr.PEAKED] > 6)),
+        ("noise", rough),
+    ]
+    codes = [KINDS.index(name) for name, _ in accounts]
+    return np.select([fits for _, fits in accounts], codes, KINDS.index("shape"))
