@@ -128,14 +128,15 @@ def test_a_huge_value_hides_no_other_outlier(wrong):
 
 def test_walks_from_one_start_and_days_with_nights():
     rng = np.random.default_rng(0)
-    walks = rng.normal(size=(100, 50)).cumsum(axis=1)
-    sun = np.sin(np.linspace(-1, np.pi + 1, 24)).clip(0) * rng.uniform(0.3, 1, (100, 1))
-    for values in (walks - walks[:, :1], sun):
-        found = curves(values).depth.outliers("t")
+    walks = rng.normal(size=(20, 100, 50)).cumsum(axis=2)
+    sun = np.sin(np.linspace(-1, np.pi + 1, 24)).clip(0) * rng.uniform(0.3, 1, (20, 100, 1))
+    for values in (walks - walks[..., :1], sun):
+        da = xr.DataArray(values, dims=("seed", "curve", "t"))
+        found = da.depth.outliers("t", sample="curve")
         assert np.isfinite(found.score).all()
-        assert found.outlier.sum() <= 1
-    sun[0, 1] = 0.8
-    assert curves(sun).depth.outliers("t").outlier[0]
+        assert found.outlier.mean() <= 0.01
+    sun[0, 0, 1] = 0.8
+    assert curves(sun[0]).depth.outliers("t").outlier[0]
 
 
 def test_equal_and_constant_curves():

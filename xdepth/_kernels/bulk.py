@@ -48,6 +48,8 @@ _TURNS = 8
 _NEAREST, _FAR = 2.0, 1e6
 #: Values up to this many times as far as a fence draw it in; at most this share of them do.
 _WINDOW, _CROWD = 1.5, 0.06
+#: A fence moves in only while at most this share of the values beyond it is expected to be clean.
+_MISTAKEN = 0.15
 #: Beyond this many values, the expected number of false alarms stays constant.
 _LARGE = 200
 _ROOT_TWO_PI = math.sqrt(2 * math.pi)
@@ -228,8 +230,9 @@ def fences(
         for upper in range(2):
             side, chance = 2 * upper - 1, chances[c, upper] * min(1.0, _LARGE / m)
             reach, k = np.inf, max(min(int(_MOST * m), int(_CROWD * max(m, _LARGE))), 1)
+            step = min(chance, _MISTAKEN / max(m, _LARGE))
             while chance > 0:
-                reach = scale * _reach(min(k * chance, 0.1), side, shapes, fits)
+                reach = scale * _reach(max(chance, k * step), side, shapes, fits)
                 near = 0
                 for i in range(m):
                     apart = side * (x[m - 1 - i if upper else i] - centre)
