@@ -1,4 +1,7 @@
-"""Densities and ICS against scipy.optimize and icspylab: python -m benchmarks.invariant."""
+"""Densities and ICS against scipy.optimize and icspylab.
+
+python -m benchmarks.invariant [accuracy]
+"""
 
 import itertools
 import resource
@@ -59,7 +62,7 @@ def from_days() -> None:
 
 def coordinates() -> None:
     header("points × dimensions", "ics (ms)", "icspylab (ms)", "ratio")
-    for shape in (50, 3), (300, 11), (5_000, 11), (100_000, 20), (10_000, 100):
+    for shape in (50, 3), (300, 11), (5_000, 11), (2_000, 100):
         points = np.random.default_rng(0).gamma(5, size=shape)
         cloud = xr.DataArray(points, dims=("point", "axis"))
         ours = best(lambda: cloud.depth.ics("axis"), 0.4)  # noqa: B023
@@ -104,6 +107,31 @@ def read(store: str) -> None:
     row("3,000 × 65 × 365", seconds, peak)
 
 
+def accuracy(runs: int = 20) -> None:
+    """Flags on simulated normal clouds and networks, at the default level of 2.5%."""
+    header("normal points × dimensions", "flagged, 2 coordinates (%)", "flagged, default (%)")
+    for shape in (50, 3), (300, 11):
+        values = np.random.default_rng(0).normal(size=(20 * runs, *shape))
+        clouds = xr.DataArray(values, dims=("run", "point", "axis"))
+        results = [
+            clouds.depth.ics_outliers("axis", sample="point", components=k) for k in (2, None)
+        ]
+        row(f"{shape[0]} × {shape[1]}", *(100 * float(r.outlier.mean()) for r in results))
+
+    header("open late", "network=", "no odd station: flagged (%)", "3 odd stations: found (%)")
+    for late in 0.0, 0.3:
+        rates: dict[str | None, list[float]] = {None: [], "station": []}
+        for run, odd in itertools.product(range(runs), (0, 3)):
+            tasmax = xdepth.datasets.warming_network(odd=odd, late=late, rng=run)
+            density = tasmax.depth.densities("day")
+            for network, shares in rates.items():
+                slope = density.depth.density_trend("year", network=network)
+                flags = slope.depth.ics_outliers().outlier
+                shares.append(100 * float((flags[flags.planted != ""] if odd else flags).mean()))
+        for network, shares in rates.items():
+            row(f"{late:.0%}", network, np.mean(shares[::2]), np.mean(shares[1::2]))
+
+
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         for step in "write", "read":
@@ -115,4 +143,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    accuracy() if sys.argv[1:] == ["accuracy"] else main()

@@ -8,18 +8,18 @@ from .invariant import Scatter, diagonalise
 def choose(scores: np.ndarray, level: float) -> tuple[np.ndarray, np.ndarray]:
     """D'Agostino's p-values, and which leading coordinates are not normal, the j-th at level / j.
 
-    Outliers on both sides cancel in the skewness. So a coordinate also counts if one of its
-    scores exceeds what a normal sample reaches in any direction: the Bonferroni bound on its
-    Mahalanobis distances, which follow a beta law.
+    Outliers on both sides cancel in the skewness. So a coordinate also counts if its studentised
+    range exceeds what a normal sample reaches in any direction: the Bonferroni bound on the
+    Mahalanobis distances between pairs of points, whose squares are 2(n - 1) times beta variables.
     """
     from scipy import special, stats
 
     n, p = scores.shape
     pvalue = stats.skewtest(scores).pvalue
     levels = level / np.arange(1, p + 1)
-    largest = ((scores - scores.mean(0)) ** 2).max(0) / scores.var(0, ddof=1)
-    bound = (n - 1) ** 2 / n * special.betainccinv(p / 2, (n - p - 1) / 2, levels / n)
-    return pvalue, np.logical_and.accumulate((pvalue <= levels) | (largest > bound))
+    reach = np.ptp(scores, axis=0) ** 2 / scores.var(0, ddof=1) / (2 * (n - 1))
+    bound = special.betainccinv(p / 2, (n - p - 1) / 2, levels / (n * (n - 1) / 2))
+    return pvalue, np.logical_and.accumulate((pvalue <= levels) | (reach > bound))
 
 
 def simulate(

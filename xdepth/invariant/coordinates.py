@@ -1,18 +1,17 @@
 """Invariant coordinate selection for densities, curves and point clouds."""
 
 from collections.abc import Callable, Mapping
-from functools import partial
+from functools import cache, partial
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
-import pandas as pd
 import xarray as xr
 
 from .._engine import Output, is_lazy, sweep
 from .._engine.fields import Per
 from .._frame import Dims, Frame, needs_one_variable
+from .._frame.frame import _plain
 from .._kernels.invariant import Scatter, Solution
-from ..depths._order import dataset
 from ._space import Space, space_of
 
 
@@ -30,7 +29,7 @@ VARIABLES = {
     "scores": Variable("curve", True, "invariant coordinate"),
     "eigenfunctions": Variable("point", True, "eigenfunction"),
     "duals": Variable("point", True, "dual eigenfunction"),
-    "location": Variable("point", False, "location"),
+    "center": Variable("point", False, "center"),
     "explained": Variable("problem", False, "share of the variance that was analysed"),
 }
 
@@ -88,8 +87,8 @@ def ics(
     -------
     Dataset
         Along ``ic``, numbered from 1: ``kurtosis`` λ_j, ``eigenfunctions`` h_j, ``duals``
-        ``S1 h_j`` and ``scores`` ``<x - location, h_j>``, so that
-        ``x = location + Σ scores · duals`` in the space analysed. ``explained`` is the share of
+        ``S1 h_j`` and ``scores`` ``<x - center, h_j>``, so that
+        ``x = center + Σ scores · duals`` in the space analysed. ``explained`` is the share of
         the variance that ``rank`` kept. In the Bayes space, all functions are centred
         log-ratios; :func:`inverse_clr` makes them densities.
 
@@ -113,8 +112,10 @@ def analyse(
     more: Callable[[Solution], tuple[Any, ...]] | None = None,
 ) -> xr.Dataset:
     """Solve each problem. ``more`` gives the ``variables`` that follow those of ``ics``."""
-    if "ic" in frame.source.dims or "ic" in frame.source.coords:
-        raise ValueError("The result gets a dimension 'ic', but the data has that name. Rename it.")
+    source = frame.source
+    taken = {*source.dims, *source.coords} & {"ic", *variables}
+    if taken:
+        raise ValueError(f"The result needs the names {taken}, which the data uses. Rename them.")
     kinds = tuple(variables.values())
     outputs = [Output(v.per, (space.most,) if v.by_coordinate else (), v.dtype) for v in kinds]
     func = partial(_tile, space, kinds, more)
@@ -124,20 +125,32 @@ def analyse(
         count = int((~np.isnan(fields[0].array)).sum(-1).max())
         if not count:
             raise ValueError("No sample is observed: the data is NaN, or has too many gaps.")
-    arrays = {
-        name: frame.label(
-            field.holding(field.array[..., :count]) if kind.by_coordinate else field,
-            name,
-            {"long_name": kind.long_name},
-            extra="ic" if kind.by_coordinate else None,
-        )
-        for (name, kind), field in zip(variables.items(), fields, strict=True)
-    }
+    index, numbers = _numbering(count)
+    contents: dict[Any, xr.Variable] = {}
+    for (name, kind), field in zip(variables.items(), fields, strict=True):
+        dims = frame.dims(kind.per) + ("ic",) * kind.by_coordinate
+        array = field.array[..., :count] if kind.by_coordinate else field.array
+        array = array.reshape([count if d == "ic" else source.sizes[d] for d in dims])
+        order = [d for d in (*source.dims, "ic") if d in dims]
+        array = array.transpose([dims.index(d) for d in order])
+        contents[name] = xr.Variable(order, array, {"long_name": kind.long_name}, fastpath=True)
+    coords = {**source.coords.variables, **numbers}
+    contents |= {name: variable.copy(deep=False) for name, variable in coords.items()}
     names = [s if isinstance(s, str) else getattr(s, "__name__", "w") for s in space.scatters]
-    shared = {"space": space.name, "scatters": names, "gram": space.gram}
-    result = dataset(frame, arrays, {**shared, **attrs})
-    result.coords["ic"] = pd.Index(np.arange(1, count + 1))
-    return result
+    shared = {"space": space.name, "scatters": names, "gram": space.gram, **frame.describe()}
+    # The usual constructor aligns and copies, which takes longer than a small problem does.
+    return xr.Dataset._construct_direct(
+        contents,
+        set(coords),
+        attrs={k: _plain(v) for k, v in {**shared, **attrs}.items() if v is not None},
+        indexes={"ic": index, **source.xindexes},
+    )
+
+
+@cache
+def _numbering(count: int) -> tuple[Any, Mapping[Any, xr.Variable]]:
+    index = xr.indexes.PandasIndex(np.arange(1, count + 1), "ic")
+    return index, index.create_variables()
 
 
 def _tile(

@@ -58,7 +58,7 @@ def ics_outliers(
     components : int or list of int, optional
         How many leading coordinates to use, or which, numbered from 1. By default, coordinate j
         is kept, if those before it are, when D'Agostino's test finds it skewed at
-        ``test_level / j``, or when a score is larger than normal samples reach at that level:
+        ``test_level / j``, or when its range is wider than normal samples reach at that level:
         outliers on both sides leave no skewness. If none is kept, nothing is flagged.
     level : float, default 0.025
         The share of a normal sample that is flagged, given the coordinates.

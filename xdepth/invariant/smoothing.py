@@ -12,13 +12,14 @@ import xarray as xr
 from .._engine import Output, is_lazy, sweep
 from .._frame import Dims, Frame, maps_over_variables
 from .._frame.dims import existing
+from .._frame.order import ascending
 from .._frame.public import _curve_variables
 from .._frame.values import numeric
 from .._kernels import logspline
 from .._kernels.bayes import exponential
 from .._kernels.clean import clean
 from .._kernels.seasons import balanced
-from ._grid import increasing, places, vacant, whole_number
+from ._grid import increasing, vacant, whole_number
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -233,11 +234,7 @@ def _support(data: xr.DataArray) -> _Found:
 def _in_order(data: xr.DataArray, dim: Dims) -> xr.DataArray:
     """Seasons are runs along the flattened sample: sort it, with its longest dimension slowest."""
     names = sorted(existing(dim, "dim", data), key=lambda name: -data.sizes[name])
-    for name in names:
-        at = places(data, name)
-        if min((np.diff(at) < 0).sum(), (np.diff(at) > 0).sum()) > 1:  # Not just a later start.
-            data = data.isel({name: np.argsort(at, kind="stable")})
-    return data.transpose(..., *names)
+    return data.isel({name: ascending(data[name]) for name in names}).transpose(..., *names)
 
 
 def _breaks(knots: Any, low: float, high: float) -> np.ndarray:

@@ -121,7 +121,7 @@ def eigendensities(
     score: float = 3.0,
     ax: Any = None,
 ) -> Drawing:
-    """Draw what each coordinate means: the location, moved either way by its dual eigenfunction.
+    """Draw what each coordinate means: the centre, moved either way by its dual eigenfunction.
 
     In the Bayes space the curves are densities. Otherwise they are in the data's own terms.
 
@@ -143,9 +143,9 @@ def eigendensities(
     2
     """
     result = _one_problem(data, "duals")
-    if result.location.ndim != 1:
+    if result.center.ndim != 1:
         raise ValueError(
-            f"These functions run along {result.location.dims}, and the plot draws curves. Map "
+            f"These functions run along {result.center.dims}, and the plot draws curves. Map "
             "one with result.duals.sel(ic=1).plot()."
         )
     if components is None:
@@ -153,12 +153,12 @@ def eigendensities(
         components = list(chosen) or list(result.ic.values[:3])
     elif not isinstance(components, Sequence | np.ndarray):
         components = list(range(1, whole_number(components, "components", 1) + 1))
-    (dim,) = result.location.dims
+    (dim,) = result.center.dims
     steps = xr.DataArray([0, score, -score], dims="ic_step")
-    curves = result.location + steps * _coordinates(result.duals, components)
+    curves = result.center + steps * _coordinates(result.duals, components)
     bayes = result.attrs.get("space") == "bayes" and "gram" not in result.attrs
     curves = (inverse_clr(curves, dim) if bayes else curves).transpose("ic", "ic_step", dim)
-    styles = [("location", "k", ":"), (f"score {score:+g}", COLOURS[0], "-")]
+    styles = [("centre", "k", ":"), (f"score {score:+g}", COLOURS[0], "-")]
     styles.append((f"score {-score:+g}", COLOURS[1], "-"))
 
     def draw(ax: Any, part: xr.DataArray, _: Any) -> dict[str, Any]:
