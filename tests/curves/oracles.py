@@ -1,6 +1,6 @@
 """The definitions, as slowly and plainly as possible. Rows are curves; q is scored against x."""
 
-from itertools import combinations
+from itertools import combinations, combinations_with_replacement
 
 import numpy as np
 
@@ -116,8 +116,13 @@ def modal(q, x, w=None, bandwidth=None):
         shares = energy(y, w, x.shape[1])
         apart = np.array([length(a - b, w, shares) for a, b in combinations(y, 2)])
         h = bandwidth or np.quantile(apart[(apart > 0) & (apart < np.inf)], 0.15)
-        d = np.array([length(v, w, shares) for v in z - y])
-        return np.average(np.exp(-((d / h) ** 2) / 2), weights=~np.isnan(z - y) @ w)
+
+        def likeness(steps):
+            d = np.array([length(v, w, shares) for v in steps])
+            return np.average(np.exp(-((d / h) ** 2) / 2), weights=~np.isnan(steps) @ w)
+
+        pairs = np.array([a - b for a, b in combinations_with_replacement(y, 2)])
+        return min(likeness(z - y) * likeness(pairs) / likeness(pairs + 0 * z), 1)
 
     return each(q, x, w, depth)
 

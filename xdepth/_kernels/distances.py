@@ -13,8 +13,8 @@ from .jit import kernel
 from .robust import median_mad
 
 _BLOCK = 512
-#: The most sample curves whose distances set the default bandwidth.
-_PROBES = 500
+#: The most sample curves whose pairs set the default bandwidth, and show what gaps do to a kernel.
+_FOR_WIDTH, _FOR_GAPS = 500, 40
 
 
 def centre_and_spread(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -97,15 +97,20 @@ def norms(curves: np.ndarray, energy: np.ndarray) -> np.ndarray:
     return np.sqrt(np.nansum(curves**2, axis=1) / np.where(share > 0, share, np.nan))
 
 
+def _probes(sample: np.ndarray, energy: np.ndarray, count: int) -> np.ndarray:
+    """At most ``count`` curves, evenly spaced in the order of their distance from the centre."""
+    if len(sample) <= count:
+        return sample
+    sizes = norms(sample, energy)
+    order = np.argsort(sizes)[: (sizes == sizes).sum()]
+    if len(order) > count:
+        order = order[((np.arange(count) + 0.5) * len(order) / count).astype(int)]
+    return sample[order]
+
+
 def bandwidth(sample: np.ndarray, energy: np.ndarray) -> np.ndarray:
-    """The 15% quantile of the positive distances, among curves from the centre to the edge."""
-    if len(sample) > _PROBES:
-        sizes = norms(sample, energy)
-        order = np.argsort(sizes)[: (sizes == sizes).sum()]
-        if len(order) > _PROBES:
-            order = order[((np.arange(_PROBES) + 0.5) * len(order) / _PROBES).astype(int)]
-        sample = sample[order]
-    probes = _Curves(sample)
+    """The 15% quantile of the positive distances within the sample."""
+    probes = _Curves(_probes(sample, energy, _FOR_WIDTH))
     squares = _squares(probes, probes, energy)
     squares = squares[np.tri(len(squares), k=-1, dtype=bool) & (squares > 0) & (squares < np.inf)]
     return np.quantile(np.sqrt(squares), 0.15) if squares.size else np.zeros(())
@@ -114,10 +119,40 @@ def bandwidth(sample: np.ndarray, energy: np.ndarray) -> np.ndarray:
 def modal(
     curves: np.ndarray, sample: np.ndarray, weights: np.ndarray, energy: np.ndarray, width: float
 ) -> np.ndarray:
-    """The mean Gaussian kernel of the distances, each weighted by the pair's common points."""
+    """The mean Gaussian kernel of the distances.
+
+    Curves look more alike on fewer points. So for a curve with gaps, the mean is divided by the
+    factor by which the same gaps raise it for pairs of sample curves.
+    """
     x = _Curves(curves)
+    depth = _likeness(x, _blocks(sample), weights, energy, width)
+    gappy, zeros = _gaps(x)
+    if gappy.size:
+        probes = _probes(sample, energy, _FOR_GAPS)
+        (i, j), step = np.triu_indices(len(probes)), max((1 << 19) // len(weights), 1)
+        parts = (slice(start, start + step) for start in range(0, len(i), step))
+        pairs = (_Curves(probes[i[part]] - probes[j[part]]) for part in parts)
+        depth[gappy] *= _correction(_likeness(_Curves(zeros), pairs, weights, energy, width))
+    return x.scatter(np.minimum(depth, 1))
+
+
+def _gaps(x: _Curves) -> tuple[np.ndarray, np.ndarray]:
+    """Which curves have gaps, and the zero curve: first whole, then with the gaps of each."""
+    gappy = np.flatnonzero(np.isnan(x.values).any(axis=1))
+    return gappy, np.concatenate([np.zeros((1, x.values.shape[1])), x.values[gappy] * 0])
+
+
+def _correction(means: np.ndarray) -> np.ndarray:
+    """The factors that undo what the gaps did to a mean of ``_gaps``' zero curves."""
+    return np.divide(means[0], means[1:], np.ones(len(means) - 1), where=means[1:] > 0)
+
+
+def _likeness(
+    x: _Curves, blocks: Iterator[_Curves], weights: np.ndarray, energy: np.ndarray, width: float
+) -> np.ndarray:
+    """The mean kernel, in which each pair counts by the weight of its common points."""
     total, votes = np.zeros((2, len(x.values)))
-    for y in _blocks(sample):
+    for y in blocks:
         near = _squares(x, y, energy)
         with np.errstate(over="ignore"):
             near *= -0.5 / max(width * width, 1e-300)
@@ -129,7 +164,7 @@ def modal(
             overlap = (x.seen * weights) @ y.seen.T
             total += np.einsum("qn,qn->q", near, overlap)
             votes += overlap.sum(axis=1)
-    return x.scatter(total / np.where(votes > 0, votes, np.nan))
+    return total / np.where(votes > 0, votes, np.nan)
 
 
 def spatial(
@@ -169,14 +204,13 @@ def _invert(
 def linfinity(curves: np.ndarray, sample: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """``1 / (1 + mean sup distance)``, scaled up for a curve with gaps as the centre's would be."""
     x = _Curves(curves)
-    gappy = np.flatnonzero(np.isnan(x.values).any(axis=1))
-    centres = np.concatenate([np.zeros((1, len(weights))), x.values[gappy] * 0])
-    rows = np.concatenate([x.values, centres if gappy.size else centres[:0]])
+    gappy, zeros = _gaps(x)
+    rows = np.concatenate([x.values, zeros]) if gappy.size else x.values
     sums = np.zeros(len(rows))
     n = _suprema(rows, np.ascontiguousarray(sample), sums)
-    total, centre = sums[: len(x.values)], sums[len(x.values) :]
+    total = sums[: len(x.values)]
     if gappy.size:
-        total[gappy] *= np.divide(centre[0], centre[1:], np.ones(gappy.size), where=centre[1:] > 0)
+        total[gappy] *= _correction(sums[len(total) :])
     return x.scatter(1 / (1 + total / (n or np.nan)))
 
 

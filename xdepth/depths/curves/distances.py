@@ -97,7 +97,8 @@ def modal(
 
     With gaps, d² is summed over the points that both curves have and divided by those points'
     share of the sample's variance, robustly estimated. Each sample curve counts by the weight of
-    the common points.
+    the common points. Curves look more alike on fewer points, so the mean is divided by the factor
+    by which the curve's gaps raise it for the pairs among 40 sample curves.
 
     Parameters
     ----------
