@@ -6,4 +6,5 @@ from .curves import *
 from .flagged import *
 from .groups import *
 from .invariant import *
+from .scores import *
 from .tails import *

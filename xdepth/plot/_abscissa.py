@@ -16,17 +16,20 @@ _HOLE = 6
 
 
 class Abscissa:
-    """Label the x axis of ``ax`` for a dimension of ``data``.
+    """Label the x axis, or the y axis, of ``ax`` for a dimension of ``data``.
 
     Plot ``arrange(values)`` against ``x``: the points are then in order, and holes in the grid,
     such as the summer of a winter subset, stay open.
     """
 
-    def __init__(self, ax: Any, data: xr.DataArray | xr.Dataset, dim: Hashable) -> None:
+    def __init__(
+        self, ax: Any, data: xr.DataArray | xr.Dataset, dim: Hashable, vertical: bool = False
+    ) -> None:
         labels = data[dim]
         self._order = np.arange(labels.size)[ascending(labels)]
-        ax.set_xlabel(axis_label(labels))
-        x = _positions(ax, labels[self._order])
+        axis = ax.yaxis if vertical else ax.xaxis
+        axis.set_label_text(axis_label(labels))
+        x = _positions(axis, labels[self._order])
         steps = np.diff(x)
         beside = np.fmax(np.r_[np.nan, steps][:-1], np.r_[steps, np.nan][1:])
         self._holes = np.flatnonzero((steps > _HOLE * beside) & (beside > 0)) + 1
@@ -40,40 +43,38 @@ class Abscissa:
         return np.insert(values, self._holes, np.nan, axis=-1) if self._holes.size else values
 
 
-def _positions(ax: Any, labels: xr.DataArray) -> np.ndarray:
+def _positions(axis: Any, labels: xr.DataArray) -> np.ndarray:
     from matplotlib import dates, ticker
 
     index = labels.to_index()
     if isinstance(index, pd.PeriodIndex):
         index = index.to_timestamp()
     if isinstance(index, pd.DatetimeIndex):
-        ax.xaxis_date(index.tz)
+        axis.axis_date(index.tz)
         locator = dates.AutoDateLocator(index.tz)
-        ax.xaxis.set_major_locator(locator)
-        ax.xaxis.set_major_formatter(dates.ConciseDateFormatter(locator, index.tz))
+        axis.set_major_locator(locator)
+        axis.set_major_formatter(dates.ConciseDateFormatter(locator, index.tz))
         return dates.date2num(index.values)
     if isinstance(index, xr.CFTimeIndex):
         first = index[0]
         days = np.array([(date - first) / timedelta(days=1) for date in index])
         form = "%Y" if days[-1] > 3650 else "%Y-%m-%d" if days[-1] > 5 else "%m-%d %H:%M"
-        ax.xaxis.set_major_locator(ticker.MaxNLocator(5))
-        ax.xaxis.set_major_formatter(lambda x, _: (first + timedelta(days=x)).strftime(form))
+        axis.set_major_locator(ticker.MaxNLocator(5))
+        axis.set_major_formatter(lambda x, _: (first + timedelta(days=x)).strftime(form))
         return days
     if isinstance(index, pd.TimedeltaIndex):
         hours = np.asarray(index / pd.Timedelta(hours=1))
         unit, size = ("hours", 1) if np.ptp(hours) <= 48 else ("days", 24)
-        ax.set_xlabel(f"{axis_label(labels)} [{unit}]")
-        ax.xaxis.set_major_locator(ticker.MaxNLocator(9, steps=[1, 2, 3, 6, 10]))
+        axis.set_label_text(f"{axis_label(labels)} [{unit}]")
+        axis.set_major_locator(ticker.MaxNLocator(9, steps=[1, 2, 3, 6, 10]))
         return hours / size
     if index.dtype.kind in "iuf" and index.is_monotonic_increasing:
         if index.dtype.kind != "f":
-            ax.xaxis.set_major_locator(
-                ticker.MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10])
-            )
+            axis.set_major_locator(ticker.MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
         return np.asarray(index, np.float64)
     # Names, or days that wrap around the new year.
-    ax.xaxis.set_major_locator(ticker.MaxNLocator(8, integer=True))
-    ax.xaxis.set_major_formatter(
+    axis.set_major_locator(ticker.MaxNLocator(8, integer=True))
+    axis.set_major_formatter(
         lambda x, _: text(index[round(x)]) if 0 <= round(x) < len(index) else ""
     )
     return np.arange(len(index), dtype=np.float64)

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import xarray as xr
 
+from .._frame import Frame
 from .._frame.dims import as_dims, disjoint, existing
 from .._frame.vocabulary import Dims
 from ._lines import label_text
@@ -62,19 +63,33 @@ def facets(
         ax = axes(ax)
         return Drawing(ax.figure, ax, draw(ax, data, result), result)
     count = data.sizes[col]
-    if ax is None:
-        if col_wrap is not None and (not isinstance(col_wrap, int) or col_wrap < 1):
-            raise ValueError(f"col_wrap is the number of panels in a row, not {col_wrap!r}.")
-        across = min(count, col_wrap or (2 if count == 4 else 3))
-        down = math.ceil(count / across)
-        figure = pyplot().figure(figsize=(5.2 * across, 3.4 * down), layout="constrained")
-        ax = [figure.add_subplot(down, across, i + 1) for i in range(count)]
-    panels = np.ravel(ax)
-    if len(panels) < count:
-        raise ValueError(f"col={col!r} needs {count} axes, but ax has {len(panels)}.")
-    artists = []
+    row, artists = panels(ax, count, col_wrap or (2 if count == 4 else 3)), []
     for i, label in enumerate(data[col].to_index()):
         part = result.isel({col: i}, missing_dims="ignore")
-        artists.append(draw(panels[i], data.isel({col: i}), part))
-        panels[i].set_title(f"{text(col)} = {label_text(label)}")
-    return Drawing(panels[0].figure, panels[:count], artists, result)
+        artists.append(draw(row[i], data.isel({col: i}), part))
+        row[i].set_title(f"{text(col)} = {label_text(label)}")
+    return Drawing(row[0].figure, row, artists, result)
+
+
+def panels(ax: Any, count: int, across: int, size: tuple[float, float] = (5.2, 3.4)) -> np.ndarray:
+    """This many of the user's axes, or those of a new figure with panels of ``size`` inches."""
+    if ax is None:
+        if not isinstance(across, int) or across < 1:
+            raise ValueError(f"col_wrap is the number of panels in a row, not {across!r}.")
+        across = min(count, across)
+        down = math.ceil(count / across)
+        figure = pyplot().figure(figsize=(size[0] * across, size[1] * down), layout="constrained")
+        ax = [figure.add_subplot(down, across, i + 1) for i in range(count)]
+    if np.size(ax) < count:
+        raise ValueError(f"This plot has {count} panels, but ax holds {np.size(ax)} axes.")
+    return np.ravel(ax)[:count]
+
+
+def require_panels(frame: Frame, col: Hashable | None) -> None:
+    """Refuse independent problems that would share a panel."""
+    left = [name for name in frame.batch if name != col]
+    if left:
+        raise ValueError(
+            f"One panel shows one sample, but there is one for each label of {left}. Select one, "
+            f"or draw a panel for each with col={left[0]!r}."
+        )

@@ -1,5 +1,6 @@
 """The published outlier detectors for curves."""
 
+from .directional import *
 from .fences import *
 from .indices import *
 from .parabola import *

@@ -19,6 +19,7 @@ from ...depths._integrate import _sums
 from ...depths._marginals import marginal
 from ...depths._order import members, span
 from ...depths._sides import in_order
+from ...depths.clouds._options import seed
 from ._fence import enough
 from ._rules import median_and_scale
 
@@ -40,8 +41,7 @@ def adjusted_factor(
     )
     n = Field((~np.isnan(depth.array)).sum(tuple(axes.groups()[1]), keepdims=True), "problem")
     level = LEVEL / (1 if frame.component is None else frame.source.sizes[frame.component])
-    seed = int(np.random.default_rng(0 if rng is None else rng).integers(1 << 62))
-    rule = partial(_factors, shape, fraction, min_central, level, seed)
+    rule = partial(_factors, shape, fraction, min_central, level, seed(rng))
     (factor,) = sweep(
         rule, [power, m, n], [Output("problem")], axes, whole="problem", name="adjust", tile_size=1
     )
