@@ -32,6 +32,8 @@ def flat(array: xr.DataArray, rows: Sequence[Hashable]) -> np.ndarray:
 
 def names(data: xr.DataArray, rows: Sequence[Hashable], positions: Sequence[int]) -> list[str]:
     """What to call the curves at these flat positions, such as "Canberra, 2019"."""
+    if not rows:
+        return [text(data.name or "the curve")] * len(positions)
     where = np.unravel_index(np.asarray(positions, int), [data.sizes[name] for name in rows])
     parts = [
         [

@@ -31,7 +31,7 @@ def surface_boxplot(
     flagged = flagged[np.argsort(-flat(box["excess"], rows)[flagged], kind="stable")][:room]
     share = f"central {100 * box.attrs['fraction']:g}%"
     maps = {
-        "deepest": (box["deepest"], "deepest"),
+        "deepest": (box["deepest"], deepest_label(data, box["deepest"])),
         "central_width": (box["central_upper"] - box["central_lower"], f"{share}: width"),
         "central_lower": (box["central_lower"], f"{share}: lower edge"),
         "central_upper": (box["central_upper"], f"{share}: upper edge"),
@@ -55,7 +55,17 @@ def surface_boxplot(
             beyond = (field > box["fence_upper"]) | (field < box["fence_lower"])
             marked = up.arrange(across.arrange(beyond.transpose(y, x)).T) > 0
             i, j = np.nonzero(marked)
-            artists[f"{role}_beyond"] = panel.scatter(across.x[i], up.x[j], 2, "#D55E00", lw=0)
+            artists[f"{role}_beyond"] = panel.scatter(across.x[i], up.x[j], 4, "#D55E00", lw=0)
             title += " (dots: beyond the fences)"
         panel.set_title(title, fontsize=9)
     return Drawing(axes[0].figure, axes, artists, box)
+
+
+def deepest_label(data: xr.DataArray, deepest: xr.DataArray) -> str:
+    """The word "deepest", with the name of that curve unless it is a reference's."""
+    rows = [name for name in data.dims if name not in deepest.dims]
+    curve = deepest.to_numpy().ravel()
+    seen = ~np.isnan(curve)
+    values = data.transpose(*rows, *deepest.dims).to_numpy().reshape(-1, curve.size)
+    same = np.flatnonzero((values == curve).sum(axis=1) == max(seen.sum(), 1))
+    return f"deepest: {names(data, rows, same[:1])[0]}" if rows and same.size else "deepest"

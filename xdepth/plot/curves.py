@@ -27,7 +27,7 @@ from ._lines import (
     names,
     rows_of,
 )
-from ._maps import surface_boxplot
+from ._maps import deepest_label, surface_boxplot
 from ._style import axis_label, pyplot, text
 
 __all__ = ["boxplot", "rainbow"]
@@ -108,9 +108,10 @@ def boxplot(
 ) -> Drawing:
     """Draw the functional boxplot: deepest curve, central region, fences and named outliers.
 
-    With gaps, the region is paler where less of the sample is observed, and a strip below shows
-    that share. Maps, with two dimensions in ``dim``, get a panel each for the deepest map, the edges
-    and width of the central region, and the worst outliers. Chunked data is computed.
+    A ring marks each outlier's largest excess. With gaps, the region is paler where less of the
+    sample is observed, and a strip below shows that share. Maps, with two dimensions in ``dim``,
+    get a panel each for the deepest map, the edges and width of the central region, and the worst
+    outliers. Chunked data is computed.
 
     Parameters
     ----------
@@ -189,12 +190,13 @@ def _boxplot(dim: Hashable, ax: Any, data: xr.DataArray, box: xr.Dataset) -> dic
     x, share = along.x, along.arrange(box["observed_share"])
     lower, upper = along.arrange(box["central_lower"]), along.arrange(box["central_upper"])
     artists: dict[str, Any] = {"central": _shade(ax, x, lower, upper, share)}
+    thin = 1 if len(x) < 250 else 0.6
+    fences = along.arrange(box["fence_lower"]), along.arrange(box["fence_upper"])
     artists["fences"] = [
-        draw_line(ax, x, along.arrange(box[name]), color="#555555", lw=0.7, label="fences")
-        for name in ("fence_lower", "fence_upper")
+        draw_line(ax, x, fence, color="#555555", lw=0.7 * thin, label="fences") for fence in fences
     ]
-    typical = along.arrange(box["deepest"])
-    artists["deepest"] = draw_line(ax, x, typical, color="k", lw=1.5, zorder=5, label="deepest")
+    typical, label = along.arrange(box["deepest"]), deepest_label(data, box["deepest"])
+    artists["deepest"] = draw_line(ax, x, typical, color="k", lw=1.5 * thin, zorder=5, label=label)
     flagged = np.flatnonzero(flat(box["outlier"], rows))
     # All components' panels rank the outliers alike, so that each keeps its colour.
     joint = "component" in box.attrs
@@ -202,14 +204,32 @@ def _boxplot(dim: Hashable, ax: Any, data: xr.DataArray, box: xr.Dataset) -> dic
         key = flat(box["curve_depth"] if joint else -box["excess"], rows)
         flagged = flagged[np.argsort(key[flagged], kind="stable")]
     labels = names(data, rows, flagged[:NAMED])
-    artists["outliers"] = draw_named(ax, x, along.arrange(values[flagged]), labels)
+    odd = along.arrange(values[flagged])
+    artists["outliers"] = draw_named(ax, x, odd, labels)
+    for line, curve in zip(artists["outliers"], odd[:NAMED], strict=False):
+        line.set_linewidth(1.1 * thin)
+        beyond = np.nan_to_num(np.fmax(fences[0] - curve, curve - fences[1]), posinf=0)
+        if beyond.max() > 0:
+            at, colour = beyond.argmax(), line.get_color()
+            ax.scatter(x[at], curve[at], 30, "none", edgecolors=colour, zorder=6)
     region = Patch(color=_grey(1.0), label=f"central {100 * box.attrs['fraction']:g}%")
     handles = [artists["deepest"], region, artists["fences"][0], *artists["outliers"]]
     artists["legend"] = legend(ax, handles)
     ax.set_ylabel(axis_label(data))
+    _zoom(ax, values, lower, upper)
     if (share < 1).any():
         artists["coverage"] = _strip(ax, x, share)
     return artists
+
+
+def _zoom(ax: Any, *shown: np.ndarray) -> None:
+    """Let fences that lie far from every curve run off the axes."""
+    ax.autoscale_view()
+    low = min(part.min(initial=np.inf, where=np.isfinite(part)) for part in shown)
+    high = max(part.max(initial=-np.inf, where=np.isfinite(part)) for part in shown)
+    if high > low and ax.get_autoscaley_on():
+        bottom, top = ax.get_ylim()
+        ax.set_ylim(max(bottom, low - (high - low) / 4), min(top, high + (high - low) / 4))
 
 
 def _grey(share: Any) -> Any:
@@ -232,7 +252,6 @@ def _shade(ax: Any, x: np.ndarray, lower: np.ndarray, upper: np.ndarray, share: 
 
 def _strip(ax: Any, x: np.ndarray, share: np.ndarray) -> Any:
     """Make room under the curves, and draw the observed share there."""
-    ax.autoscale_view()
     low, high = ax.get_ylim()
     ax.set_ylim(low - 0.13 * (high - low), high)
     ticks = ax.get_yticks()

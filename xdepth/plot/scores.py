@@ -178,7 +178,7 @@ def _points(
 ) -> dict[str, Any]:
     """Ordinary curves, excused fragments, and outliers, of which the worst are named."""
     outlier, size = _column(found, "outlier"), 14 if len(x) < 2000 else 4
-    excused = beyond & ~outlier & (_column(found, "threshold") > 0)
+    excused = beyond & ~outlier
     plain = ~outlier & ~excused
     artists = {"points": ax.scatter(x[plain], y[plain], size, GREY, lw=0, label="curves")}
     if excused.any():
@@ -189,6 +189,7 @@ def _points(
     label = f"outliers ({len(worst):,})"
     artists["outliers"] = ax.scatter(x[worst], y[worst], 1.6 * size, COLOURS[0], lw=0, label=label)
     worst = worst[:NAMED]
+    ax.margins(0.08)
     artists["names"] = name_points(
         ax, x[worst], y[worst], names(data, found["outlier"].dims, worst)
     )

@@ -11,7 +11,7 @@ import xarray as xr
 from ..._engine import Field, Output, sweep
 from ..._frame import Frame
 from ..._frame.weighting import ratio
-from ..._kernels.robust import NORMAL, median_mad
+from ..._kernels.robust import median_mad
 from ...depths._order import dataset, refuse_infinite
 
 #: Scores of order 1 that differ by less than this are equal but for rounding.
@@ -105,7 +105,7 @@ def _whisker(factor: float, score: np.ndarray, seen: np.ndarray) -> tuple[np.nda
 def _median_and_scale(what: str, values: np.ndarray) -> tuple[np.ndarray, ...]:
     refuse_infinite(values, what)
     median, mad, m = median_mad(values)
-    scale = NORMAL * mad
+    scale = 1.4826 * mad  # To the digits that the published scores use.
     flat = mad == 0
     if flat.any():  # Most values are equal. The mean deviation still sees the others.
         total = np.nansum(abs(values[flat] - median[flat][:, None]), axis=1)

@@ -53,7 +53,7 @@ def magnitude_shape(
     ----------
     {shared}
     cutoff : float, optional
-        By default Hardin and Rocke's 99.3% point for the sample's size, such as 75 for 40 curves.
+        By default Hardin and Rocke's 99.3% point for the sample's size, such as 72 for 40 curves.
     widen : bool, default True
         A fragment's scores are noisy. For a curve with a share s < 1 of the median coverage,
         divide the cutoff by s. Complete data is not affected.
@@ -116,7 +116,7 @@ def hardin_rocke(n: int, p: int, quantile: float = 0.993) -> float:
 
     It is a scaled F quantile, whose degrees of freedom m follow from Croux and Haesbroeck's
     asymptotic variance with Hardin and Rocke's correction. That is still far too wide under 100
-    points. Adding 4 to m brings it within 3% of the peers' simulated tables at 40 and 200 points.
+    points. Adding 4 to m brings it within 4% of the peers' simulated tables at 40 and 200 points.
     """
     from scipy.special import chdtr, chdtri, fdtri
 

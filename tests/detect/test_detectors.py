@@ -1,0 +1,211 @@
+import numpy as np
+import pytest
+import xarray as xr
+
+import xdepth
+from tests.support import close, curves, messy, nothing_computed
+from xdepth._kernels.concentration import tightest
+
+from . import oracles
+
+DETECTORS = [
+    xdepth.boxplot,
+    xdepth.outliergram,
+    xdepth.magnitude_shape,
+    xdepth.tvd_outliers,
+    xdepth.muod,
+]
+
+
+def walks(n=40, points=30, seed=0):
+    return np.random.default_rng(seed).normal(size=(n, points)).cumsum(axis=1)
+
+
+def network():
+    rng = np.random.default_rng(4)
+    values = 5 * np.sin(np.arange(16) / 3) + messy(rng, (3, 24, 16), 0.1) + rng.random((3, 24, 1))
+    values[0, 3] += 30 * (np.arange(16) % 2)
+    values[1, 4] = values[2] = np.nan
+    coords = {"station": ["a", "b", "c"], "year": np.arange(2000, 2024), "t": np.arange(16)}
+    return xr.DataArray(values, coords, name="tas", attrs={"units": "K"})
+
+
+def test_a_value_on_a_fence_is_inside():
+    levels = np.array([-4, -2, -1, -0.5, 0, 0.5, 1, 2, 3.5])[:, None].repeat(3, 1)
+    close(curves(levels).depth.boxplot("t").fence_lower, -4)
+    for dtype in "f4", "f8":
+        for offset in np.arange(270, 275, 0.1):
+            da = curves((levels / 5 + offset).astype(dtype))
+            assert not da.depth.boxplot("t").outlier.any()
+
+
+def test_no_fence_on_too_few_central_curves():
+    x = np.arange(21.0)[:, None].repeat(4, 1)
+    x[5:15, 2] = x[5:16, 3] = np.nan
+    x[20, 0] = 40
+    box = curves(x).depth.boxplot("t", method=xr.DataArray(-abs(np.arange(21) - 10), dims="curve"))
+    assert box.central_count.values.tolist() == [11, 11, 1, 0]
+    close(box.fence_upper, [30, 30, np.nan, np.nan])
+    assert np.flatnonzero(box.outlier).tolist() == [20]
+    close(
+        box[["share_outside", "share_unjudged", "excess"]].isel(curve=20).to_array(),
+        [0.25, 0.5, 10],
+    )
+    assert (box.domain_outlier == ~box.central).all()
+
+
+@pytest.mark.parametrize("method", ["band", "half_region", "infimal", "extremal"])
+def test_ties_of_a_coarse_depth_hide_no_outlier(method):
+    x = np.random.default_rng(0).normal(size=(30, 40))
+    x[0] += 20
+    assert curves(x).depth.boxplot("t", method=method).outlier[0]
+
+
+@pytest.mark.parametrize(("n", "smooth"), [(10, False), (20, True), (60, False)])
+def test_the_adjusted_factor_holds_its_level(n, smooth):
+    x = np.random.default_rng(n).normal(size=(6000 // n, n, 40))
+    da = xr.DataArray(x.cumsum(-1) if smooth else x, dims=("case", "curve", "t"))
+    factor = da[:3].depth.boxplot("t", sample="curve", factor="adjusted").factor.mean()
+    assert (
+        0.003 < da.depth.boxplot("t", sample="curve", factor=float(factor)).outlier.mean() < 0.012
+    )
+
+
+def test_the_adjusted_factor_is_lazy_and_repeatable():
+    da = network()
+    with nothing_computed():
+        lazy = da.chunk(year=7, t=5).depth.boxplot("t", sample="year", factor="adjusted")
+    close(lazy.factor, da.depth.boxplot("t", sample="year", factor="adjusted").factor, 1e-6)
+
+
+def test_joint_boxplot_flags_on_any_component():
+    x = np.random.default_rng(0).normal(size=(60, 10, 2))
+    x[7, 3, 1] = 30
+    da = xr.DataArray(x, dims=("curve", "t", "part"))
+    for method in "mbd", "integrated":
+        box = da.depth.boxplot("t", component="part", method=method, factor=3)
+        assert np.flatnonzero(box.outlier).tolist() == [7]
+        assert (box.excess[7] > 0).values.tolist() == [False, True]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_outliergram_equals_ranking_each_shifted_curve_again(seed):
+    x = (10 * messy(np.random.default_rng(seed), (15, 12))).round()
+    found = curves(x / 10 + 273.15).depth.outliergram("t", factor=50)
+    close(found.distance, [oracles.rank_distance(x, i)[0] for i in range(15)])
+    close(found.shifted_distance, [oracles.shifted_distance(x, i) for i in range(15)])
+    assert found.shifted_distance.count() > 0
+    close(found.mbd, curves(x).depth.mbd("t"))
+
+
+@pytest.mark.parametrize("n", range(5, 10))
+def test_the_limit_comes_from_the_hinges(n):
+    found = curves(walks(n)).depth.outliergram("t")
+    low, high = oracles.hinges(found.distance.values)
+    close(found.limit, high + 1.5 * (high - low))
+
+
+@pytest.mark.parametrize("modified", [True, False])
+@pytest.mark.parametrize("seed", range(3))
+def test_shape_variation_follows_its_definition(modified, seed):
+    rng = np.random.default_rng(seed)
+    x, new = messy(rng, (14, 12)), rng.normal(size=(3, 12))
+    expected = [oracles.shape_variation(i, x, modified) for i in range(14)]
+    close(curves(x).depth.shape_variation("t", modified=modified), expected)
+    close(curves(x + 273.15).depth.shape_variation("t", modified=modified), expected, 1e-9)
+    close(
+        curves(new).depth.shape_variation("t", modified=modified, reference=curves(x)),
+        [oracles.shape_variation(curve, x, modified) for curve in new],
+    )
+
+
+def test_steps_follow_the_labels():
+    da = curves(walks(), np.arange(30))
+    expected = da.depth.shape_variation("t")
+    close(da[:, ::-1].depth.shape_variation("t"), expected)
+    close(da[:, np.random.default_rng(0).permutation(30)].depth.shape_variation("t"), expected)
+    close(da.assign_coords(t=np.roll(da.t, 9)).depth.shape_variation("t"), expected)
+    close(da.expand_dims(y=1).depth.shape_variation(("y", "t")), expected)
+
+
+def test_walks_from_one_origin_have_finite_scores():
+    x = walks()
+    x[:, 0], x[:30, 1] = 0, 0
+    found = curves(x).depth.magnitude_shape("t")
+    assert np.isfinite(
+        found[["mean_outlyingness", "var_outlyingness", "distance"]].to_array()
+    ).all()
+
+
+def test_the_mcd_search_finds_the_best_subset():
+    from itertools import combinations
+
+    points = np.random.default_rng(0).standard_t(2, size=(11, 2))
+    best = min(combinations(range(11), 7), key=lambda s: np.linalg.det(np.cov(points[list(s)].T)))
+    assert tuple(tightest(points, 7)) == best
+
+
+@pytest.mark.parametrize("detector", DETECTORS[1:])
+def test_fragments_are_not_flagged_for_being_short(detector):
+    rng = np.random.default_rng(1)
+    x = 10 * np.cos(np.linspace(0, 6.3, 120)) + rng.normal(size=(400, 120))
+    for row, start in enumerate(rng.integers(0, 110, 60)):
+        x[row, :start] = x[row, start + 10 :] = np.nan
+    assert detector(curves(x), "t").outlier[:60].sum() <= 2
+    assert detector(curves(x), "t", widen=False).outlier[:60].sum() > 2
+
+
+@pytest.mark.parametrize("detector", DETECTORS)
+@pytest.mark.parametrize("options", [{}, {"sample": "year"}])
+def test_lazy_transposed_and_self_referenced(detector, options, tmp_path):
+    da = network()
+    expected = detector(da, "t", **options)
+    assert expected.outlier.dtype == bool
+    assert expected.outlier[0, 3]
+    assert not expected.outlier[2].any()
+    with nothing_computed():
+        lazy = detector(da.chunk(year=13, t=9, station=2), "t", **options)
+    xr.testing.assert_allclose(lazy.compute(), expected)
+    xr.testing.assert_allclose(detector(da, "t", reference=da, **options), expected)
+    xr.testing.assert_allclose(detector(da.T, "t", **options), expected, check_dim_order=False)
+    xr.testing.assert_identical(da, network())
+    expected.to_netcdf(tmp_path / "saved.nc")
+
+
+@pytest.mark.parametrize("detector", DETECTORS)
+def test_maps_components_and_new_curves(detector):
+    da = network()[:2]
+    assert detector(da, ("station", "t")).outlier.sel(year=2003)
+    joint = detector(da, "t", component="station")
+    assert joint.outlier.dims == ("year",)
+    assert joint.outlier.sel(year=2003)
+    with nothing_computed():
+        lazy = detector(da.chunk(year=13), "t", component="station")
+    xr.testing.assert_allclose(lazy.compute(), joint)
+    assert detector(da[0, 3], "t", reference=da[1]).outlier
+
+
+@pytest.mark.parametrize("detector", DETECTORS)
+def test_absent_curves_order_and_units_change_nothing(detector):
+    x = walks()
+    x[0, ::2] += 25
+    expected = detector(curves(x), "t").outlier.values
+    padded = np.vstack([np.full((9, 30), np.nan), x[::-1] * 1e-6 + 3])
+    assert (detector(curves(padded), "t").outlier[:8:-1] == expected).all()
+
+
+@pytest.mark.parametrize("detector", DETECTORS)
+def test_identical_curves_have_no_outlier(detector):
+    for curve in np.full(9, 0.1), np.sin(np.arange(9)):
+        assert not detector(curves(np.tile(curve, (12, 1))), "t").outlier.any()
+
+
+@pytest.mark.parametrize("detector", DETECTORS)
+def test_errors(detector):
+    x = walks()
+    x[:, 3] = np.inf
+    with pytest.raises(ValueError, match="infinite"):
+        detector(curves(x), "t")
+    name = "cutoff" if detector is xdepth.magnitude_shape else "factor"
+    with pytest.raises(ValueError, match=name):
+        detector(curves(walks()), "t", **{name: -1})
