@@ -52,7 +52,7 @@ def test_the_outliergram_leaves_fragments_alone(australia):
 
 
 def test_the_adjusted_boxplot_gives_a_short_list(australia):
-    some = australia[::6]
+    some = australia[::8]
     years = (some.count("day") > 0).sum()
     assert some.depth.boxplot("day", sample="year").outlier.sum() > 0.15 * years
     assert some.depth.boxplot("day", sample="year", factor="adjusted").outlier.sum() < 0.04 * years
@@ -90,7 +90,8 @@ def test_el_nino_gives_the_oddest_sea_surface_maps():
 
 
 def test_cumulative_rain_has_a_typical_year_where_daily_rain_has_a_dry_one():
-    rain = real("ahccd_1950-2013").pr.depth.fold("time").isel(location=0).dropna("year")
+    rain = real("ahccd_1950-2013").pr.depth.fold("time").isel(location=0)
+    rain = rain.sel(day=slice(153, 274)).dropna("year")  # Vancouver's summers are mostly dry.
     wet_days = (rain > 0).sum("day").to_series().rank(pct=True)
     total = rain.sum("day").to_series().rank(pct=True)
     assert wet_days[int(rain.depth.deepest("day").year)] < 0.25

@@ -48,7 +48,8 @@ def muod(
 
     Regress a curve on each sample curve. Its shape index is ``abs(mean correlation - 1)``, its
     amplitude index ``abs(mean slope - 1)`` and its magnitude index ``abs(mean intercept)``. Each is
-    flagged above ``H3 + factor (H3 - H1)``, where H1 and H3 are its hinges in the sample.
+    flagged above ``H3 + factor (H3 - H1)``, where H1 and H3 are its hinges in the sample. An
+    intercept depends on the origin of the scale: far from 0, as in kelvins, it echoes the slope.
 
     With gaps, a curve's moments over the whole domain are estimated from its regression on the
     pointwise median where it is observed, weighted by ``weights × q``. Nothing is regressed on a
