@@ -10,7 +10,7 @@ import xarray as xr
 
 from ._engine import Field, Output, Ranks, is_lazy, sweep, sweep_ranks
 from ._frame import Dims, Frame, Weights, maps_over_variables, needs_one_variable
-from ._frame.weighting import ratio
+from ._frame.weighting import grid_weights, ratio
 from .depths import _order
 from .depths._method import Method, level
 
@@ -55,7 +55,8 @@ def deepest(
     """
     frame = Frame(data, dim, sample=sample, reference=reference, component=component)
     order = _order.ordered(frame, method, weights, data=True)
-    curve, at = _order.typical(frame, frame.data, order, weights)
+    seen = _order.observed_weight(frame.data, grid_weights(frame, weights), frame.axes)
+    curve, at = _order.typical(frame, frame.data, order, seen)
     attrs = _described(frame, "deepest curve", method, weights)
     position = frame.label(at, "position", {}, without=component).variable
     curve = curve.holding(curve.array.astype(np.result_type(frame.source.dtype, np.float32)))

@@ -24,9 +24,15 @@ def shifted_scores(
     """
     earlier, later = sample or (before, after)
     keys = later + (earlier - earlier)
-    keys.sort()
-    median, m = np.empty(len(keys)), np.empty(len(keys), np.int64)
-    _mark(earlier, later, keys, median, m)
+    m = np.full(len(keys), keys.shape[1])
+    gaps = np.isnan(keys)
+    if gaps.any():
+        m -= gaps.sum(axis=1, dtype=np.int32)
+        keys.sort()
+    else:
+        keys.partition(keys.shape[1] // 2)
+    median = keys[np.arange(len(keys)), m // 2]
+    _mark(earlier, later, median, keys)
     keys.sort()
     scores = np.empty(before.shape)
     _shifted(before, after, keys, median, m, sample is None, eps, scores)
@@ -64,6 +70,17 @@ def _at_or_below(ordered: np.ndarray, m: int, queries: np.ndarray, found: np.nda
     """Bisect for all queries in step, which has no branches and lets their loads overlap."""
     found[:] = 0
     size = m
+    while size > 4:  # Three halvings to a pass, so that positions stay in registers.
+        first = size // 2
+        second = (size - first) // 2
+        third = (size - first - second) // 2
+        a, b, c, one = np.uint64(first), np.uint64(second), np.uint64(third), np.uint64(1)
+        for i in range(queries.size):
+            x, at = queries[i], found[i]
+            at += a * np.uint64(ordered[at + a - one] <= x)
+            at += b * np.uint64(ordered[at + b - one] <= x)
+            found[i] = at + c * np.uint64(ordered[at + c - one] <= x)
+        size -= first + second + third
     while size > 0:
         half = np.uint64(max(size // 2, 1))
         probe = ordered[half - np.uint64(1) :]
@@ -73,13 +90,9 @@ def _at_or_below(ordered: np.ndarray, m: int, queries: np.ndarray, found: np.nda
 
 
 @kernel
-def _mark(
-    before: np.ndarray, after: np.ndarray, keys: np.ndarray, median: np.ndarray, m: np.ndarray
-) -> None:
-    """Read the high median from ``keys``, the sorted ends of the steps, and overwrite them."""
+def _mark(before: np.ndarray, after: np.ndarray, median: np.ndarray, keys: np.ndarray) -> None:
     for c in range(keys.shape[0]):
-        m[c] = count_observed(keys[c])
-        middle = median[c] = keys[c, m[c] // 2]
+        middle = median[c]
         for i in range(keys.shape[1]):
             x, y = before[c, i], after[c, i]
             keys[c, i] = _key(x, y <= middle) if (x == x) & (y == y) else np.nan

@@ -1,5 +1,6 @@
 """From depths to the centre of a sample: which curves are central, and what they span."""
 
+from collections.abc import Callable
 from functools import partial
 from numbers import Real
 from typing import Any
@@ -7,13 +8,17 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from .._engine import Axes, Field, Output, Ranks, sweep
-from .._frame import Frame, Weights
+from .._engine import Axes, Field, Output, Ranks, is_lazy, sweep
+from .._frame import Frame, Weighting, Weights
 from .._frame.frame import _plain
-from .._frame.weighting import grid_weights, ratio
+from .._frame.weighting import ratio
 from .._kernels.clean import clean
+from .._kernels.fences import span
 from .._kernels.ranks import rank
+from ._integrate import integrate
+from ._marginals import marginal
 from ._method import Method, call, level, sample_depths
+from ._sides import within
 
 #: Depths under which most curves can share one value. Modified band depth settles their ties.
 _COARSE = ("band", "half_region", "halfspace", "infimal", "peeling", "simplicial_band")
@@ -24,6 +29,10 @@ WHOLE = 0.8
 
 def depths_of(frame: Frame, method: Method, weights: Weights, *, data: bool = False) -> Field:
     """The depths of the baseline's curves, or of the data's, against the baseline."""
+    if isinstance(method, str) and method == "mbd" and frame.component is None:
+        # The default skips a second round of checks and labels, a tenth of a boxplot's time.
+        side = frame if data else within(frame)
+        return integrate(side, Weighting(frame, weights), [marginal(method)], method)[0]
     if not data or frame.reference is None:
         return sample_depths(frame, method, weights=weights)
     pooled = set(frame.batch) <= {frame.component}
@@ -80,7 +89,7 @@ def envelope(values: Field, chosen: Field, axes: Axes) -> list[Field]:
         Output("point", combine=np.fmax),
         Output("point", dtype=np.int64),
     ]
-    return sweep(span, [values, chosen], outputs, axes, whole=None, name="envelope")
+    return skim(span, values, [chosen], outputs, axes, "envelope")
 
 
 def total(values: Field, chosen: Field, axes: Axes) -> list[Field]:
@@ -89,16 +98,37 @@ def total(values: Field, chosen: Field, axes: Axes) -> list[Field]:
     return sweep(_total, [values, chosen], outputs, axes, whole=None, name="total")
 
 
-def typical(frame: Frame, values: Field, order: list[Field], weights: Weights) -> list[Field]:
+def observed_weight(values: Field, weights: Field, axes: Axes) -> Field:
+    """The weight of the points at which each curve is observed."""
+    return sweep(_seen, [values, weights], [Output("curve")], axes, whole=None, name="coverage")[0]
+
+
+def typical(frame: Frame, values: Field, order: list[Field], seen: Field) -> list[Field]:
     """The deepest curve that is no fragment, per point, and its flat position, or -1."""
-    fields, axes = [values, grid_weights(frame, weights)], frame.axes
-    (seen,) = sweep(_seen, fields, [Output("curve")], axes, whole=None, name="coverage")
+    axes = frame.axes
     if frame.component is not None:
         seen = seen.holding(seen.array.sum(axes.batch - 1, keepdims=True))
     outputs = [Output("curve", dtype=bool), Output("problem", dtype=np.int64)]
     chosen, at = sweep(_first, [seen, *order], outputs, axes, whole="problem", name="deepest")
-    fields, outputs = [values._replace(raw=True), chosen], [Output("point", combine=np.fmin)]
-    return [*sweep(_pick, fields, outputs, axes, whole=None, name="pick"), at]
+    return [*skim(_pick, values, [chosen], [Output("point", combine=np.fmin)], axes, "pick"), at]
+
+
+def skim(
+    func: Callable[..., Any],
+    values: Field,
+    fields: list[Field],
+    outputs: list[Output],
+    axes: Axes,
+    name: str,
+) -> list[Field]:
+    """A sweep that is too light to pay for copies: ``func`` gets raw (problem, row, point) tiles.
+
+    They may hold parts of curves, so that chunks need not move.
+    """
+    fields = [values._replace(raw=True), *fields]
+    if any(is_lazy(field.array) for field in fields):
+        return sweep(partial(_by_curve, func), fields, outputs, axes, whole=None, name=name)
+    return sweep(func, fields, outputs, axes, whole="curve", name=name, tile_size=1 << 20)
 
 
 def in_units(frame: Frame, what: str) -> dict[str, Any]:
@@ -122,11 +152,8 @@ def dataset(frame: Frame, variables: dict[str, xr.DataArray], attrs: dict[str, A
     return xr.Dataset(bare, xr.Coordinates(kept, indexes), described)
 
 
-def span(values: np.ndarray, chosen: np.ndarray) -> tuple[np.ndarray, ...]:
-    """``envelope`` of one tile (problem, point, row), which it overwrites."""
-    values += np.where(chosen, 0, np.nan)[:, None]
-    count = values.shape[2] - np.isnan(values).sum(axis=2, dtype=np.int32)
-    return np.fmin.reduce(values, axis=2), np.fmax.reduce(values, axis=2), count
+def _by_curve(func: Callable[..., Any], values: np.ndarray, *tiles: np.ndarray) -> Any:
+    return func(values.transpose(0, 2, 1), *tiles)
 
 
 def _total(values: np.ndarray, chosen: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -146,13 +173,14 @@ def _seen(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
 def _first(seen: np.ndarray, depth: np.ndarray, *second: np.ndarray) -> tuple[np.ndarray, ...]:
     seen = np.where(np.isnan(depth), 0, seen)
     whole = ratio(seen, seen.max(axis=1, keepdims=True)) >= WHOLE - 1e-9
-    at = np.where(whole, places(depth, *second).below, -1).argmax(axis=1)
+    key = places(depth, *second).below if second else level(depth)
+    at = np.where(whole, key, -np.inf).argmax(axis=1)
     at[~whole.any(axis=1)] = -1
     return np.arange(depth.shape[1]) == at[:, None], at
 
 
 def _pick(values: np.ndarray, chosen: np.ndarray) -> np.ndarray:
-    rows = values[np.arange(len(values)), :, chosen.argmax(axis=1)]
+    rows = values[np.arange(len(values)), chosen.argmax(axis=1)]
     return np.where(chosen.any(axis=1)[:, None], clean(rows), np.nan)
 
 

@@ -14,10 +14,11 @@ import numpy as np
 from ..._engine import Field, Output, Ranks, sweep
 from ..._frame import Frame
 from ..._frame.weighting import Rule, ratio
+from ..._kernels.fences import span
 from ..._kernels.ranks import rank
 from ...depths._integrate import _sums
 from ...depths._marginals import marginal
-from ...depths._order import members, span
+from ...depths._order import members
 from ...depths._sides import in_order
 from ...depths.clouds._options import seed
 from ._fence import enough
@@ -102,7 +103,7 @@ def _least_factors(x: np.ndarray, fraction: float, min_central: int | None) -> n
     ranks = Ranks(counts.reshape(x.shape), m.reshape(x.shape[:2]))
     _, total, weight = _sums([marginal("mbd")], Rule(None, None), ranks, np.ones(x.shape[:2]))
     chosen = members(fraction, ratio(total, weight))
-    lower, upper, count = (part[..., None] for part in span(x.copy(), chosen))
+    lower, upper, count = (part[..., None] for part in span(x.mT, chosen))
     fenced = count >= enough(min_central, chosen.sum(axis=1))[:, None, None]
     beyond = ratio(np.maximum(x - upper, lower - x), (upper - lower) * fenced)
     return np.fmax.reduce(beyond, axis=1, initial=0).ravel()

@@ -9,7 +9,7 @@ from ..._engine import Field, Output, sweep
 from ..._frame import Frame
 from ..._frame.weighting import ratio
 from ..._kernels.fences import judge
-from ...depths._order import envelope, in_units, refuse_infinite
+from ...depths._order import envelope, in_units, refuse_infinite, skim
 from ...depths._sides import rounding
 from ._rules import per_curve
 
@@ -17,10 +17,11 @@ Described = dict[str, tuple[Field, str | dict[str, Any]]]
 
 
 class Verdict(NamedTuple):
-    """Per curve, whether it leaves the fences and whether it is ever observed alone; details."""
+    """Per curve, whether it leaves the fences, whether it is ever alone, its observed weight."""
 
     outside: Any
     alone: Any
+    seen: Field
     variables: Described
 
 
@@ -48,16 +49,15 @@ def fence_in(
     fences = sweep(
         _widen, [lower, upper, reach], [Output("point")] * 2, axes, whole=None, name="fences"
     )
-    fields = [frame.data, *fences, count, weights]
     outputs = [*[Output("curve")] * 4, Output("curve", combine=np.maximum)]
-    sums = sweep(partial(_judge, rounding(frame)), fields, outputs, axes, whole=None, name="judge")
-    judged, outside, unjudged, alone, excess = (field.array for field in sums)
-    seen = judged + unjudged
+    hold = partial(judge, rounding(frame))
+    sums = skim(hold, frame.data, [*fences, count, weights], outputs, axes, "judge")
+    seen, outside, unjudged, alone, excess = (field.array for field in sums)
     variables: Described = {
         "share_outside": (per_curve(ratio(outside, seen)), "share of the curve beyond the fences"),
         "share_unjudged": (per_curve(ratio(unjudged, seen)), "share of the curve without fences"),
         "excess": (
-            per_curve(np.where(judged > 0, excess, np.nan)),
+            per_curve(np.where(excess >= 0, excess, np.nan)),
             in_units(frame, "largest excess over the fences"),
         ),
         "central_lower": (lower, in_units(frame, "lower edge of the central region")),
@@ -66,17 +66,10 @@ def fence_in(
         "fence_upper": (fences[1], in_units(frame, "upper fence")),
         "central_count": (count, "number of central curves observed"),
     }
-    return Verdict(outside > 0, alone > 0, variables)
+    return Verdict(outside > 0, alone > 0, sums[0], variables)
 
 
 def _widen(lower: np.ndarray, upper: np.ndarray, factor: np.ndarray) -> tuple[np.ndarray, ...]:
     refuse_infinite(np.stack([lower, upper]), "The fences")
     reach = factor * (upper - lower)
     return lower - reach, upper + reach
-
-
-def _judge(eps: float, values: np.ndarray, *points: np.ndarray) -> list[np.ndarray]:
-    sums = np.zeros((5, values.shape[0], values.shape[2]))
-    lower, upper, count, weights = points
-    judge(values, lower, upper, count, weights, eps, sums)
-    return list(sums)

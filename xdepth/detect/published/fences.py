@@ -87,8 +87,12 @@ def boxplot(
     else:
         problems = frame.data.array.shape[: frame.axes.batch]
         reach = np.full(problems + (1,) * (frame.axes.rows + frame.axes.grid), factor)
-    verdict = fence_in(frame, chosen, grid_weights(frame, weights), reach, min_central)
-    median, _ = _order.typical(frame, frame.sample_field, order, weights)
+    points = grid_weights(frame, weights)
+    verdict = fence_in(frame, chosen, points, reach, min_central)
+    seen = verdict.seen
+    if reference is not None:
+        seen = _order.observed_weight(frame.sample_field, points, frame.axes)
+    median, _ = _order.typical(frame, frame.sample_field, order, seen)
     variables = verdict.variables | {
         "domain_outlier": (
             any_component(frame, verdict.alone),
