@@ -8,6 +8,7 @@ sample curves at or below the curve after the step, and S the same before it. Wi
 import numpy as np
 
 from .jit import inner, kernel
+from .ladder import _cell, _fill_guide
 from .robust import count_observed
 
 #: Bits of a float whose last place carries a flag.
@@ -66,27 +67,25 @@ def _mean_square(both: float, r: float, s: float, m: float) -> float:
 
 
 @inner
-def _at_or_below(ordered: np.ndarray, m: int, queries: np.ndarray, found: np.ndarray) -> None:
-    """Bisect for all queries in step, which has no branches and lets their loads overlap."""
-    found[:] = 0
-    size = m
-    while size > 4:  # Three halvings to a pass, so that positions stay in registers.
-        first = size // 2
-        second = (size - first) // 2
-        third = (size - first - second) // 2
-        a, b, c, one = np.uint64(first), np.uint64(second), np.uint64(third), np.uint64(1)
+def _at_or_below(steps: np.ndarray, queries: np.ndarray, at: np.ndarray, guide: np.ndarray) -> None:
+    """Count the sorted ``steps`` at or below each query, searching in step as a ladder does."""
+    if steps.size == 0:
+        at[:] = 0
+        return
+    u, cells, last = np.uint32, guide.size - 1, np.uint32(steps.size - 1)
+    origin, extent = steps[0], steps[last] - steps[0]
+    scale = cells / extent if 1e-300 < extent < np.inf else 0.0
+    size = _fill_guide(steps, origin, scale, guide)
+    for i in range(queries.size):
+        at[i] = guide[_cell(queries[i], origin, scale, cells)]
+    while size > 1:
+        half = u(size >> 1)
         for i in range(queries.size):
-            x, at = queries[i], found[i]
-            at += a * np.uint64(ordered[at + a - one] <= x)
-            at += b * np.uint64(ordered[at + b - one] <= x)
-            found[i] = at + c * np.uint64(ordered[at + c - one] <= x)
-        size -= first + second + third
-    while size > 0:
-        half = np.uint64(max(size // 2, 1))
-        probe = ordered[half - np.uint64(1) :]
-        for i in range(queries.size):
-            found[i] += half if probe[found[i]] <= queries[i] else np.uint64(0)
-        size -= np.int64(half)
+            at[i] += half * (steps[min(u(at[i] + half), last)] <= queries[i])
+        size -= size >> 1
+    for i in range(queries.size):
+        k = min(at[i], last)
+        at[i] = k + (steps[k] <= queries[i])
 
 
 @kernel
@@ -111,7 +110,8 @@ def _shifted(
 ) -> None:
     rows = before.shape[1]
     moved, own, member = np.empty(rows), np.empty(rows), np.ones(rows)
-    found, running = np.empty(rows, np.uint64), np.zeros(keys.shape[1] + 1)
+    found, running = np.empty(rows, np.uint32), np.zeros(keys.shape[1] + 1)
+    guide = np.empty(min(keys.shape[1], rows) + 1, np.uint32)
     for c in range(before.shape[0]):
         middle, ordered, size = median[c], keys[c], m[c]
         marked = 0
@@ -124,18 +124,17 @@ def _shifted(
             moved[i] = (x - y + middle) + (eps * (abs(x) + abs(y) + abs(middle)) + 1e-300)
             own[i] = _key(x, y <= middle)
         if not inside:  # A curve that the reference holds too replaces its copy there.
-            _at_or_below(ordered, size, own, found)
+            _at_or_below(ordered[:size], own, found, guide)
             for i in range(rows):
                 member[i] = ordered[max(np.int64(found[i]) - 1, 0)] == own[i]
-        _at_or_below(ordered, size, moved, found)
+        _at_or_below(ordered[:size], moved, found, guide)
+        out, ends = scores[c], after[c]
         for i in range(rows):
-            in_r = member[i] if after[c, i] <= middle else 0.0
-            in_s = member[i] if own[i] <= moved[i] else 0.0
-            both = running[found[i]] + 1 - in_r * in_s
-            q = _mean_square(
-                both, marked + 1 - in_r, np.int64(found[i]) + 1 - in_s, size + 1 - member[i]
-            )
-            scores[c, i] = 4 * q - 1
+            out[i] = running[found[i]]
+        for i in range(rows):
+            in_r, in_s = member[i] * (ends[i] <= middle), member[i] * (own[i] <= moved[i])
+            both, s = out[i] + 1 - in_r * in_s, np.float64(np.int32(found[i])) + 1 - in_s
+            out[i] = 4 * _mean_square(both, marked + 1 - in_r, s, size + 1 - member[i]) - 1
 
 
 @kernel
@@ -152,11 +151,12 @@ def _plain(
 ) -> None:
     """Let the sample enter a Fenwick tree over the ends of its steps, from the lowest start up."""
     tree = np.empty(ends.shape[1] + 1, np.int32)
-    places, ranks = np.empty(ends.shape[1], np.uint64), np.empty(before.shape[1], np.uint64)
+    places, ranks = np.empty(ends.shape[1], np.uint32), np.empty(before.shape[1], np.uint32)
+    guide = np.empty(ends.shape[1] + 1, np.uint32)
     for c in range(before.shape[0]):
         size = m[c] = count_observed(ends[c])
-        _at_or_below(ends[c], size, later[c], places)
-        _at_or_below(ends[c], size, after[c], ranks)
+        _at_or_below(ends[c, :size], later[c], places, guide)
+        _at_or_below(ends[c, :size], after[c], ranks, guide)
         tree[:] = 0
         s = 0
         for i in asking[c]:
