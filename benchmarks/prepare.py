@@ -34,11 +34,9 @@ def records() -> Iterator[tuple[str, xr.DataArray, dict[str, str]]]:
     yield "3,000 × 50 years, daily", record(days, 3000), {}
     maps = record(days, 3000).T
     yield "the same, time first", maps.copy(data=np.ascontiguousarray(maps)), {}
-    yield (
-        "59 × 50 years, noleap",
-        record(xr.date_range("1958", periods=18250, calendar="noleap"), 59),
-        {},
-    )
+    noleap = xr.date_range("1958", periods=18250, calendar="noleap")
+    yield "59 × 50 years, noleap", record(noleap, 59), {}
+    yield "3,000 × 50 years, noleap", record(noleap, 3000), {}
     yield "100 × 10 years, hourly, into days", record(hours, 100), {"period": "day"}
     yield "the same, by local clock", record(hours, 100), {"period": "day", "tz": "Europe/Berlin"}
 

@@ -15,9 +15,14 @@ from skfda.exploratory.outliers import BoxplotOutlierDetector
 from skfda.exploratory.visualization import Boxplot
 from skfda.misc.operators import LinearDifferentialOperator
 from skfda.misc.regularization import L2Regularization
-from skfda.ml.classification import DDClassifier, DTMClassifier
+from skfda.ml.classification import (
+    DDClassifier,
+    DTMClassifier,
+    MaximumDepthClassifier,
+)
 from skfda.preprocessing.smoothing import BasisSmoother
 from skfda.representation import basis as bases
+from sklearn.base import clone
 
 import xdepth
 from tests.support import ROOT, close, curves, real
@@ -199,8 +204,6 @@ def sample():
 
 
 def test_depth_is_ours(sample):
-    from sklearn.base import clone
-
     da, depth = from_fdata(sample), xdepth.skfda.Depth()
     close(depth(sample), da.depth.mbd("t"))
     close(depth(sample), ModifiedBandDepth()(sample), 0.02)
@@ -222,7 +225,11 @@ def test_scikit_fda_tools_take_it(sample):
     depth, classes = xdepth.skfda.Depth("mbd"), np.repeat([0, 1], 20)
     assert Boxplot(sample, depth_method=depth).outliers[0]
     assert BoxplotOutlierDetector(depth_method=depth).fit_predict(sample)[0] == -1
-    for model in DDClassifier(1, depth), DTMClassifier(0.2, depth):
+    for model in (
+        DDClassifier(1, depth),
+        DTMClassifier(0.2, depth),
+        MaximumDepthClassifier(depth),
+    ):
         assert np.mean(model.fit(sample, classes).predict(sample) == classes) > 0.8
 
 

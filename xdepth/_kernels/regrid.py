@@ -6,6 +6,7 @@ interpolation needs only the first and the last point of each cell.
 
 import numpy as np
 
+from .clean import NETCDF_FILL
 from .jit import inner, kernel
 
 LINEAR, NEAREST, PREVIOUS, NEXT = range(4)
@@ -17,7 +18,7 @@ def guide(edges: np.ndarray) -> np.ndarray:
     steps = 8 * len(edges)
     span = edges[-1] - edges[0]
     at = np.minimum((edges - edges[0]) * (steps / span if span else 0), steps - 1).astype(np.int64)
-    return np.searchsorted(at, np.arange(steps + 1))
+    return np.bincount(at + 1, minlength=steps + 1).cumsum()
 
 
 @inner
@@ -40,6 +41,52 @@ def _cell(x: float, edges: np.ndarray, table: np.ndarray, scale: float) -> int:
     return low + ((high > low) & (edges[np.uint64(min(low, edges.size - 1))] <= x))
 
 
+@inner
+def _observed(x: float, y: float) -> bool:
+    return (x == x) & (y == y) & (x != NETCDF_FILL) & (y != NETCDF_FILL)
+
+
+@inner
+def _thin(
+    x: np.ndarray,
+    y: np.ndarray,
+    count: int,
+    grid: np.ndarray,
+    table: np.ndarray,
+    noise: float,
+    slack: float,
+    ends: np.ndarray,
+) -> int:
+    """Keep the first and the last x of each cell, in order, each with the mean of its values."""
+    scale = _scale(grid, table)
+    for k in range(grid.size + 1):
+        ends[k, 0], ends[k, 3] = np.inf, -np.inf
+    for i in range(count):
+        at, value = x[i], y[i]
+        error = noise * abs(at) + slack
+        c = np.uint64(_cell(at + error, grid, table, scale))
+        if c and at - grid[c - np.uint64(1)] <= error:
+            at = grid[c - np.uint64(1)]
+        if at == ends[c, 0]:
+            ends[c, 1] += value
+            ends[c, 2] += 1.0
+        if at == ends[c, 3]:
+            ends[c, 4] += value
+            ends[c, 5] += 1.0
+        # A point that is no new end is written to a spare row, which saves a branch.
+        low = c if at < ends[c, 0] else np.uint64(grid.size + 1)
+        high = c if at > ends[c, 3] else np.uint64(grid.size + 1)
+        ends[low, 0], ends[low, 1], ends[low, 2] = at, value, 1.0
+        ends[high, 3], ends[high, 4], ends[high, 5] = at, value, 1.0
+    count = 0
+    for k in range(grid.size + 1):
+        x[count], y[count] = ends[k, 0], ends[k, 1] / ends[k, 2]
+        count += ends[k, 0] <= ends[k, 3]
+        x[count], y[count] = ends[k, 3], ends[k, 4] / ends[k, 5]
+        count += ends[k, 0] < ends[k, 3]
+    return count
+
+
 @kernel
 def interpolate(
     x: np.ndarray,
@@ -51,56 +98,48 @@ def interpolate(
     noise: float,
     slack: float,
     out: np.ndarray,
-) -> None:
-    """Interpolate each row. An x within ``noise * abs(x) + slack`` of a grid point is on it."""
-    size, scale = grid.size, _scale(grid, table)
-    # Per cell, the least and the greatest x, each with the sum and the number of its values.
-    ends = np.empty((size + 1, 6))
+) -> bool:
+    """Interpolate each row; False at an infinite value.
+
+    An x within ``noise * abs(x) + slack`` of a grid point is on it.
+    """
+    xs, ys = np.empty(x.shape[1] + 2), np.empty(x.shape[1] + 2)
+    ends = np.ones((grid.size + 2, 6))
+    one = np.uint64(1)
     for row in range(x.shape[0]):
-        for k in range(size + 1):
-            ends[k, 0], ends[k, 3] = np.inf, -np.inf
+        count, last, ordered, finite = np.uint64(0), -np.inf, True, True
         for i in range(x.shape[1]):
             at, value = x[row, i], y[row, i]
-            if at != at or value != value:
-                continue
-            error = noise * abs(at) + slack
-            c = np.uint64(_cell(at + error, grid, table, scale))
-            if c and at - grid[c - np.uint64(1)] <= error:
-                at = grid[c - np.uint64(1)]
-            if at < ends[c, 0]:
-                ends[c, 0], ends[c, 1], ends[c, 2] = at, value, 1.0
-            elif at == ends[c, 0]:
-                ends[c, 1] += value
-                ends[c, 2] += 1.0
-            if at > ends[c, 3]:
-                ends[c, 3], ends[c, 4], ends[c, 5] = at, value, 1.0
-            elif at == ends[c, 3]:
-                ends[c, 4] += value
-                ends[c, 5] += 1.0
-
-        done, x0, y0 = 0, np.nan, np.nan
-        for k in range(size + 1):
-            x1 = ends[k, 0]
-            if x1 == np.inf:
-                continue
-            y1 = ends[k, 1] if ends[k, 2] == 1 else ends[k, 1] / ends[k, 2]
-            if not x1 - x0 <= max_gap + noise * (abs(x0) + abs(x1)) + 2 * slack:
-                for j in range(done, k):
-                    out[row, np.uint64(j)] = np.nan
-            elif rule == LINEAR:
-                slope = (y1 - y0) / (x1 - x0)
-                for j in range(done, k):
-                    out[row, np.uint64(j)] = y0 + slope * (grid[np.uint64(j)] - x0)
-            else:
-                for j in range(done, k):
-                    left = rule == PREVIOUS or (rule == NEAREST and grid[j] - x0 <= x1 - grid[j])
-                    out[row, j] = y0 if left else y1
-            if k and x1 == grid[k - 1]:
-                out[row, k - 1] = y1
-            done, x0 = k, ends[k, 3]
-            y0 = ends[k, 4] if ends[k, 5] == 1 else ends[k, 4] / ends[k, 5]
-        for j in range(done, size):
-            out[row, j] = np.nan
+            if _observed(at, value):
+                xs[count], ys[count] = at, value
+                ordered &= at - last > 2 * (noise * abs(at) + slack)
+                finite &= max(abs(at), abs(value)) < np.inf
+                count, last = count + one, at
+        if not finite:
+            return False
+        if not ordered:
+            count = np.uint64(_thin(xs, ys, np.int64(count), grid, table, noise, slack, ends))
+        xs[count] = np.inf
+        right = np.uint64(0)
+        for j in range(grid.size):
+            point = grid[j]
+            error = noise * abs(point) + slack
+            while xs[right] < point - error:
+                right += one
+            x1, y1, value = xs[right], ys[right], np.nan
+            if x1 <= point + error:
+                value = y1
+            elif right and right < count:
+                x0, y0 = xs[right - one], ys[right - one]
+                if x1 - x0 <= max_gap + noise * (abs(x0) + abs(x1)) + 2 * slack:
+                    if rule == LINEAR:
+                        value = y0 + (y1 - y0) / (x1 - x0) * (point - x0)
+                    elif rule == NEAREST:
+                        value = y0 if point - x0 <= x1 - point else y1
+                    else:
+                        value = y0 if rule == PREVIOUS else y1
+            out[row, j] = value
+    return True
 
 
 @kernel
@@ -129,7 +168,7 @@ def summarize(
         for i in range(x.shape[1]):
             at, value = x[row, i], y[row, i]
             c = np.uint64(0)
-            if at == at and value == value:
+            if _observed(at, value):
                 error = noise * abs(at) + slack
                 c = np.uint64(_cell(at + error, edges, table, scale))
                 if c > size and at - error <= edges[size]:

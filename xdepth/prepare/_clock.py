@@ -3,6 +3,7 @@
 import datetime as dt
 import warnings
 from collections.abc import Hashable
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -73,14 +74,12 @@ class Clock:
         """Readings of the clock as dates of the data's own type."""
         if not self.cftime:
             return wall.view("M8[us]").astype(self.stamps.dtype)
-        first = self.stamps[0]
-        since = wall - _microseconds(self.stamps[:1])
-        return first + since.astype("m8[us]").astype(object)
+        midnight = self.stamps[0].replace(hour=0, minute=0, second=0, microsecond=0)
+        return midnight + (wall - midnight.toordinal() * DAY).astype("m8[us]").astype(object)
 
     def weekday(self, day: int) -> int:
         """The day of the week of a day's number, with Monday as 0."""
-        date = self.dates(np.array([day * DAY]))[0] if self.cftime else None
-        return (day + 3) % 7 if date is None else date.dayofwk
+        return self.dates(np.array([day * DAY]))[0].dayofwk if self.cftime else (day + 3) % 7
 
     def almanac(self) -> tuple[np.ndarray, int, np.ndarray]:
         """The years, with one to spare on each side; their first day's number; which days exist."""
@@ -154,11 +153,24 @@ def _microseconds(stamps: np.ndarray) -> np.ndarray:
         return stamps.view(np.int64) // 1000
     if stamps.dtype != object:
         return stamps.astype("M8[us]").view(np.int64)
-    return np.array(
-        [
-            (t.toordinal() * 86400 + t.hour * 3600 + t.minute * 60 + t.second) * SECOND
-            + t.microsecond
-            for t in stamps
-        ],
-        np.int64,
+    dates = stamps.tolist()
+
+    def field(name: str) -> np.ndarray:
+        return np.fromiter(map(attrgetter(name), dates), np.int64, len(dates))
+
+    # toordinal is slow, so it is asked once for each stretch of days that follow each other.
+    day, month = field("day"), field("year") * 12 + field("month")
+    begins = np.flatnonzero(np.append(True, (np.diff(month) != 0) | (abs(np.diff(day)) > 1)))
+    offsets = np.array([dates[i].toordinal() for i in begins.tolist()]) - day[begins]
+    day += np.repeat(offsets, np.diff(begins, append=len(day)))
+    hour = field("hour")
+    if (
+        hour.max() < 23 and len(day) > 1 and (np.diff(day) > 0).all()
+    ):  # Daily, so minutes do not matter.
+        return day * DAY + hour * HOUR
+    return (
+        day * DAY
+        + hour * HOUR
+        + (field("minute") * 60 + field("second")) * SECOND
+        + field("microsecond")
     )

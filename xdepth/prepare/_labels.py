@@ -4,6 +4,7 @@ from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import xarray as xr
 
 from .._frame.dims import existing
@@ -46,7 +47,9 @@ def relabel(
     indexes = {name: index for name, index in data.xindexes.items() if name in kept}
     for name, variable in coords.items():
         if variable.dims == (name,):
-            indexes[name] = xr.indexes.PandasIndex(variable.values, name)
+            indexes[name] = xr.indexes.PandasIndex(
+                pd.Index(variable.data, name=name), name, fastpath=True
+            )
             kept |= indexes[name].create_variables({name: variable})
         else:
             kept[name] = variable

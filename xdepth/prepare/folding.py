@@ -95,7 +95,7 @@ def fold(
     folded = scatter(values, data.dims.index(dim), clock.positions, layout.cells, layout.shape)
 
     coords: dict[Hashable, Any] = {
-        name: xr.Variable(name, labels, {"long_name": _LONG_NAMES[name]})
+        name: xr.Variable(name, labels, {"long_name": _LONG_NAMES[name]}, fastpath=True)
         for name, labels in layout.labels.items()
     }
     rows, columns, *_ = coords.values()
@@ -103,7 +103,7 @@ def fold(
     if columns.values[0] > columns.values[-1]:
         columns.attrs["cycle"] = columns.size if period == "year" else 24
     described = {"long_name": "time" if clock.zone is None else "time in UTC"}
-    stamps = xr.Variable(tuple(coords), _timestamps(clock, layout), described)
+    stamps = xr.Variable(tuple(coords), _timestamps(clock, layout), described, fastpath=True)
     coords["time" if dim in coords else dim] = stamps
     return relabel(data, dim, folded, stamps.dims, coords)
 

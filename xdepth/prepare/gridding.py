@@ -1,18 +1,17 @@
 """Turn each curve's own points into values on a common grid."""
 
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass
 from functools import wraps
 from typing import Any, Literal, TypeVar
 
 import numpy as np
 import xarray as xr
 
-from .._engine import Output, is_lazy, sweep
+from .._engine import Field, Output, is_lazy, sweep
 from .._engine.eager import TILE
 from .._frame import Frame, maps_over_variables
 from .._frame.values import numeric
-from .._kernels import regrid
+from ._gridder import RULES, STATISTICS, Gridder
 from ._grids import as_numbers, gap_as_number, grid_labels
 from ._labels import floating, one_dimension, relabel
 
@@ -20,21 +19,6 @@ How = Literal[
     "linear", "nearest", "previous", "next", "mean", "median", "min", "max", "sum", "count"
 ]
 F = TypeVar("F", bound=Callable[..., Any])
-
-_RULES = {
-    "linear": regrid.LINEAR,
-    "nearest": regrid.NEAREST,
-    "previous": regrid.PREVIOUS,
-    "next": regrid.NEXT,
-}
-_STATISTICS = {
-    "mean": regrid.MEAN,
-    "median": regrid.MEDIAN,
-    "min": regrid.MIN,
-    "max": regrid.MAX,
-    "sum": regrid.SUM,
-    "count": regrid.COUNT,
-}
 
 
 def _x_from_dataset(func: F) -> F:
@@ -108,10 +92,10 @@ def to_grid(
            [ 20.,  40., 400.]])
     """
     dim = one_dimension(data, dim, "to_grid")
-    if how not in (*_RULES, *_STATISTICS):
+    if how not in (*RULES, *STATISTICS):
         raise ValueError(
-            f"how={how!r} is unknown. Interpolate with one of {list(_RULES)}, or bin with one of "
-            f"{list(_STATISTICS)}."
+            f"how={how!r} is unknown. Interpolate with one of {list(RULES)}, or bin with one of "
+            f"{list(STATISTICS)}."
         )
     if max_gap is not None and how in ("sum", "count"):
         raise ValueError(f"A {how} is not interpolated across gaps. Leave out max_gap.")
@@ -120,22 +104,22 @@ def to_grid(
     theirs = grid.attrs.get("units") if isinstance(grid, xr.DataArray) else None
     if theirs and x.attrs.get("units", theirs) != theirs:
         raise ValueError(f"x is in {x.attrs['units']!r} but grid in {theirs!r}. Convert one.")
-    labels = grid_labels(grid, x, x.dims.index(dim), how in _STATISTICS)
-    if how in _STATISTICS and len(labels) < 2:
+    labels = grid_labels(grid, x, x.dims.index(dim), how in STATISTICS)
+    if how in STATISTICS and len(labels) < 2:
         raise ValueError("Bins lie between grid points, so the grid needs at least two.")
     gap = gap_as_number(max_gap, x.dtype.kind)
-    if max_gap is None and how in _STATISTICS:
+    if max_gap is None and how in STATISTICS:
         gap = 0.0
     coarse = x.dtype.kind == "f" and x.dtype.itemsize < 8
     noise = float(np.finfo(x.dtype).eps) if coarse else 2.0**-51
-    job = _Gridder(as_numbers(labels).astype(np.float64), how, gap, noise)
+    job = Gridder(as_numbers(labels).astype(np.float64), how, gap, noise)
 
     places = frame.field(_holding(x, as_numbers(x.data)), "value", "x")
     output = Output("curve", (len(labels),), floating(frame.source.dtype))
-    tile_size = max(TILE // 4 * frame.points // max(len(labels), frame.points), 1)
+    tile_size = max(TILE // 2 * frame.points // max(len(labels), frame.points), 1)
     (curves,) = sweep(
         job,
-        [frame.data, places],
+        [Field(f.array, "value", raw=True) for f in (frame.data, places)],
         [output],
         frame.axes,
         whole="curve",
@@ -187,45 +171,7 @@ def _abscissa(data: xr.DataArray, dim: Hashable, x: Any) -> xr.DataArray:
 
 def _holding(x: xr.DataArray, values: Any) -> xr.DataArray:
     """Unlike ``copy(data=...)``, this works for the labels of a dimension too."""
+    if values is x.data:
+        return x
     variable, coords = xr.Variable(x.dims, values, x.attrs), dict(x.coords.variables)
     return xr.DataArray(variable, coords, name=x.name, indexes=dict(x.xindexes), fastpath=True)
-
-
-@dataclass(frozen=True)
-class _Gridder:
-    """The tile function."""
-
-    grid: np.ndarray
-    how: str
-    max_gap: float
-    noise: float
-
-    def __call__(self, y: np.ndarray, x: np.ndarray) -> np.ndarray:
-        shape = y.shape[:-1]
-        x, y = x.reshape(-1, x.shape[-1]), y.reshape(-1, y.shape[-1])
-        if np.isinf(x).any():
-            raise ValueError("x has infinite values. Mask them: x.where(numpy.isfinite(x)).")
-        if (self.max_gap or self.how not in ("min", "max", "count")) and np.isinf(y).any():
-            raise ValueError(
-                f"The data has infinite values, on which how={self.how!r} cannot do arithmetic. "
-                "Mask them: data.where(numpy.isfinite(data))."
-            )
-        direction = -1 if self.grid[0] > self.grid[-1] else 1
-        grid = self.grid[::direction].copy()
-        steps = np.diff(grid)
-        slack = 1e-9 * float(steps.min()) if steps.size else 0.0
-        out, rule = np.empty((len(y), len(grid))), _RULES.get(self.how, regrid.LINEAR)
-        if self.how in _STATISTICS:
-            if self.how == "median":
-                order = np.argsort(y)
-                x, y = np.take_along_axis(x, order, 1), np.take_along_axis(y, order, 1)
-            edges = np.r_[grid[0] - steps[0] / 2, grid[:-1] + steps / 2, grid[-1] + steps[-1] / 2]
-            statistic = _STATISTICS[self.how]
-            regrid.summarize(x, y, edges, regrid.guide(edges), statistic, self.noise, slack, out)
-            if not self.max_gap:
-                return out[:, ::direction].reshape(*shape, -1)
-            x, y = np.tile(grid, (len(y), 1)), out.copy()
-        regrid.interpolate(
-            x, y, grid, regrid.guide(grid), rule, self.max_gap, self.noise, slack, out
-        )
-        return out[:, ::direction].reshape(*shape, -1)

@@ -67,6 +67,10 @@ class Depth(_Base):
         """The depth of each curve among the others, in one pass."""
         return self._score(self.fit(X).reference_, None)
 
+    def _get_tags(self) -> dict[str, bool]:
+        """scikit-fda's depth classifiers ask for these, which scikit-learn no longer supplies."""
+        return {"stateless": False, "requires_y": False}
+
     def _score(self, data: xr.DataArray, reference: xr.DataArray | None) -> np.ndarray:
         roles = {
             "sample": "sample" if "problem0" in data.dims else None,
