@@ -126,7 +126,25 @@ class Frame:
         extra: Dims | None = None,
         without: Dims | None = None,
     ) -> xr.DataArray:
-        """A result, with the data's coordinates and dimension order.
+        """A result, with the data's coordinates. The arguments are those of ``variable``."""
+        variable = self.variable(field, attrs, extra, without)
+        coords = {
+            key: coordinate.copy(deep=False)
+            for key, coordinate in self.source.coords.variables.items()
+            if set(coordinate.dims) <= set(variable.dims)
+        }
+        indexes = {key: index for key, index in self.source.xindexes.items() if key in coords}
+        # The usual constructor copies and checks the indexes, which doubles a small call's time.
+        return xr.DataArray(variable, coords, name=name, indexes=indexes, fastpath=True)
+
+    def variable(
+        self,
+        field: Field,
+        attrs: Mapping[str, Any],
+        extra: Dims | None = None,
+        without: Dims | None = None,
+    ) -> xr.Variable:
+        """A field with its dimensions named, in the data's order.
 
         ``extra`` names the field's extra axes, and ``without`` dimensions that were reduced to
         length 1. ``attrs`` become strings and numbers; those that are None are left out.
@@ -139,15 +157,7 @@ class Frame:
         array = field.array[(*(0 if n is None else slice(None) for n in slots), ...)]
         array = array.transpose([names.index(n) for n in dims])
         described = {key: _plain(value) for key, value in attrs.items() if value is not None}
-        coords = {
-            key: variable.copy(deep=False)
-            for key, variable in self.source.coords.variables.items()
-            if set(variable.dims) <= set(dims)
-        }
-        indexes = {key: index for key, index in self.source.xindexes.items() if key in coords}
-        # The usual constructor copies and checks the indexes, which doubles a small call's time.
-        variable = xr.Variable(dims, array, described)
-        return xr.DataArray(variable, coords, name=name, indexes=indexes, fastpath=True)
+        return xr.Variable(dims, array, described, fastpath=type(array) is np.ndarray)
 
     def describe(self) -> dict[str, Any]:
         """The attributes that record these roles."""
