@@ -109,6 +109,17 @@ def test_bands(seed, n, points):
             close(da.depth.band("t", order=3, reference=reference), oracles.band(values, x, 3))
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_large_samples_are_cut_into_blocks(seed):
+    x, _ = samples(seed, 1100, 20)
+    da = curves(x)
+    close(da.depth.half_region("t")[::20], oracles.half_region(x[::20], x))
+    close(da.depth.extremal("t")[::20], da[::20].depth.extremal("t", reference=da))
+    signs = np.sign(x - x[7])
+    clash = (abs(signs) @ abs(signs).T + signs @ signs.T)[np.triu_indices(len(x), 1)]
+    close(da[7:8].depth.band("t", reference=da), (clash == 0).mean())
+
+
 def test_bands_of_many_curves():
     """Parallel curves have closed forms, which reach the wide codes and several bit blocks."""
     for n, order in (600, 3), (20_000, 2):

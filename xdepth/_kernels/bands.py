@@ -1,4 +1,4 @@
-"""Band and half-region depth of complete curves, from their order at each grid point.
+"""Band depth of complete curves, from their order at each grid point.
 
 Curves arrive as *codes* (point, curve): small integers that compare as the values do. A sample
 curve's *pattern* records where it lies strictly above the scored curve and where strictly below,
@@ -26,51 +26,20 @@ def encode(counts: np.ndarray, m: np.ndarray, out: np.ndarray) -> None:
                 out[p, t, i] = 2 * b + (a + b < size) if b >= 0 else UNOBSERVED
 
 
-def scatter(sample: np.ndarray, points: np.ndarray) -> np.ndarray:
+def scattered(count: int) -> np.ndarray:
+    """The numbers below ``count``, so ordered that any first few are spread evenly."""
+    return np.argsort(np.arange(count) * 0.6180339887498949 % 1)
+
+
+def telling(sample: np.ndarray, points: np.ndarray) -> np.ndarray:
     """The ``points`` in an order that parts curves early, repeated to fill whole words.
 
     Neighbours say much the same, so they are spread out; points with many ties go last.
     """
+    points = points[scattered(len(points))]
     few = sample[points, :17]
-    ties = 4 * (few[:, 1:] == few[:, :-1]).sum(axis=1) // few.shape[1]
-    order = np.argsort(ties + np.arange(len(points)) * 0.6180339887498949 % 1)
+    order = np.argsort(4 * (few[:, 1:] == few[:, :-1]).sum(axis=1) // few.shape[1], kind="stable")
     return np.resize(points[order], -(-len(points) // _STEP) * _STEP)
-
-
-@kernel
-def half_region(curves: np.ndarray, sample: np.ndarray, out: np.ndarray) -> None:
-    """The smaller share of ``sample`` (point, n) wholly ≥ or wholly ≤ each curve (q, point)."""
-    points, n = sample.shape
-    crossed = np.empty(n, np.int16)
-    for q in range(curves.shape[0]):
-        x = curves[q]
-        crossed[:] = 0
-        t, left = 0, n
-        while t < points and left * 48 > n:
-            for s in range(t, t + 16, 4):
-                y0, y1, y2, y3 = sample[s], sample[s + 1], sample[s + 2], sample[s + 3]
-                x0, x1, x2, x3 = x[s], x[s + 1], x[s + 2], x[s + 3]
-                for j in range(n):
-                    over = (y0[j] > x0) | (y1[j] > x1) | (y2[j] > x2) | (y3[j] > x3)
-                    under = (y0[j] < x0) | (y1[j] < x1) | (y2[j] < x2) | (y3[j] < x3)
-                    crossed[j] |= np.int16(over) | np.int16(np.int16(under) << 1)
-            t += 16
-            count = np.int32(0)
-            for j in range(n):
-                count = np.int32(count + (crossed[j] != 3))
-            left = count
-        above = below = 0
-        for j in range(n):
-            state = np.int64(crossed[j])
-            if state == 3:
-                continue
-            for s in range(t, points):
-                state |= (sample[s, j] > x[s]) | (sample[s, j] < x[s]) << 1
-                if state == 3:
-                    break
-            above += state & 2 == 0
-            below += state & 1 == 0
-        out[q] = min(above, below) / n
 
 
 @inner
@@ -184,7 +153,7 @@ def pairs(curves: np.ndarray, sample: np.ndarray, out: np.ndarray) -> None:
                     if some[b] & lead == 0 and _apart(words, i, first[u(other)]):
                         total += times[u(k)] * times[u(other)]
             free = ~(lead | lead >> 32) & full
-            if 4 << _ones(free) > count - loose:
+            if 4 << ones(free) > count - loose:
                 for other in range(count if count > loose else 0):
                     theirs = words[0, u(first[other])]
                     filed = (theirs | theirs >> 32) & full == full
@@ -207,7 +176,8 @@ def pairs(curves: np.ndarray, sample: np.ndarray, out: np.ndarray) -> None:
 
 
 @inner
-def _ones(word: int) -> int:
+def ones(word: int) -> int:
+    """The number of set bits."""
     u = np.uint64
     v = u(word)
     v -= v >> u(1) & u(0x5555555555555555)
@@ -257,5 +227,5 @@ def triples(curves: np.ndarray, sample: np.ndarray, out: np.ndarray) -> None:
                             shared &= shared - 1
                         if not c0 | c1 | c2 | c3:
                             break
-                    total += _ones(c0) + _ones(c1) + _ones(c2) + _ones(c3)
+                    total += ones(c0) + ones(c1) + ones(c2) + ones(c3)
         out[q] = total / (n * (n - 1.0) * (n - 2) / 6)

@@ -7,6 +7,7 @@ points that both have.
 
 import numpy as np
 
+from .clean import clean
 from .jit import inner, kernel
 
 _GAP = 0x7FC00000
@@ -33,19 +34,49 @@ def levels(
                 out[p, t, i] = np.float32(np.int32(size - less)) if counted & (b >= 0) else np.nan
 
 
-def keys(levels: np.ndarray) -> np.ndarray:
-    """Sorted keys of non-negative, C-ordered float32 levels with the points last."""
-    out = np.empty(levels.shape, np.int64)
-    _pack(levels.view(np.int32).reshape(-1, levels.shape[-1]), out.reshape(-1, levels.shape[-1]))
-    out.sort()
+def keys(levels: np.ndarray, most: int | None) -> np.ndarray:
+    """Sorted keys of non-negative levels (problem, row, point).
+
+    If they are whole numbers up to ``most``, they may fit in 32 bits, which sort twice as fast.
+    """
+    points, out = levels.shape[2], np.empty(levels.shape, np.int64)
+    shift = (points - 1).bit_length()
+    if (
+        most is not None
+        and levels.dtype == np.float32
+        and most + 1 < min(1 << 31 >> shift, 1 << 24)
+    ):
+        narrow = np.empty(levels.shape, np.int32)
+        _pack_narrow(np.ascontiguousarray(levels.transpose(0, 2, 1)), most + 1, shift, narrow)
+        narrow.sort()
+        _widen(narrow.reshape(-1), most + 1, shift, out.reshape(-1))
+    else:
+        out[...] = clean(levels, np.float32).view(np.int32) & 0x7FFFFFFF
+        out <<= 32
+        out |= np.arange(points)
+        out.sort()
     return out
 
 
 @kernel
-def _pack(bits: np.ndarray, out: np.ndarray) -> None:
-    for i in range(bits.shape[0]):
-        for t in range(bits.shape[1]):
-            out[i, t] = np.int64(bits[i, t] & 0x7FFFFFFF) << 32 | t
+def _pack_narrow(levels: np.ndarray, gap: int, shift: int, out: np.ndarray) -> None:
+    """Levels are (problem, point, row)."""
+    line = np.empty(levels.shape[2], np.int32)
+    for p in range(levels.shape[0]):
+        for t in range(levels.shape[1]):
+            for i in range(line.size):
+                level = levels[p, t, i]
+                line[i] = np.int32(level if level == level else np.float32(gap)) << shift | t
+            for i in range(line.size):
+                out[p, i, t] = line[i]
+
+
+@kernel
+def _widen(narrow: np.ndarray, gap: int, shift: int, out: np.ndarray) -> None:
+    for k in range(narrow.size):
+        level = np.int32(narrow[k] >> shift)
+        bits = _GAP if level == gap else np.int64(np.float32(level).view(np.int32))
+        out[k] = bits << 32 | narrow[k] & ((1 << shift) - 1)
 
 
 @inner
@@ -115,6 +146,23 @@ def arrange(sample: np.ndarray, weights: np.ndarray) -> np.ndarray:
         _order(np.ascontiguousarray(sample), weights, seen)
         out[: seen.size] = seen
     return out
+
+
+def own_standing(sample: np.ndarray, weights: np.ndarray, order: np.ndarray) -> np.ndarray:
+    """``standing`` of a sample in itself, if it has an order: only neighbours can be equal."""
+    order, out = order[order >= 0], np.full((2, len(sample)), np.nan)
+    starts = np.ones(order.size, np.bool_)
+    _differ(np.ascontiguousarray(sample), weights, order, starts)
+    first, group = np.flatnonzero(starts), starts.cumsum() - 1
+    out[:, order] = first[group], np.diff(first, append=order.size)[group]
+    return out / order.size
+
+
+@kernel
+def _differ(sample: np.ndarray, weights: np.ndarray, order: np.ndarray, out: np.ndarray) -> None:
+    every = np.ones(weights.size, np.bool_)
+    for k in range(1, order.size):
+        out[k] = _compare(sample[order[k - 1]], sample[order[k]], every, every, weights) != 0
 
 
 def observed(keys: np.ndarray) -> np.ndarray:

@@ -11,6 +11,7 @@ import xarray as xr
 from ..._engine import Field, Output, is_lazy, sweep, sweep_ranks
 from ..._frame import Frame, Phi, Weighting, Weights
 from ..._frame.weighting import Rule, average_components
+from ..._kernels.clean import NETCDF_FILL, clean
 
 #: The remedies that every refusal of gaps offers.
 FOR_GAPS = (
@@ -21,6 +22,7 @@ FOR_GAPS = (
 
 #: The most values of a chunked sample that are gathered in case it turns out to have gaps.
 _GATHERED = 1 << 25
+_ANY = Output("curve", (), bool, np.logical_or)
 
 
 class Domain:
@@ -47,9 +49,7 @@ class Domain:
         weighting = Weighting(frame, weights, phi, min_coverage)
         self.attrs = weighting.attrs
         point = [Output("point")]
-        m, ever = self.sweep(
-            _census, [frame.sample_field], [*point, Output("curve", (), bool, np.logical_or)]
-        )
+        m, ever = self.scan(_census, frame.sample_field, [], [*point, _ANY])
         fields = [m, weighting.fields[0]]
         if len(weighting.fields) > 1:
             rows = tuple(frame.axes.groups()[1])
@@ -68,6 +68,12 @@ class Domain:
         name = getattr(func, "func", func).__name__.strip("_")
         axes = self.frame.axes
         return sweep(func, fields, outputs, axes, whole=whole, name=name, tile_size=tile_size)
+
+    def scan(
+        self, func: Callable[..., Any], values: Field, fields: list[Field], outputs: list[Output]
+    ) -> list[Field]:
+        """A sweep that only looks for gaps, and so needs no copy of values that have none."""
+        return self.sweep(func, [values._replace(raw=True), *fields], outputs, None, 1 << 20)
 
     def both(self, step: Callable[[Field], Any]) -> tuple[Any, Any]:
         """What ``step`` makes of the data and of the sample, once if they are the same."""
@@ -116,8 +122,7 @@ class Domain:
         Only the second holds a whole sample at once. If it is not ``allowed``, gaps are an error.
         """
         frame = self.frame
-        flags = [Output("curve", (), bool, np.logical_or)] * 2
-        own, theirs = self.both(lambda values: self.sweep(_gaps, [values, self.weights], flags))
+        own, theirs = self.both(lambda values: self.scan(_gaps, values, [self.weights], [_ANY] * 2))
         met = theirs[0].array & theirs[1].array
         met = met.any(axis=tuple(frame.axes.groups()[1]), keepdims=True)
         needed = Field(own[0].array & (own[1].array | met), "curve", raw=True)
@@ -172,15 +177,26 @@ def refuse_component_weights(name: str, component_weights: Any) -> None:
         )
 
 
+def same(curves: np.ndarray, sample: np.ndarray) -> bool:
+    """Whether a raw tile of curves is the whole sample itself."""
+    return curves.__array_interface__ == sample.__array_interface__
+
+
+def gapless(values: np.ndarray) -> bool:
+    """True only if raw values are all observed: a quick test that huge ones fail too."""
+    return values.dtype.kind != "f" or float(values.max()) < NETCDF_FILL
+
+
 def _seen(values: np.ndarray) -> np.ndarray:
-    seen = values == values
+    seen = ~np.isnan(clean(values, np.result_type(values.dtype, np.float32)))
     return seen.all(axis=3) if values.ndim == 4 else seen
 
 
 def _census(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    problems, points, rows = values.shape[:3]
+    if gapless(values):
+        return np.full((problems, points), float(rows)), np.ones((problems, rows), bool)
     seen = _seen(values)
-    if seen.all():
-        return np.full(seen.shape[:2], float(seen.shape[2])), seen[:, 0].copy()
     return seen.sum(axis=2, dtype=np.float64), seen.any(axis=1)
 
 
@@ -190,7 +206,11 @@ def _weights(rule: Rule, m: np.ndarray, *tiles: np.ndarray) -> np.ndarray:
 
 def _gaps(values: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Whether each curve is observed at some point that counts, and missing at some."""
-    seen, counts = _seen(values), (weights > 0)[..., None]
+    counts = (weights > 0)[..., None]
+    if gapless(values):
+        some = counts.any(axis=1).repeat(values.shape[2], axis=1)
+        return some, np.zeros_like(some)
+    seen = _seen(values)
     return (seen & counts).any(axis=1), (~seen & counts).any(axis=1)
 
 

@@ -1,16 +1,17 @@
 """Depths that ask whether one curve stays on one side of another all the time."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Hashable
 from functools import partial
 from typing import Any
 
 import numpy as np
 import xarray as xr
 
-from ..._engine import Field, Ranks
+from ..._engine import Ranks
 from ..._frame import Dims, Frame, Phi, Weights, maps_over_variables
-from ..._kernels import bands
-from ._domain import FOR_GAPS, Domain, afford
+from ..._kernels import bands, regions
+from ..._kernels.clean import clean, exact_dtype
+from ._domain import FOR_GAPS, Domain, afford, gapless, same
 
 __all__ = ["band", "half_region"]
 
@@ -69,7 +70,9 @@ def band(
     work = domain.pairs * max(frame.points, 32) * (frame.size**2 if order == 3 else 1)
     remedy = f"Use mbd(order={order}), or score the curves against a smaller reference=."
     afford(f"band(order={order})", work, 4e15 if order == 3 else 4e12, remedy)
-    depth = _count(domain, "band", ("pairs", "triples")[: order - 1], 128 if order == 2 else 8)
+    dtype = np.int16 if frame.size < 1 << 14 else np.int32
+    own, theirs = domain.ranked(partial(_codes, dtype), dtype)
+    depth = domain.against(partial(_band, order), [own], [theirs], rows=128 if order == 2 else 8)
     attrs = {"long_name": "band depth", "order": order}
     return domain.result(depth, "band", attrs, component_weights)
 
@@ -118,16 +121,11 @@ def half_region(
     frame = Frame(data, dim, sample=sample, reference=reference, component=component)
     domain = Domain(frame, weights, phi, min_coverage)
     remedy = "Use modified_half_region, or score the curves against a smaller reference=."
-    afford("half_region", domain.pairs * frame.points, 4e13, remedy)
-    depth = _count(domain, "half_region", ("half_region",), 256)
+    afford("half_region", domain.pairs * frame.points, 2e14, remedy)
+    own, theirs = domain.both(lambda values: values._replace(raw=True))
+    depth = domain.against(_half_region, [own], [theirs], rows=regions.BLOCK)
     attrs = {"long_name": "half-region depth"}
     return domain.result(depth, "half_region", attrs, component_weights)
-
-
-def _count(domain: Domain, name: str, counters: Sequence[str], rows: int) -> Field:
-    dtype = np.int16 if domain.frame.size < 1 << 14 else np.int32
-    own, sample = domain.ranked(partial(_codes, dtype), dtype)
-    return domain.against(partial(_bands, name, counters), [own], [sample], rows=rows)
 
 
 def _codes(dtype: Any, ranks: Ranks, weights: np.ndarray) -> np.ndarray:
@@ -136,33 +134,48 @@ def _codes(dtype: Any, ranks: Ranks, weights: np.ndarray) -> np.ndarray:
     return out
 
 
-def _bands(
-    name: str, counters: Sequence[str], curves: np.ndarray, sample: np.ndarray, weights: np.ndarray
-) -> np.ndarray:
+def _band(order: int, curves: np.ndarray, sample: np.ndarray, weights: np.ndarray) -> np.ndarray:
     depth = np.full(len(curves), np.nan)
-    points = np.flatnonzero(weights)
-    if not points.size:
+    if not weights.any():
         return depth
-    points = bands.scatter(sample.T, points)
-    _, sample = _complete(name, sample.T[points])
-    seen, curves = _complete(name, curves.T[points])
-    if sample.shape[1] > len(counters):
-        curves, shares = np.ascontiguousarray(curves.T), np.empty((len(counters), seen.sum()))
-        for counter, out in zip(counters, shares, strict=True):
-            count: Callable[..., None] = getattr(bands, counter)
+    points = bands.telling(sample.T, np.flatnonzero(weights))
+    curves, sample = curves.T[points], sample.T[points]
+    seen, known = (_whole("band", codes.T == bands.UNOBSERVED) for codes in (curves, sample))
+    curves = np.ascontiguousarray(curves.T[seen])
+    sample = np.ascontiguousarray(sample if known.all() else sample[:, known])
+    if sample.shape[1] >= order:
+        shares = np.empty((order - 1, len(curves)))
+        for count, out in zip((bands.pairs, bands.triples), shares, strict=False):
             count(curves, sample, out)
         depth[seen] = shares.sum(axis=0)
     return depth
 
 
-def _complete(name: str, codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Which of the curves (point, curve) are observed, and those."""
-    seen = codes.min(axis=0) != bands.UNOBSERVED
-    if not seen.all():
-        if (codes[:, ~seen] != bands.UNOBSERVED).any():
-            raise ValueError(
-                f"{name} needs complete curves, and some have NaN: it would rank short curves as "
-                f"deep. {FOR_GAPS}"
-            )
-        codes = codes[:, seen]
-    return seen, np.ascontiguousarray(codes)
+def _half_region(curves: np.ndarray, sample: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    depth, dtype = np.full(len(curves), np.nan), exact_dtype(curves.dtype, sample.dtype)
+    if not weights.any():
+        return depth
+
+    def complete(values: np.ndarray) -> tuple[np.ndarray | slice, np.ndarray]:
+        values = values if weights.all() else values[:, weights > 0]
+        if gapless(values):
+            return slice(None), np.require(values, dtype, "CAW")
+        values = clean(values, dtype)
+        seen = _whole("half_region", np.isnan(values))
+        return seen, values[seen]
+
+    itself = same(curves, sample)
+    seen, curves = complete(curves)
+    depth[seen] = regions.half_region(curves, curves if itself else complete(sample)[1])
+    return depth
+
+
+def _whole(name: str, missing: np.ndarray) -> np.ndarray:
+    """Which curves (curve, point) are observed. Those must be complete."""
+    seen = ~missing.any(axis=1)
+    if not missing[~seen].all():
+        raise ValueError(
+            f"{name} needs complete curves, and some have NaN: it would rank short curves as "
+            f"deep. {FOR_GAPS}"
+        )
+    return seen

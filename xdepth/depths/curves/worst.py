@@ -10,10 +10,9 @@ import xarray as xr
 from ..._engine import Field, Output, Ranks, sweep_ranks
 from ..._frame import Dims, Frame, Phi, Weights, maps_over_variables
 from ..._kernels import worst
-from ..._kernels.clean import clean
 from ..clouds._driver import CloudDepth
 from ..clouds._marginal import cloud_marginal
-from ._domain import Domain, each_problem, refuse_component_weights
+from ._domain import Domain, each_problem, refuse_component_weights, same
 
 __all__ = ["extremal", "extreme_rank_length", "infimal"]
 
@@ -198,7 +197,7 @@ def infimal(
         )[0]
 
     def pairwise(needed: Field) -> Field:
-        own, theirs = _keys(domain, joint or domain.ranked(_shares, np.float32))
+        own, theirs = _keys(domain, joint or domain.ranked(_shares, np.float32), None)
         return domain.against(_infimum, [own, needed], [theirs], rows=256)
 
     allowed = domain.pairs * frame.points <= _LIMIT
@@ -262,29 +261,24 @@ def _lowest(depths: np.ndarray) -> np.ndarray:
     return np.fmin.reduce(depths, axis=1)
 
 
-def _keys(domain: Domain, levels: tuple[Field, Field]) -> tuple[Field, Field]:
+def _keys(domain: Domain, levels: tuple[Field, Field], most: int | None) -> tuple[Field, Field]:
     def step(field: Field) -> Field:
-        output = [Output("value", dtype=np.int64)]
-        return domain.sweep(_sorted, [field._replace(raw=True)], output, "curve")[0]._replace(
-            raw=True
-        )
+        fields, output = [field._replace(raw=True)], [Output("value", dtype=np.int64)]
+        (keys,) = domain.sweep(partial(worst.keys, most=most), fields, output, "curve", 1 << 19)
+        return keys._replace(raw=True)
 
     own = step(levels[0])
     return own, own if levels[1] is levels[0] else step(levels[1])
 
 
-def _sorted(levels: np.ndarray) -> np.ndarray:
-    return worst.keys(clean(levels, np.float32))
-
-
 def _standing(domain: Domain, name: str, levels: tuple[Field, Field], tie: float) -> Field:
-    own, theirs = _keys(domain, levels)
+    own, theirs = _keys(domain, levels, None if domain.frame.extra else 2 * domain.frame.size)
     output = [Output("problem", (domain.frame.size,), np.int64)]
     arrange = partial(each_problem, worst.arrange)
     (order,) = domain.sweep(arrange, [theirs, domain.weights], output, "problem")
     refusal = _TOO_MANY.format(name) if domain.pairs * domain.frame.points > _LIMIT else None
     share = partial(_share, tie, refusal)
-    return domain.against(share, [own], [theirs], [order._replace(raw=True)], rows=512)
+    return domain.against(share, [own], [theirs], [order._replace(raw=True)], rows=1024)
 
 
 def _share(
@@ -297,7 +291,10 @@ def _share(
 ) -> np.ndarray:
     if refusal and (worst.observed(curves) & ~worst.sortable(curves, weights, order)).any():
         raise ValueError(refusal)
-    more, equal = worst.standing(curves, sample, weights, order)
+    if order[0] >= 0 and same(curves, sample):
+        more, equal = worst.own_standing(sample, weights, order)
+    else:
+        more, equal = worst.standing(curves, sample, weights, order)
     n = max(np.count_nonzero(worst.observed(sample)), 1)
     return np.minimum(more + tie * equal + (1 - tie) / n, 1)
 
