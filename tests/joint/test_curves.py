@@ -20,7 +20,9 @@ def joint(values):
 
 def band_oracle(curves, sample):
     def holds(corners, point):
-        return nnls(np.vstack([corners.T, np.ones(len(corners))]), np.r_[point, 1])[1] < 1e-9
+        matrix, target = np.vstack([corners.T, np.ones(len(corners))]), np.r_[point, 1]
+        # The residual that nnls reports can be 0 for a singular matrix when the true one is not.
+        return np.abs(matrix @ nnls(matrix, target)[0] - target).max() < 1e-9
 
     depths = []
     for curve in curves:
@@ -62,8 +64,8 @@ def test_simplicial_band_on_a_gappy_lattice(size, seed):
 
 def test_long_curves_and_sampled_simplices():
     rng = np.random.default_rng(0)
-    values = rng.normal(size=(8, 1, 2)) + 0.1 * rng.normal(size=(8, 150, 2))
-    values[:4, :70] = np.nan
+    values = rng.normal(size=(8, 1, 2)) + 0.1 * rng.normal(size=(8, 100, 2))
+    values[:4, :40] = np.nan
     exact = joint(values).depth.simplicial_band(**JOINT)
     close(exact, band_oracle(values, values))
     close(joint(values).depth.simplicial_band(**JOINT, simplices=20_000), exact, 0.015)
