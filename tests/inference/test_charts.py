@@ -21,6 +21,19 @@ def test_a_small_baseline_raises_no_extra_alarms():
         close(part.statistic.mean(), 0.5125, 0.03)
 
 
+def test_gaps_in_the_baseline_leave_the_mean_rank_at_one_half():
+    rng = np.random.default_rng(5)
+    values = rng.normal(size=(25, 60, 30))
+    values[:, :30][rng.random((25, 30, 30)) < 0.6] = np.nan
+    data = xr.DataArray(values, dims=("s", "day", "t"))
+
+    def least(data, dim, reference):  # A depth that rises as a curve loses points.
+        return data.depth.pointwise(dim, reference=reference).min(dim)
+
+    options = {"reference": data[:, :30], "sample": "day", "method": least, "chart": "Q"}
+    close(data[:, 30:].depth.control_chart("t", **options).statistic.mean(), 0.5, 0.04)
+
+
 def test_points_outside_the_hull_signal():
     baseline, new = point_cloud("normal", 60), point_cloud("normal", 3)
     new[:] = [[0, 0], [9, 9], [np.nan, 0]]

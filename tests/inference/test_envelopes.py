@@ -38,6 +38,7 @@ def test_the_level_is_exact_and_the_envelope_shows_every_rejection():
         for i in range(40)
     ]
     assert sum(found.reject.item() for found in each) == 4
+    close([found.pvalue for found in each], curves(values).depth.extreme_rank_length("t"))
     assert all(found.reject == found.outside.any() for found in each)
 
 

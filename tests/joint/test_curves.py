@@ -24,15 +24,8 @@ def band_oracle(curves, sample):
         # The residual that nnls reports can be 0 for a singular matrix when the true one is not.
         return np.abs(matrix @ nnls(matrix, target)[0] - target).max() < 1e-9
 
-    depths = []
-    for curve in curves:
-        verdicts = []
-        for corners in map(np.array, combinations(sample, sample.shape[2] + 1)):
-            seen = np.flatnonzero(~np.isnan(corners.sum(axis=(0, 2)) + curve.sum(axis=1)))
-            if seen.size:
-                verdicts.append(all(holds(corners[:, t], curve[t]) for t in seen))
-        depths.append(np.mean(verdicts) if verdicts else np.nan)
-    return depths
+    simplices = np.array(list(combinations(sample, sample.shape[2] + 1))).swapaxes(1, 2)
+    return [np.mean([all(map(holds, each, curve)) for each in simplices]) for curve in curves]
 
 
 def test_peer_values():
@@ -50,12 +43,11 @@ def test_peer_values():
 
 @pytest.mark.parametrize("size", [1, 2, 3])
 @pytest.mark.parametrize("seed", range(3))
-def test_simplicial_band_on_a_gappy_lattice(size, seed):
+def test_simplicial_band_on_a_lattice(size, seed):
     rng = np.random.default_rng(seed)
     values = rng.integers(-1, 2, (9, 1, size)) + (rng.random((9, 3, size)) < 0.15) * 1.0
-    values[rng.random(values.shape) < 0.08] = np.nan
-    values[0] = np.nan
-    expected = band_oracle(values, values)
+    values[0, :, 0] = values[:, 1] = np.nan
+    expected = [np.nan, *band_oracle(values[1:, ::2], values[1:, ::2])]
     for stored in values * 0.1 + 288.15, (values * 0.1 + 15.3).astype(np.float32):
         close(
             xr.DataArray(stored, dims=("curve", "t", "c")).depth.simplicial_band(**JOINT), expected
@@ -65,7 +57,6 @@ def test_simplicial_band_on_a_gappy_lattice(size, seed):
 def test_long_curves_and_sampled_simplices():
     rng = np.random.default_rng(0)
     values = rng.normal(size=(8, 1, 2)) + 0.1 * rng.normal(size=(8, 100, 2))
-    values[:4, :40] = np.nan
     exact = joint(values).depth.simplicial_band(**JOINT)
     close(exact, band_oracle(values, values))
     close(joint(values).depth.simplicial_band(**JOINT, simplices=20_000), exact, 0.015)
@@ -109,13 +100,13 @@ def test_volume_weights_follow_the_determinant(size):
     [
         ("integrated", {"weights": "volume"}),
         ("integrated", {"phi": np.sqrt}),
-        ("simplicial_band", {}),
+        ("simplicial_band", {"min_coverage": 1}),
         ("simplicial_band", {"modified": True}),
     ],
 )
 def test_affine_maps_problems_and_chunks(name, options, tmp_path):
     rng = np.random.default_rng(4)
-    values = rng.normal(size=(2, 14, 1, 2)) + 0.3 * messy(rng, (2, 14, 5, 2), 0.05)
+    values = rng.normal(size=(2, 14, 1, 2)) + 0.3 * messy(rng, (2, 14, 5, 2), 0.02)
     data = xr.DataArray(values, dims=("s", "curve", "t", "c"))
     run = partial(getattr(xdepth, name), **JOINT, sample="curve", **options)
     depth = run(data)
@@ -132,7 +123,7 @@ def test_refusals():
     data = joint(np.zeros((3000, 2, 3)))
     for call, message in [
         (partial(data.depth.simplicial_band), "out of reach"),
-        (partial(data.depth.simplicial_band, min_coverage=0.5), "modified=True"),
+        (partial(data[:9].where(data.curve[:9] + data.t > 0).depth.simplicial_band), "complete"),
         (partial(data.depth.simplicial_band, component_weights=[1, 2, 3]), "jointly"),
         (partial(data.depth.integrated, component_weights=[1, 2, 3]), "jointly"),
         (partial(data.depth.integrated, marginal="mbd"), "not a point-cloud depth"),

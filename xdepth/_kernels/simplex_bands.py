@@ -1,4 +1,6 @@
-"""Count the simplices of curves that hold a curve wherever it and their corners are observed."""
+"""Count the simplices of curves that hold a complete curve at every grid point."""
+
+import math
 
 import numpy as np
 
@@ -9,23 +11,21 @@ from .jit import inner, kernel
 def depth(curves: np.ndarray, sample: np.ndarray, corners: np.ndarray | None = None) -> np.ndarray:
     """The share of all simplices of the sample (m, t, K), or of these, that hold each curve."""
     both = np.concatenate([curves, sample]).transpose(1, 0, 2)
-    both = np.where(np.isnan(both).any(axis=2, keepdims=True), np.nan, both)
-    both = both[~np.isnan(both[:, len(curves) :, 0]).all(axis=1)]
-    if not len(both):
-        return np.full(len(curves), np.nan)
     # Neighbouring points of smooth curves agree, so a scattered order finds an exit sooner.
     both = both[np.argsort(np.arange(len(both)) * 0.6180339887 % 1)]
     scaled = lattice.scaled(both, both[:, len(curves) :])
     values = np.ascontiguousarray(scaled.points.transpose(1, 2, 0))
     noise = np.ascontiguousarray(scaled.noise.T[: len(curves)])
-    counts = np.zeros((2, len(curves)))
+    counts = np.zeros(len(curves))
     ours, theirs = values[: len(curves)], values[len(curves) :]
     if corners is None and sample.shape[2] == 2:
         _triangles(ours, theirs, noise, counts)
     else:
         every = np.empty((0, sample.shape[2] + 1), np.int64)
         _simplices(ours, theirs, noise, every if corners is None else corners, counts)
-    return counts[0] / np.where(counts[1] > 0, counts[1], np.nan)
+    return counts / (
+        math.comb(len(sample), sample.shape[2] + 1) if corners is None else len(corners)
+    )
 
 
 @kernel
@@ -37,17 +37,13 @@ def _triangles(curves: np.ndarray, sample: np.ndarray, noise: np.ndarray, out: n
     m, points = len(sample), sample.shape[2]
     words, zero, one = (points + 63) // 64, np.uint64(0), np.uint64(1)
     left, right = np.empty((m, words, m), np.uint64), np.empty((m, words, m), np.uint64)
-    ray, seen = np.empty((m, words, m), np.uint64), np.empty((words, m), np.uint64)
+    ray, missed = np.empty((m, words, m), np.uint64), np.empty(m, np.uint64)
     x, y, slack = np.empty((points, m)), np.empty((points, m)), np.empty((points, m))
-    missed, shared = np.empty(m, np.uint64), np.empty(m, np.uint64)
     for q in range(len(curves)):
-        seen[:] = 0
         for i in range(m):
             for t in range(points):
                 dx, dy = sample[i, 0, t] - curves[q, 0, t], sample[i, 1, t] - curves[q, 1, t]
                 length = abs(dx) + abs(dy)
-                if length == length:
-                    seen[t // 64, i] |= one << np.uint64(t % 64)
                 apart = length > noise[q, t]
                 x[t, i], y[t, i] = dx if apart else 0.0, dy if apart else 0.0
                 slack[t, i] = length * noise[q, t] if apart else 0.0
@@ -62,22 +58,19 @@ def _triangles(curves: np.ndarray, sample: np.ndarray, noise: np.ndarray, out: n
                     ls[j] |= bit if turn > doubt else zero
                     rs[j] |= bit if turn < -doubt else zero
                     ys[j] |= bit if (abs(turn) <= doubt) & (xi * xt[j] + yi * yt[j] > 0) else zero
-        held = judged = 0
+        held = 0
         for i in range(m):
             for j in range(i):
-                missed[:j], shared[:j] = 0, 0
+                missed[:j] = 0
                 for w in range(words):
-                    pair, s = seen[w, i] & seen[w, j], seen[w]
                     lij, rij, yij = left[i, w, j], right[i, w, j], ray[i, w, j]
                     li, ri, lj, rj, yj = left[i, w], right[i, w], left[j, w], right[j, w], ray[j, w]
                     for k in range(j):
                         both_ways = (lij | lj[k] | ri[k]) & (rij | rj[k] | li[k])
-                        missed[k] |= (both_ways | (yij & yj[k])) & pair & s[k]
-                        shared[k] |= pair & s[k]
+                        missed[k] |= both_ways | (yij & yj[k])
                 for k in range(j):
-                    judged += shared[k] != zero
-                    held += (shared[k] != zero) & (missed[k] == zero)
-        out[0, q], out[1, q] = held, judged
+                    held += missed[k] == zero
+        out[q] = held
 
 
 @kernel
@@ -94,22 +87,19 @@ def _simplices(
                 chosen[v] = listed[done, v]
             done += 1
         for q in range(len(curves)):
-            judged, held = False, True
+            held = True
             for t in range(points):
-                boxed, total = True, 0.0
+                boxed = True
                 for c in range(size):
                     low, high = np.inf, -np.inf
                     for v in range(size + 1):
                         spoke = spokes[v, c] = sample[chosen[v], c, t] - curves[q, c, t]
-                        low, high, total = min(low, spoke), max(high, spoke), total + spoke
+                        low, high = min(low, spoke), max(high, spoke)
                     boxed &= (low <= noise[q, t]) & (high >= -noise[q, t])
-                if total == total:
-                    judged = True
-                    if not (boxed and _holds_origin(spokes, work, 16 * noise[q, t])):
-                        held = False
-                        break
-            out[0, q] += judged and held
-            out[1, q] += judged
+                if not (boxed and _holds_origin(spokes, work, 16 * noise[q, t])):
+                    held = False
+                    break
+            out[q] += held
         if not len(listed):
             v = 0
             while v < size and chosen[v] + 1 == chosen[v + 1]:

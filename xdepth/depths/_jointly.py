@@ -15,15 +15,6 @@ from ._order import refuse_infinite
 from .clouds._driver import CloudDepth
 
 
-def refuse_component_weights(name: str, component_weights: Any) -> None:
-    """A joint depth has no average over components to weigh."""
-    if component_weights is not None:
-        raise ValueError(
-            f"{name} treats the components jointly, so it takes no component_weights. For a "
-            "weighted average over components, use mbd or fraiman_muniz."
-        )
-
-
 def joint_mean(
     name: str,
     attrs: dict[str, Any],

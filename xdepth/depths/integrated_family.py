@@ -11,9 +11,10 @@ import xarray as xr
 from .._frame import Dims, Phi, Weights, maps_over_variables
 from . import _marginals
 from ._integrate import integrated_depth
-from ._jointly import joint_mean, refuse_component_weights
+from ._jointly import joint_mean
 from ._marginals import Estimator
 from .clouds._marginal import cloud_marginal
+from .curves._domain import refuse_component_weights
 
 __all__ = [
     "fraiman_muniz",

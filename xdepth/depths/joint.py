@@ -8,14 +8,13 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from .._engine import Field, Output, sweep
 from .._frame import Dims, Frame, Phi, Weights, maps_over_variables
-from .._frame.weighting import grid_weights
 from .._kernels import simplex_bands
-from ._jointly import joint_mean, refuse_component_weights
+from ._jointly import joint_mean
 from ._order import refuse_infinite
 from .clouds import _options
 from .clouds._marginal import cloud_marginal
+from .curves._domain import Domain, refuse_component_weights
 
 __all__ = ["simplicial_band"]
 
@@ -46,8 +45,8 @@ def simplicial_band(
     Rough curves leave nearly every simplex somewhere, so most of them tie: the modified depth, the
     mean of the pointwise simplicial depth, then orders them better, and is much quicker.
 
-    A point needs every component. A simplex is judged where the curve and all its corners are
-    observed, and left out if that is nowhere. Fragments therefore look deep, unless ``modified``.
+    A point needs every component. The plain depth refuses gaps, because a fragment has fewer
+    chances to leave a simplex; ``min_coverage=1`` keeps the points that all curves have.
 
     Parameters
     ----------
@@ -91,9 +90,6 @@ def simplicial_band(
             "simplicial_band", attrs, cloud_marginal("simplicial"), data, dim, sample, reference,
             weights, phi, min_coverage, component,
         )  # fmt: skip
-    if phi is not None or min_coverage is not None or isinstance(weights, str):
-        raise ValueError("phi, min_coverage and named weights weigh a mean: pass modified=True.")
-
     simplices = None if simplices is None else _options.count(simplices, "simplices")
     m, points = frame.size, frame.points
     if simplices is None and size == 2:
@@ -105,33 +101,38 @@ def simplicial_band(
             f"The simplicial band depth among {m:,} curves of {size} components is out of reach. "
             "Pass modified=True, or estimate it from a few thousand random simplices=."
         )
-    baseline = Field(frame.sample_field.array, "reference")
-    (depth,) = sweep(
-        partial(_depths, simplices, _options.seed(rng)),
-        [frame.data, baseline, grid_weights(frame, weights)],
-        [Output("curve")],
-        frame.axes,
-        whole="curve",
-        name="simplicial_band",
-        tile_size=min(max(int(_TILE / time), 8) * points * size, 1 << 18),
-    )
+    domain, rows = Domain(frame, weights, phi, min_coverage), max(int(_TILE / time), 8)
+    count = partial(_simplex_bands, simplices, _options.seed(rng))
+    depth = domain.against(count, [frame.data], [frame.sample_field], rows=rows)
     attrs = {"long_name": "simplicial band depth", "modified": False, "simplices": simplices}
-    return frame.label(depth, "simplicial_band", attrs | frame.describe() | {"weights": weights})
+    return domain.result(depth, "simplicial_band", attrs)
 
 
-def _depths(
-    simplices: int | None, seed: int, tile: np.ndarray, samples: np.ndarray, weights: np.ndarray
+def _simplex_bands(
+    simplices: int | None, seed: int, curves: np.ndarray, sample: np.ndarray, weights: np.ndarray
 ) -> np.ndarray:
-    depths = np.full(tile.shape[:2], np.nan)
-    for p, used in enumerate(weights > 0):
-        curves, sample = (v[p].reshape(*v.shape[1:3], -1)[:, used] for v in (tile, samples))
-        for values in curves, sample:
-            refuse_infinite(values, "A simplex")
-        sample, size = sample[~np.isnan(sample).any(axis=2).all(axis=1)], sample.shape[2]
-        if len(sample) > size:
-            corners = None if simplices is None else _draw(len(sample), size + 1, simplices, seed)
-            depths[p] = simplex_bands.depth(curves, sample, corners)
-    return depths
+    depth = np.full(len(curves), np.nan)
+    (seen, curves), (_, sample) = _complete(curves, weights > 0), _complete(sample, weights > 0)
+    m, _, size = sample.shape
+    if m > size and seen.any():
+        corners = None if simplices is None else _draw(m, size + 1, simplices, seed)
+        depth[seen] = simplex_bands.depth(curves, sample, corners)
+    return depth
+
+
+def _complete(curves: np.ndarray, used: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Which curves are observed at the points in use, and those as (curve, point, component)."""
+    curves = curves.reshape(*curves.shape[:2], -1)[:, used]
+    refuse_infinite(curves, "A simplex")
+    gaps = np.isnan(curves).any(axis=2)
+    seen = ~gaps.all(axis=1)
+    if gaps[seen].any():
+        raise ValueError(
+            "simplicial_band needs complete curves, and some have NaN: it would rank short curves "
+            "as deep. Pass modified=True, or min_coverage=1 to use only the points that all sample "
+            "curves have."
+        )
+    return seen, curves[seen]
 
 
 def _draw(m: int, size: int, count: int, seed: int) -> np.ndarray:

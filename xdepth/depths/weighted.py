@@ -72,7 +72,8 @@ def weighted_halfspace(
     Along an axis through the point, the sample is weighed by its nearness to that axis, and the
     weight on one side of the point is divided by the weight on the other. The depth is the least
     such ratio; 0/0 is 1. Both sides are closed, so a sample point counts itself on each. As the
-    width grows, the order becomes that of the halfspace depth.
+    width grows, the order becomes that of the halfspace depth. Like that depth, it does not tell
+    the points on a cloud's rim apart by their distance, so it is no outlier score.
 
     Parameters
     ----------

@@ -8,7 +8,9 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from .._frame import Frame
 from ..depths._method import Method, resolve
+from ..depths.curves.distances import _holds_coordinates, spatial
 
 
 def choice(value: Any, name: str, *known: str) -> None:
@@ -24,11 +26,13 @@ def check_alpha(alpha: Any) -> float:
     return float(alpha)
 
 
-def for_clouds(method: Method) -> bool:
-    """Whether this is one of the depths of points in a cloud."""
+def for_clouds(method: Method, frame: Frame) -> bool:
+    """Whether this depth takes the data as points in a cloud. The spatial depth can do either."""
     func = resolve(method)
-    module = getattr(getattr(func, "func", func), "__module__", "")
-    return module.startswith(("xdepth.depths.clouds", "xdepth.depths.weighted"))
+    func = getattr(func, "func", func)
+    if func is spatial:
+        return _holds_coordinates(frame)
+    return hasattr(func, "_build_marginal")
 
 
 def groups(data: xr.DataArray, group: Hashable | xr.DataArray) -> tuple[xr.DataArray, pd.Index]:

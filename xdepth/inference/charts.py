@@ -20,7 +20,8 @@ from . import _options
 
 __all__ = ["control_chart"]
 
-_FOLDS = 10
+#: The parts of the baseline, and the most values that are scored at once.
+_FOLDS, _BLOCK = 10, 1 << 21
 
 
 @needs_one_variable
@@ -49,8 +50,9 @@ def control_chart(
 
     A baseline curve is deeper in its own sample than a new one would be, which would raise false
     alarms. So each tenth of the baseline is scored, with the new curves, against the other nine.
-    Equal depths, such as the zeros outside a hull, are ordered by distance from the median. A
-    curve with gaps is compared with the baseline on its own observed points.
+    Equal depths, such as the zeros outside a hull, are ordered by distance from the median. Two
+    curves are compared on the points that both have, so gaps raise no alarm either. That takes
+    a pass over the baseline for each pattern of gaps among the new curves.
 
     Parameters
     ----------
@@ -111,7 +113,7 @@ def control_chart(
     along = (*frame.grid, *frame.extra)
     blank = xr.DataArray(np.zeros([data.sizes[name] for name in along], bool), dims=along)
     blank = blank.assign_coords({n: data[n].variable for n in along if n in data.indexes})
-    scorer = _Scorer(method, _options.for_clouds(method), blank, frame.grid, component)
+    scorer = _Scorer(method, _options.for_clouds(method, frame), blank, frame.grid, component)
     assert frame.reference is not None
     fields = [frame.data, frame.reference]
     fields += [] if weights is None else [grid_weights(frame, weights)]
@@ -154,11 +156,8 @@ class _Scorer:
         for p in range(len(tile)):
             new, baseline = (v[p].reshape(v.shape[1], -1) for v in (tile, baselines))
             share = None if weights is None else weights[p]
-            patterns: dict[bytes, list[int]] = {}
-            for i, gaps in enumerate(np.isnan(new)):
-                if not (gaps.any() if self.cloud else gaps.all()):
-                    patterns.setdefault(gaps.tobytes(), []).append(i)
-            for rows in patterns.values():
+            for rows in _by_gaps(new):
+                # A point that lacks a coordinate leaves no baseline, and so gets no rank.
                 masked = np.where(np.isnan(new[rows[0]]), np.nan, baseline)
                 unseen = np.isnan(masked)
                 masked = masked[~(unseen.any(axis=1) if self.cloud else unseen.all(axis=1))]
@@ -174,23 +173,38 @@ class _Scorer:
         if weights is not None:
             sizes = self.blank.shape[: len(self.dim)]
             share = xr.DataArray(weights.reshape(sizes), dims=self.dim)
-        for held in np.unique(fold):
-            scored, rest = np.concatenate([new, baseline[fold == held]]), baseline[fold != held]
-            options = {"reference": self._curves(rest), "component": self.component}
-            depth = call(self.method, self._curves(scored), self.dim, weights=share, **options)
-            # Complex numbers sort by their real parts, then by the imaginary ones.
-            key = level(depth.to_numpy()) - 1j * level(_remoteness(scored, rest))
-            ours, theirs = key[: len(new)], np.sort(key[len(new) :])
-            theirs = theirs[~np.isnan(theirs)]
-            less, no_more = theirs.searchsorted(ours), theirs.searchsorted(ours, "right")
-            counts += np.stack([less, no_more - less, np.full(len(new), len(theirs))]) * (
-                ours == ours
-            )
+        for part in np.unique(fold):
+            held, rest = baseline[fold == part], baseline[fold != part]
+            patterns, step = _by_gaps(held), max(_BLOCK // new.size, 1)
+            for start in range(0, len(patterns), step):
+                some = patterns[start : start + step]
+                masked = [np.where(np.isnan(held[rows[0]]), np.nan, new) for rows in some]
+                keys = self._keys(np.concatenate([held, *masked]), rest, share)
+                for rows, ours in zip(some, keys[len(held) :].reshape(len(some), -1), strict=True):
+                    theirs = np.sort(keys[rows][~np.isnan(keys[rows])])
+                    less, most = theirs.searchsorted(ours), theirs.searchsorted(ours, "right")
+                    counts += np.stack([less, most - less, 0 * less + len(theirs)]) * (ours == ours)
         return counts
+
+    def _keys(
+        self, curves: np.ndarray, sample: np.ndarray, weights: xr.DataArray | None
+    ) -> np.ndarray:
+        """Complex numbers sort by their real parts, the depths, and then by the imaginary ones."""
+        options = {"reference": self._curves(sample), "component": self.component}
+        depth = call(self.method, self._curves(curves), self.dim, weights=weights, **options)
+        return level(depth.to_numpy()) - 1j * level(_remoteness(curves, sample))
 
     def _curves(self, values: np.ndarray) -> xr.DataArray:
         values = values.reshape(-1, *self.blank.shape)
         return xr.DataArray(values, self.blank.coords, ("_curve", *self.blank.dims))
+
+
+def _by_gaps(curves: np.ndarray) -> list[list[int]]:
+    """The rows that share each pattern of gaps."""
+    patterns: dict[bytes, list[int]] = {}
+    for i, gaps in enumerate(np.isnan(curves)):
+        patterns.setdefault(gaps.tobytes(), []).append(i)
+    return list(patterns.values())
 
 
 def _remoteness(curves: np.ndarray, sample: np.ndarray) -> np.ndarray:

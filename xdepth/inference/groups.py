@@ -97,7 +97,7 @@ def rank_test(
     if test == "scale" and method is None:
         method = "mbd"
 
-    if isinstance(method, xr.DataArray) or (method is not None and _options.for_clouds(method)):
+    if isinstance(method, xr.DataArray) or (method and _options.for_clouds(method, frame)):
         if match_gaps:
             raise ValueError("match_gaps needs a depth of curves as method, by name or function.")
     elif match_gaps is not False:

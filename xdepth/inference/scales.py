@@ -77,7 +77,7 @@ def scale_curve(
     if region is None:
         named = method.name if isinstance(method, xr.DataArray) else method
         try:
-            region = "hull" if _options.for_clouds(named) else "band"  # type: ignore[arg-type]
+            region = "hull" if _options.for_clouds(named, frame) else "band"  # type: ignore[arg-type]
         except ValueError:
             if named is method:
                 raise
