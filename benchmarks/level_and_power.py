@@ -1,6 +1,6 @@
 """How often each test rejects at 5%, on simulated curves and points.
 
-    python -m benchmarks.level_and_power [--trials 1000] [rank] [envelope] [chart]
+    python -m benchmarks.level_and_power [--trials 1000] [rank] [envelope] [chart] [bag]
 
 Curves have 40 points, and are Gaussian with variance 1 and correlation exp(-|s - t| / 0.2) on
 [0, 1]. A gap is one interval in each curve, at a random place, unrelated to the values.
@@ -106,8 +106,16 @@ def chart(rng: np.random.Generator, trials: int) -> None:
         row(name, gaps, *cells)
 
 
+def bag(rng: np.random.Generator, trials: int) -> None:
+    sizes = 10, 20, 50, 200, 1000
+    header("bagplot", *(f"{n:,} points" for n in sizes))
+    clouds = (points(rng, max(10 * trials // n, 1), n) for n in sizes)
+    found = (xdepth.bagplot(cloud, "t", sample="curve") for cloud in clouds)
+    row("normal points flagged", *(percent(each["outlier"]) for each in found))
+
+
 def main(arguments: Sequence[str] | None = None) -> None:
-    parts = {"rank": rank, "envelope": envelope, "chart": chart}
+    parts = {"rank": rank, "envelope": envelope, "chart": chart, "bag": bag}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=list(parts), help=" ".join(parts))
     parser.add_argument("--trials", type=int, default=1000)

@@ -1,7 +1,8 @@
-"""The band-weighted depth in the plane, in O(n log n) an axis for all points together.
+"""The band-weighted depth in the plane, from one sort an axis for all points together.
 
-The band slides across the sorted sample. The points inside it are bits, placed by their rank
-along the axis, under a tree of counts that tells how many lie behind a given rank.
+A point's band is a range of ranks across the axis. Going along the axis, each sample point sets
+the bit of that rank, so the bits in a range count the points behind. Two levels of running totals
+make that a few look-ups; they are short enough to update with vector instructions.
 """
 
 from typing import Any
@@ -36,8 +37,44 @@ def depth(
 
 
 def _sorted(block: np.ndarray, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    projected = block @ points.T
-    return projected, projected.argsort(axis=1).view(np.uint64)
+    """The sorted projections on each axis, padded with infinity, and the points in that order."""
+    lines = np.empty((len(block), len(points) + 4))
+    mask = np.uint64((1 << len(points).bit_length()) - 1)
+    x, y = np.ascontiguousarray(points.T)
+    _pack(block, x, y, mask, lines)
+    lines.sort()
+    order = lines.view(np.uint64) & mask
+    _unpack(block, x, y, order, lines)
+    return lines, order
+
+
+@kernel
+def _pack(block: np.ndarray, x: np.ndarray, y: np.ndarray, mask: Any, lines: np.ndarray) -> None:
+    """Each projection carries its point's number in its last bits: sort is faster than argsort."""
+    for a in range(len(block)):
+        line, cos, sin = lines[a], block[a, 0], block[a, 1]
+        keys = line.view(np.uint64)
+        for i in range(len(x)):
+            line[i] = cos * x[i] + sin * y[i]
+        for i in range(len(x)):
+            keys[i] = keys[i] & ~mask | np.uint64(i)
+        line[len(x) :] = np.inf
+
+
+@kernel
+def _unpack(
+    block: np.ndarray, x: np.ndarray, y: np.ndarray, orders: np.ndarray, lines: np.ndarray
+) -> None:
+    """Restore the exact projections, and mend the order where it turned on the lost bits."""
+    for a in range(len(block)):
+        line, order, cos, sin = lines[a], orders[a], block[a, 0], block[a, 1]
+        for r in range(len(x)):
+            i = order[r]
+            value, place = cos * x[i] + sin * y[i], r
+            while place and line[place - 1] > value:
+                line[place], order[place] = line[place - 1], order[place - 1]
+                place -= 1
+            line[place], order[place] = value, i
 
 
 @intrinsic
@@ -47,77 +84,76 @@ def _ones(context: Any, word: Any) -> Any:
 
 
 @inner
-def _toggle(bits: np.ndarray, tree: np.ndarray, levels: int, rank: Any, change: int) -> None:
-    word = rank >> np.uint64(6)
-    bits[word] ^= np.uint64(1) << (rank & np.uint64(63))
-    node = word + np.uint64(len(bits))
-    for _ in range(levels):
-        tree[node] += change
-        node >>= np.uint64(1)
+def _advance(line: np.ndarray, place: Any, bound: float) -> Any:
+    """The first place from here on that is not below ``bound``, with few branches to guess."""
+    while True:
+        steps = np.uint64(0)
+        for ahead in range(4):
+            steps += np.uint64(line[place + np.uint64(ahead)] < bound)
+        place += steps
+        if steps < np.uint64(4):
+            return place
 
 
 @inner
-def _before(bits: np.ndarray, tree: np.ndarray, levels: int, rank: Any) -> int:
-    one, word = np.uint64(1), rank >> np.uint64(6)
-    total = np.int64(_ones(bits[word] & ((one << (rank & np.uint64(63))) - one)))  # type: ignore[call-arg]
-    node = word + np.uint64(len(bits))
-    for _ in range(levels):
-        total += tree[node ^ one] * np.int64(node & one)
-        node >>= one
-    return total  # type: ignore[return-value]
+def _set_below(bits: np.ndarray, words: np.ndarray, pages: np.ndarray, rank: Any) -> Any:
+    word = rank >> np.uint64(6)
+    lower = bits[word] & ((np.uint64(1) << (rank & np.uint64(63))) - np.uint64(1))
+    return np.int64(_ones(lower)) + words[word] + pages[word >> np.uint64(4)]  # type: ignore[call-arg]
 
 
 @kernel
 def _slide(
     at: np.ndarray,
     point_order: np.ndarray,
-    projected: np.ndarray,
+    lines: np.ndarray,
     order: np.ndarray,
     width: float,
     tie: float,
     least: np.ndarray,
 ) -> None:
-    q, n = at.shape[1], projected.shape[1]
-    levels = 0
-    while 64 << levels <= n:
-        levels += 1
-    bits, tree = np.empty(1 << levels, np.uint64), np.empty(2 << levels, np.int64)
-    rank, line = np.empty(n, np.uint64), np.full(n + 1, np.inf)
-    first, last = np.empty(q, np.uint64), np.empty(q, np.uint64)
-    one = np.uint64(1)
+    q, n, one = at.shape[1] - 4, lines.shape[1] - 4, np.uint64(1)
+    # A page is 16 words of 64 bits. ``words`` counts from the start of each page.
+    pages = np.empty(n // 1024 + 1, np.int32)
+    words, bits = np.empty(16 * len(pages), np.int32), np.empty(16 * len(pages), np.uint64)
+    rank, first, last = np.empty(n, np.uint64), np.empty(q, np.uint64), np.empty(q, np.uint64)
     for along in range(len(at)):
+        line, here, members, points = (
+            lines[along ^ 1],
+            at[along ^ 1],
+            order[along ^ 1],
+            point_order[along ^ 1],
+        )
         for r in range(n):
-            rank[order[along, r]] = r
-            line[r] = projected[along, order[along, r]]
+            rank[members[r]] = r
         low = high = np.uint64(0)
-        for i in point_order[along]:
-            while line[low] < at[along, i] - tie:
-                low += one
-            while line[high] <= at[along, i] + tie:
-                high += one
-            first[i], last[i] = low, high
+        for r in range(q):
+            low, high = _advance(line, low, here[r] - width), _advance(line, high, here[r] + width)
+            first[points[r]], last[points[r]] = low, high
 
-        across = along ^ 1
-        members = order[across]
-        for r in range(n):
-            line[r] = projected[across, members[r]]
-        bits[:] = 0
-        tree[:] = 0
-        low = high = np.uint64(0)
-        for i in point_order[across]:
-            while line[high] - at[across, i] < width:
-                _toggle(bits, tree, levels, rank[members[high]], 1)
-                high += one
-            while at[across, i] - line[low] >= width:
-                _toggle(bits, tree, levels, rank[members[low]], -1)
-                low += one
-            behind = _before(bits, tree, levels, first[i])
-            ahead = np.int64(high - low) - behind
-            if last[i] == first[i] + one:
-                behind += np.int64(
-                    (bits[first[i] >> np.uint64(6)] >> (first[i] & np.uint64(63))) & one
+        line, here, members, points = lines[along], at[along], order[along], point_order[along]
+        bits[:], words[:], pages[:] = 0, 0, 0
+        passed, ratio = np.uint64(0), 1.0
+        for r in range(q):
+            i = points[r]
+            start, stop = first[i], last[i]
+            if not (r and here[r] == here[r - 1] and start == low and stop == high):
+                while line[passed] < here[r] - tie:
+                    new = rank[members[passed]]
+                    word, page = new >> np.uint64(6), new >> np.uint64(10)
+                    bits[word] |= one << (new & np.uint64(63))
+                    base, within = page << np.uint64(4), np.int32(word & np.uint64(15))
+                    for w in range(16):
+                        words[base + np.uint64(w)] += np.int32(w) > within
+                    for w in range(len(pages)):
+                        pages[w] += w > np.int64(page)
+                    passed += one
+                behind = _set_below(bits, words, pages, stop) - _set_below(
+                    bits, words, pages, start
                 )
-            elif last[i] > first[i]:
-                behind = _before(bits, tree, levels, last[i])
-            if high > low:
-                least[i] = min(least[i], min(ahead, behind) / max(ahead, behind))
+                ahead, level = np.int64(stop - start) - behind, passed
+                while line[level] <= here[r] + tie:
+                    behind += (start <= rank[members[level]]) & (rank[members[level]] < stop)
+                    level += one
+                ratio = min(ahead, behind) / max(ahead, behind) if stop > start else 1.0
+            low, high, least[i] = start, stop, min(least[i], ratio)
