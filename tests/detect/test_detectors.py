@@ -71,6 +71,12 @@ def test_the_adjusted_factor_holds_its_level(n, smooth):
     )
 
 
+def test_tvd_outliers_takes_the_adjusted_factor():
+    da = curves(np.random.default_rng(0).normal(size=(10, 300)))
+    assert da.depth.tvd_outliers("t").magnitude_outlier.sum() > 2
+    assert not da.depth.tvd_outliers("t", factor="adjusted").magnitude_outlier.any()
+
+
 def test_the_adjusted_factor_is_lazy_and_repeatable():
     da = network()
     with nothing_computed():

@@ -111,7 +111,7 @@ def _shifted(
     rows = before.shape[1]
     moved, own, member = np.empty(rows), np.empty(rows), np.ones(rows)
     found, running = np.empty(rows, np.uint32), np.zeros(keys.shape[1] + 1)
-    guide = np.empty(min(keys.shape[1], rows) + 1, np.uint32)
+    guide = np.empty(min(keys.shape[1], rows) // 4 + 2, np.uint32)
     for c in range(before.shape[0]):
         middle, ordered, size = median[c], keys[c], m[c]
         marked = 0
@@ -152,7 +152,7 @@ def _plain(
     """Let the sample enter a Fenwick tree over the ends of its steps, from the lowest start up."""
     tree = np.empty(ends.shape[1] + 1, np.int32)
     places, ranks = np.empty(ends.shape[1], np.uint32), np.empty(before.shape[1], np.uint32)
-    guide = np.empty(ends.shape[1] + 1, np.uint32)
+    guide = np.empty(ends.shape[1] // 4 + 2, np.uint32)
     for c in range(before.shape[0]):
         size = m[c] = count_observed(ends[c])
         _at_or_below(ends[c, :size], later[c], places, guide)

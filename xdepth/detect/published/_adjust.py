@@ -22,7 +22,7 @@ from ...depths._order import members
 from ...depths._sides import in_order
 from ...depths.clouds._options import seed
 from ._fence import enough
-from ._rules import median_and_scale
+from ._rules import check_factor, median_and_scale
 
 #: The share of normal values beyond the whiskers of an ordinary boxplot.
 LEVEL = 0.007
@@ -30,10 +30,14 @@ LEVEL = 0.007
 _CURVES, _BATCH, _BUDGET = 5000, 1 << 19, 20_000_000
 
 
-def adjusted_factor(
-    frame: Frame, depth: Field, fraction: float, min_central: int | None, rng: Any
+def factors(
+    frame: Frame, given: Any, depth: Field, fraction: float, min_central: int | None, rng: Any
 ) -> Any:
-    """The factor for each problem."""
+    """The factor for each problem: the given number, or the adjusted one."""
+    if not (isinstance(given, str) and given == "adjusted"):
+        problems = frame.data.array.shape[: frame.axes.batch]
+        number = check_factor(given, "factor, unless it is 'adjusted',")
+        return np.full(problems + (1,) * (frame.axes.rows + frame.axes.grid), number)
     axes, shape = frame.axes, tuple(frame.source.sizes[name] for name in frame.grid)
     fields = [frame.sample_field, *median_and_scale(frame, "The adjusted factor")]
     *fields, m = (in_order(frame, field) for field in fields)
@@ -42,7 +46,7 @@ def adjusted_factor(
     )
     n = Field((~np.isnan(depth.array)).sum(tuple(axes.groups()[1]), keepdims=True), "problem")
     level = LEVEL / (1 if frame.component is None else frame.source.sizes[frame.component])
-    rule = partial(_factors, shape, fraction, min_central, level, seed(rng))
+    rule = partial(_each, shape, fraction, min_central, level, seed(rng))
     (factor,) = sweep(
         rule, [power, m, n], [Output("problem")], axes, whole="problem", name="adjust", tile_size=1
     )
@@ -63,7 +67,7 @@ def _spectrum(
     return (cosines**2).sum(axis=1).reshape(median.shape)
 
 
-def _factors(*arguments: Any) -> np.ndarray:
+def _each(*arguments: Any) -> np.ndarray:
     *options, power, m, n = arguments
     return np.array([_factor(*options, *problem) for problem in zip(power, m, n, strict=True)])
 

@@ -11,9 +11,9 @@ from ..._frame import Dims, Frame, Weights, needs_one_variable
 from ..._frame.weighting import grid_weights
 from ...depths import _order
 from ...depths._method import Method, level
-from ._adjust import adjusted_factor
+from ._adjust import factors
 from ._fence import check_min_central, fence_in
-from ._rules import any_component, check_factor, report
+from ._rules import any_component, report
 
 __all__ = ["boxplot"]
 
@@ -75,18 +75,11 @@ def boxplot(
     >>> box.fence_upper.values, box.excess.values
     (array([4.]), array([5., 0., 0., 0., 0., 0., 0., 0., 0.]))
     """
-    adjusted = isinstance(factor, str) and factor == "adjusted"
-    if not adjusted:
-        factor = check_factor(factor, "factor, unless it is 'adjusted',")
     fraction, min_central = _order.check_share(fraction, "fraction"), check_min_central(min_central)
     frame = Frame(data, dim, sample=sample, reference=reference, component=component)
     order = _order.ordered(frame, method, weights)
     chosen = _order.central(order, fraction, frame.axes)
-    if adjusted:
-        reach = adjusted_factor(frame, order[0], fraction, min_central, rng)
-    else:
-        problems = frame.data.array.shape[: frame.axes.batch]
-        reach = np.full(problems + (1,) * (frame.axes.rows + frame.axes.grid), factor)
+    reach = factors(frame, factor, order[0], fraction, min_central, rng)
     points = grid_weights(frame, weights)
     verdict = fence_in(frame, chosen, points, reach, min_central)
     seen = verdict.seen

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable
 from functools import partial
+from typing import Literal
 
 import numpy as np
 import xarray as xr
@@ -13,6 +14,7 @@ from ...depths._marginals import marginal
 from ...depths._order import central, check_share
 from ...depths._sides import both
 from ...depths.variation import step_scores, step_weighting
+from ._adjust import factors
 from ._fence import check_min_central, fence_in
 from ._rules import NOISE, any_component, check_factor, per_curve, report, upper_limit
 
@@ -25,7 +27,7 @@ def tvd_outliers(
     dim: Dims,
     *,
     shape_factor: float = 1.5,
-    factor: float = 1.5,
+    factor: float | Literal["adjusted"] = 1.5,
     fraction: float = 0.5,
     min_central: int | None = None,
     widen: bool = True,
@@ -33,6 +35,7 @@ def tvd_outliers(
     reference: xr.DataArray | None = None,
     weights: Weights = None,
     component: Hashable | None = None,
+    rng: int | np.random.Generator | None = None,
 ) -> xr.Dataset:
     """Flag odd shapes by shape variation, then odd magnitudes by a total variation boxplot.
 
@@ -71,7 +74,7 @@ def tvd_outliers(
     >>> np.flatnonzero(found.shape_outlier)
     array([5])
     """
-    shape_factor, factor = check_factor(shape_factor, "shape_factor"), check_factor(factor)
+    shape_factor = check_factor(shape_factor, "shape_factor")
     fraction, min_central = check_share(fraction, "fraction"), check_min_central(min_central)
     frame = Frame(data, dim, sample=sample, reference=reference, component=component)
     weighting, formula = Weighting(frame, weights), [marginal("total_variation")]
@@ -89,7 +92,8 @@ def tvd_outliers(
 
     chosen = central([per_curve(np.where(excluded, -1, others))], fraction, frame.axes)
     chosen = per_curve(chosen.array & ~excluded)
-    verdict = fence_in(frame, chosen, weighting.fields[0], factor, min_central)
+    reach = factors(frame, factor, per_curve(others), fraction, min_central, rng)
+    verdict = fence_in(frame, chosen, weighting.fields[0], reach, min_central)
     beyond = verdict.outside & ~odd
     variables = {
         "shape_outlier": (any_component(frame, odd), "whether the shape is odd"),
