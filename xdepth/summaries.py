@@ -234,8 +234,10 @@ def depth_rank(
         _no_deeper, own, others, [], [Output("value")], frame.axes, name="depth_rank"
     )
     attrs = {"long_name": "share of the sample that is no deeper", "method": method}
-    attrs |= frame.describe() | {"weights": weights}
-    return frame.label(Field(share.array, "curve"), "depth_rank", attrs, without=component)
+    options = frame.describe() | {"weights": weights}
+    return frame.label(
+        Field(share.array, "curve"), "depth_rank", attrs | options, without=component
+    )
 
 
 def _no_deeper(ranks: Ranks) -> np.ndarray:

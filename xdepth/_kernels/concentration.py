@@ -22,7 +22,7 @@ def tightest(points: np.ndarray, size: int) -> np.ndarray:
     for most, steps, kept in _STAGES:
         part = columns[:, : int(min(n, max(most, 10 * dimensions)))]
         h = -(-size * part.shape[1] // n)
-        volume = np.inf
+        volume = np.full(1, np.inf)
         for _ in range(steps):
             z = np.linalg.inv(factor) @ (part - centre)
             subsets = np.argpartition(np.einsum("skn,skn->sn", z, z), h - 1)[:, :h]

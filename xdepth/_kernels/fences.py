@@ -58,8 +58,7 @@ def _span(
             if chosen[p, i]:
                 row = values[p, i]
                 for t in range(row.size):
-                    x = np.float64(row[t])
-                    x = x if x != NETCDF_FILL else np.nan
+                    x = np.float64(row[t] if row[t] != NETCDF_FILL else np.nan)
                     low[t] = x if x < low[t] else low[t]
                     high[t] = x if x > high[t] else high[t]
                     seen[t] += x == x

@@ -114,7 +114,7 @@ def _shifted(
     guide = np.empty(min(keys.shape[1], rows) // 4 + 2, np.uint32)
     for c in range(before.shape[0]):
         middle, ordered, size = median[c], keys[c], m[c]
-        marked = 0
+        marked = np.int64(0)
         for j in range(size):
             marked += np.float64(ordered[j]).view(np.int64) & _FLAG
             running[j + 1] = marked

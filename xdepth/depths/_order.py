@@ -181,7 +181,7 @@ def _first(seen: np.ndarray, depth: np.ndarray, *second: np.ndarray) -> tuple[np
 
 def _pick(values: np.ndarray, chosen: np.ndarray) -> np.ndarray:
     rows = values[np.arange(len(values)), chosen.argmax(axis=1)]
-    return np.where(chosen.any(axis=1)[:, None], clean(rows), np.nan)
+    return np.where(chosen.any(axis=1, keepdims=True), clean(rows), np.nan)
 
 
 def refuse_infinite(values: np.ndarray, what: str) -> None:

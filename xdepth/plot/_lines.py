@@ -30,7 +30,7 @@ def flat(array: xr.DataArray, rows: Sequence[Hashable]) -> np.ndarray:
     return array.transpose(*rows).to_numpy().ravel()
 
 
-def names(data: xr.DataArray, rows: Sequence[Hashable], positions: Sequence[int]) -> list[str]:
+def names(data: xr.DataArray, rows: Sequence[Hashable], positions: Any) -> list[str]:
     """What to call the curves at these flat positions, such as "Canberra, 2019"."""
     if not rows:
         return [text(data.name or "the curve")] * len(positions)

@@ -244,10 +244,10 @@ def _shade(ax: Any, x: np.ndarray, lower: np.ndarray, upper: np.ndarray, share: 
     cells = np.concatenate([corners[:-1], corners[1:, ::-1]], axis=1)
     drawn = ~np.isnan(cells).any(axis=(1, 2))
     colours = _grey((share[:-1] + share[1:])[drawn] / 2)
-    cells = PolyCollection(cells[drawn], facecolors=colours, edgecolors=colours, linewidths=0.4)
+    region = PolyCollection(cells[drawn], facecolors=colours, edgecolors=colours, linewidths=0.4)
     alone = isolated(lower)
     ax.vlines(x[alone], lower[alone], upper[alone], _grey(share[alone]), zorder=1)
-    return ax.add_collection(cells)
+    return ax.add_collection(region)
 
 
 def _strip(ax: Any, x: np.ndarray, share: np.ndarray) -> Any:

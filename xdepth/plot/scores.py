@@ -146,7 +146,7 @@ def _magnitude_shape(
     if component is None:
         x = column("mean_outlyingness")
     else:
-        square = (found["mean_outlyingness"] ** 2).sum(component, skipna=False)
+        square = (found["mean_outlyingness"] ** 2).sum([component], skipna=False)
         x, label = np.sqrt(flat(square, found["outlier"].dims)), f"length of the {label}"
     y, cutoff = column("var_outlyingness"), float(found["cutoff"])
     ax.set(xlabel=label, ylabel="variance of outlyingness (shape)")

@@ -46,7 +46,7 @@ def factors(
     )
     n = Field((~np.isnan(depth.array)).sum(tuple(axes.groups()[1]), keepdims=True), "problem")
     level = LEVEL / (1 if frame.component is None else frame.source.sizes[frame.component])
-    rule = partial(_each, shape, fraction, min_central, level, seed(rng))
+    rule = partial(_each, partial(_factor, shape, fraction, min_central, level, seed(rng)))
     (factor,) = sweep(
         rule, [power, m, n], [Output("problem")], axes, whole="problem", name="adjust", tile_size=1
     )
@@ -67,9 +67,8 @@ def _spectrum(
     return (cosines**2).sum(axis=1).reshape(median.shape)
 
 
-def _each(*arguments: Any) -> np.ndarray:
-    *options, power, m, n = arguments
-    return np.array([_factor(*options, *problem) for problem in zip(power, m, n, strict=True)])
+def _each(rule: Any, *tiles: np.ndarray) -> np.ndarray:
+    return np.array([rule(*problem) for problem in zip(*tiles, strict=True)])
 
 
 def _factor(

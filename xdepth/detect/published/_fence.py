@@ -11,9 +11,7 @@ from ..._frame.weighting import ratio
 from ..._kernels.fences import judge
 from ...depths._order import envelope, in_units, refuse_infinite, skim
 from ...depths._sides import rounding
-from ._rules import per_curve
-
-Described = dict[str, tuple[Field, str | dict[str, Any]]]
+from ._rules import Described, per_curve
 
 
 class Verdict(NamedTuple):
@@ -35,7 +33,7 @@ def check_min_central(value: Any) -> int | None:
     """A count, or None for the default."""
     if value is not None and (not isinstance(value, int | np.integer) or value < 1):
         raise ValueError(f"min_central is a number of curves, at least 1, not {value!r}.")
-    return value
+    return None if value is None else int(value)
 
 
 def fence_in(

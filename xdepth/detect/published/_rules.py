@@ -15,6 +15,9 @@ from ..._frame.weighting import ratio
 from ..._kernels.robust import median_mad
 from ...depths._order import dataset, refuse_infinite
 
+#: Fields by name, each with its long name or its attributes.
+Described = dict[str, tuple[Field, str | dict[str, Any]]]
+
 #: Scores of order 1 that differ by less than this are equal but for rounding.
 NOISE = 1e-11
 

@@ -106,7 +106,11 @@ def magnitude_shape(
         "threshold": (threshold, "squared distance above which the curve is flagged"),
         "cutoff": (limit, "threshold at the usual coverage"),
     }
-    attrs = {"long_name": "magnitude-shape outliers", "cutoff": cutoff, "widen": widen}
+    attrs: dict[str, Any] = {
+        "long_name": "magnitude-shape outliers",
+        "cutoff": cutoff,
+        "widen": widen,
+    }
     attrs |= {"directions": None if component is None else directions} | weighting.attrs
     return report(frame, attrs, distance.array > threshold.array, variables)
 
@@ -164,10 +168,12 @@ def _scores(unbiased: bool, sums: np.ndarray) -> np.ndarray:
     return np.concatenate([mean, abs(variance), weight], axis=-1)
 
 
-def _sums(values: np.ndarray, *points: np.ndarray) -> np.ndarray:
+def _sums(
+    values: np.ndarray, median: np.ndarray, scale: np.ndarray, weights: np.ndarray
+) -> np.ndarray:
     refuse_infinite(values, "Directional outlyingness")
     sums = np.zeros((4, values.shape[0], values.shape[2]))
-    standard_sums(values, *points, sums)
+    standard_sums(values, median, scale, weights, sums)
     return np.moveaxis(sums, 0, -1)
 
 

@@ -1,7 +1,7 @@
 """The functional boxplot."""
 
 from collections.abc import Hashable
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import xarray as xr
@@ -13,7 +13,7 @@ from ...depths import _order
 from ...depths._method import Method, level
 from ._adjust import factors
 from ._fence import check_min_central, fence_in
-from ._rules import any_component, report
+from ._rules import Described, any_component, report
 
 __all__ = ["boxplot"]
 
@@ -86,7 +86,8 @@ def boxplot(
     if reference is not None:
         seen = _order.observed_weight(frame.sample_field, points, frame.axes)
     median, _ = _order.typical(frame, frame.sample_field, order, seen)
-    variables = verdict.variables | {
+    variables: Described = {
+        **verdict.variables,
         "domain_outlier": (
             any_component(frame, verdict.alone),
             "whether the curve is observed where no central curve is",
@@ -102,7 +103,11 @@ def boxplot(
             chosen = _as_deep(frame, depth, order[0], chosen)
         variables["curve_depth"] = depth, "depth of the curve"
         variables["central"] = chosen, "whether the curve is central"
-    attrs = {"long_name": "functional boxplot", "factor": factor, "fraction": fraction}
+    attrs: dict[str, Any] = {
+        "long_name": "functional boxplot",
+        "factor": factor,
+        "fraction": fraction,
+    }
     attrs |= {"min_central": min_central, "method": method, "weights": weights}
     return report(frame, attrs, verdict.outside, variables)
 

@@ -21,6 +21,7 @@ from ...depths._order import in_units, refuse_infinite
 from ...depths._sides import both
 from ._rules import (
     NOISE,
+    Described,
     any_component,
     check_factor,
     median_and_scale,
@@ -91,7 +92,8 @@ def muod(
     means = _mean_curves(frame, guide, others)
     found, usual = both(frame, lambda side: _indices(side, guide, means, fit, others, frame))
 
-    flags, variables = [], {}
+    flags = []
+    variables: Described = {}
     for name, index in found.items():
         threshold = upper_limit(frame, usual[name], others.seen, factor).at(fit.seen, widen)
         size = abs(guide.mean) + np.sqrt(guide.variance) if name == "magnitude" else 1
@@ -187,9 +189,10 @@ def _indices(
 
 
 def _regress(values: np.ndarray, *guide: np.ndarray) -> list[np.ndarray]:
+    curve, weights, mean = guide
     refuse_infinite(values, "muod")
     found = np.empty((5, *values.shape[:2]))
-    regression.fit(values, *guide, found)
+    regression.fit(values, curve, weights, mean, found)
     return list(found)
 
 
