@@ -139,6 +139,18 @@ def test_walks_from_one_start_and_days_with_nights():
     assert curves(sun[0]).depth.outliers("t").outlier[0]
 
 
+def test_curves_that_vary_in_few_ways():
+    rng, t = np.random.default_rng(0), np.linspace(0, 1, 100)
+    a, b = rng.normal(size=(2, 6, 100, 1))
+    wave = 0.5 * np.sin(8 * np.pi * t) * (np.arange(100) < 5)[:, None]
+    circles = a * np.sin(2 * np.pi * t) + b * np.cos(2 * np.pi * t)
+    for values in (a + b * t, a * t, circles, circles + 0.05 * rng.normal(size=circles.shape)):
+        da = xr.DataArray(values + wave, dims=("seed", "curve", "t"))
+        found = da.depth.outliers("t", sample="curve").outlier
+        assert found[:, :5].mean() >= 0.9
+        assert found[:, 5:].mean() <= 0.015
+
+
 def test_equal_and_constant_curves():
     values = np.full((12, 20), 288.15)
     assert not curves(values).depth.outliers("t").outlier.any()

@@ -1,7 +1,8 @@
 """The traits of a curve that the default detector judges, and the pointwise moments behind them.
 
-A curve is read as several *series*: its values, and its increments over each of ``offsets``
-places of the flattened grid. The first half of the offsets are short, the second half long.
+A curve is read as several *series*: its values, and its differences over each of ``offsets``
+places of the flattened grid. The offsets come in four equal groups: short and long first
+differences, then short and long second differences.
 Values are (problem, row, point). They are first centred on ``centre`` and divided by ``unit``.
 """
 
@@ -9,13 +10,14 @@ import numpy as np
 
 from .jit import inner, kernel
 
-MAGNITUDE, AMPLITUDE, SPREAD, LOCAL, SWING, NOISE, SPIKE, STUCK, PEAK = range(9)
-TRAITS = 9
+MAGNITUDE, AMPLITUDE, SPREAD, LOCAL, SWING, NOISE, SPIKE, STUCK, PEAK, JITTER, BEND = range(11)
+TRAITS = 11
 #: Further columns: the weight that the traits rest on, how a curve's parts disagree on the first
 #: two traits, and what helps to name an anomaly.
-SEEN, SEEN_AMPLITUDE, SEEN_SWING, SEEN_NOISE = range(9, 13)
-UNSTEADY, UNSTEADY_AMPLITUDE, SHIFTED, SCALED, RETURNS, PEAKED, POINTS = range(13, 20)
-COLUMNS = 20
+SEEN, SEEN_AMPLITUDE, SEEN_SWING, SEEN_NOISE, SEEN_JITTER, SEEN_BEND = range(11, 17)
+UNSTEADY, UNSTEADY_AMPLITUDE, SHIFTED, SCALED, RETURNS, PEAKED, POINTS = range(17, 24)
+COLUMNS = 24
+_SIZES, _SEEN = (NOISE, SWING, JITTER, BEND), (SEEN_NOISE, SEEN_SWING, SEEN_JITTER, SEEN_BEND)
 
 #: A pointwise variance borrows this many degrees of freedom from its neighbours.
 BORROWED = 10.0
@@ -33,12 +35,16 @@ def _residuals(curve: np.ndarray, centre: np.ndarray, unit: float, out: np.ndarr
 
 
 @inner
-def _series(r: np.ndarray, offset: int, out: np.ndarray) -> None:
-    ahead, end = r[offset:], out[r.size - offset :]
-    for t in range(ahead.size):
-        out[t] = ahead[t] - r[t]
-    for t in range(end.size):
-        end[t] = np.nan
+def _series(r: np.ndarray, offsets: np.ndarray, k: int, out: np.ndarray) -> None:
+    ahead = r[offsets[k] :]
+    if 2 * k < offsets.size:
+        for t in range(ahead.size):
+            out[t] = ahead[t] - r[t]
+    else:
+        middle, ahead = ahead, ahead[offsets[k] :]
+        for t in range(ahead.size):
+            out[t] = ahead[t] - 2 * middle[t] + r[t]
+    out[ahead.size :] = np.nan
 
 
 @kernel
@@ -80,7 +86,7 @@ def moments(
             _residuals(values[p, i], centre[p], unit[p], r)
             for k in range(offsets.size + 1):
                 if k:
-                    _series(r, offsets[k - 1], step)
+                    _series(r, offsets, k - 1, step)
                 series = step if k else r
                 count, total, squares = out[p, k, 0], out[p, k, 1], out[p, k, 2]
                 for t in range(r.size):
@@ -180,6 +186,17 @@ def _levels(
 
 
 @inner
+def _add_sizes(z: np.ndarray, w: np.ndarray, squared: bool, out: np.ndarray) -> None:
+    """Short differences are not squared, because a spike has a trait of its own."""
+    total = weight = 0.0
+    for t in range(z.size):
+        total += w[t] * (z[t] * z[t] if squared else abs(z[t]))
+        weight += w[t]
+    out[0] += total
+    out[1] += weight
+
+
+@inner
 def _longest_repeat(curve: np.ndarray, offset: int, w: np.ndarray, runs: np.ndarray) -> float:
     """The most judged increments in a row that are exactly zero."""
     ahead, ties = curve[offset:], 0
@@ -214,7 +231,7 @@ def describe(
     """
     points = values.shape[2]
     r, step, work = np.empty(points), np.empty(points), np.empty((4, points))
-    sums = np.empty((sizes.shape[1], 6))
+    sums, totals = np.empty((sizes.shape[1], 6)), np.empty((4, 2))
     for p in range(values.shape[0]):
         for i in range(values.shape[1]):
             row, own = out[p, i], 1.0 * member[p, i]
@@ -222,33 +239,31 @@ def describe(
             _standardise(r, model[p, 0], own, work)
             _levels(r, pattern[p], work, blocks, sizes[p], sums, row)
 
-            fine = fine_weight = coarse = coarse_weight = peak = run = 0.0
+            totals[:] = 0.0
+            peak = run = 0.0
             for k in range(offsets.size):
-                _series(r, offsets[k], step)
+                _series(r, offsets, k, step)
                 _standardise(step, model[p, k + 1], own, work)
-                z, w, others = work[0], work[1], work[3]
-                if 2 * k >= offsets.size:
-                    for t in range(points):
-                        coarse += w[t] * z[t] * z[t]
-                        coarse_weight += w[t]
+                group = 4 * k // offsets.size
+                _add_sizes(work[0], work[1], group % 2 == 1, totals[group])
+                if group:
                     continue
                 high = low = 0.0
                 for t in range(points):
-                    fine += w[t] * abs(z[t])  # Not squared: a spike has a trait of its own.
-                    fine_weight += w[t]
-                    trusted = z[t] * others[t] / (others[t] + 1)
+                    trusted = work[0, t] * work[3, t] / (work[3, t] + 1)
                     high, low = max(high, trusted), min(low, trusted)
                 if max(high, -low) > peak:
                     peak = max(high, -low)
                     row[RETURNS] = min(high, -low) / peak
-                run = max(run, _longest_repeat(values[p, i], offsets[k], w, step))
-            if coarse_weight > 0:
-                row[SWING], row[SEEN_SWING] = np.log(coarse / coarse_weight + _PAD), coarse_weight
-            if fine_weight > 0:
-                noise = np.pi / 2 * (fine / fine_weight) ** 2
-                row[NOISE], row[SEEN_NOISE] = np.log(noise + _PAD), fine_weight
-                row[SPIKE] = np.log(peak * peak / (noise + 3 * _PAD) + 1)
-                row[STUCK] = np.log(run + 3)
+                run = max(run, _longest_repeat(values[p, i], offsets[k], work[1], step))
+
+            for group in range(4):
+                size = totals[group, 0] / totals[group, 1]
+                size = size if group % 2 else np.pi / 2 * size * size
+                row[_SIZES[group]], row[_SEEN[group]] = np.log(size + _PAD), totals[group, 1]
+                if group == 0 and size == size:
+                    row[SPIKE] = np.log(peak * peak / (size + 3 * _PAD) + 1)
+                    row[STUCK] = np.log(run + 3)
 
 
 @kernel

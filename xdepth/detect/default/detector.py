@@ -33,7 +33,7 @@ def outliers(
     """Find the odd curves, and say what is odd about each.
 
     Values and increments are standardised at each grid point against the other curves, and each
-    curve is reduced to nine traits, such as its mean level, its amplitude and its largest jump.
+    curve is reduced to eleven traits, such as its mean level, its amplitude and its largest jump.
     Each trait gets fences from a robust fit that allows for skewness, heavy tails and a small
     sample. The cost is O(nT log n), and nothing is random.
 

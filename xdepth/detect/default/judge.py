@@ -17,21 +17,25 @@ _RULES = {
     tr.AMPLITUDE: (tr.SEEN_AMPLITUDE, 1e-6, 0.15, 0.15),
     tr.SPREAD: (tr.SEEN, 0.05, 0, 0.06),
     tr.LOCAL: (tr.SEEN, 0.1, 0, 0.05),
-    tr.SWING: (tr.SEEN_SWING, 0.05, 0, 0.14),
-    tr.NOISE: (tr.SEEN_NOISE, 0.06, 0.02, 0.12),
+    tr.SWING: (tr.SEEN_SWING, 0.05, 0, 0.11),
+    tr.NOISE: (tr.SEEN_NOISE, 0.06, 0.02, 0.1),
     tr.SPIKE: (tr.SEEN_NOISE, 0.1, 0, 0.03),
     tr.STUCK: (tr.SEEN_NOISE, 0.2, 0, 0.02),
-    tr.PEAK: (tr.SEEN, 0.03, 0, 0.06),
+    tr.PEAK: (tr.SEEN, 0.03, 0, 0.03),
+    tr.JITTER: (tr.SEEN_JITTER, 0.06, 0, 0.03),
+    tr.BEND: (tr.SEEN_BEND, 0.06, 0, 0.05),
 }
 _SEEN = [rule[0] for rule in _RULES.values()]
 _FLOORS = np.array([rule[1] for rule in _RULES.values()])
 _SHARES = np.array([rule[2:] for rule in _RULES.values()])
 #: Seeing less of a curve makes a mean noisier, but cannot raise a maximum.
-_AVERAGED = np.isin(range(tr.TRAITS), [tr.SPREAD, tr.SWING, tr.NOISE])
+_AVERAGED = np.isin(range(tr.TRAITS), [tr.SPREAD, tr.SWING, tr.NOISE, tr.JITTER, tr.BEND])
 _LINEAR = slice(tr.MAGNITUDE, tr.AMPLITUDE + 1)
 _SHAPE = slice(tr.SPREAD, tr.SWING + 1)
 #: A curve is too smooth only below about 0.4 of the usual noise, since calm is seldom a fault.
 _CALM = 1.6
+#: Second differences are too large only from 1.5 times the usual size, however long the curves.
+_BENT = 0.8
 
 
 def judge(sample: Field, data: Field, axes: Axes, level: float, points: int) -> list[Field]:
@@ -82,6 +86,12 @@ def _limits(level: float, points: int, rows: np.ndarray) -> np.ndarray:
     bulk.fences(apart, floors, chances, bulk.SHAPES, out)
     out = out.reshape(-1, tr.TRAITS, 3).swapaxes(1, 2)
     out[:, 1, tr.NOISE] = np.maximum(out[:, 1, tr.NOISE], _CALM)
+    # Curves that differ in one or two ways only tie their traits together, so that what is left
+    # of one, given another, has hardly any bulk but a long tail.
+    out[:, 2, _SHAPE] = np.maximum(out[:, 2, _SHAPE], 1.5 * volatile[:, _SHAPE])
+    least = np.fmax(1.5 * np.sqrt(variance[:, tr.SPREAD]), 0.3)
+    out[:, 2, tr.PEAK] = np.maximum(out[:, 2, tr.PEAK], least)
+    out[:, 2, tr.JITTER :] = np.maximum(out[:, 2, tr.JITTER :], _BENT)
     return np.concatenate([out, terms], axis=1)
 
 

@@ -19,6 +19,7 @@ def name_kinds(columns: np.ndarray, scores: np.ndarray, apart: np.ndarray) -> np
     sudden = out[tr.SPIKE] & ((columns[tr.SPIKE] > np.log(25)) | (worst == tr.SPIKE))
     noisy = out[tr.NOISE] & (apart[tr.NOISE] > 0)
     rough = noisy & ~(columns[tr.SWING] > columns[tr.NOISE])
+    rough |= out[tr.JITTER] & ~noisy & ~(columns[tr.BEND] > columns[tr.JITTER])
     shifted = columns[tr.SHIFTED] > 0.5
     scaled = (columns[tr.SCALED] > 0.5) | (out.sum(axis=0) == 1)
     accounts = [

@@ -33,24 +33,31 @@ class Layout:
         """The tile with its grid points in this layout."""
         return tile if self.order is None else tile.take(self.order, axis)
 
-    def steps(self) -> list[tuple[int, int]]:
-        """The axis and lag of each increment: all the short ones, then all the long ones."""
-        axes = [(axis, n) for axis, n in enumerate(self.shape) if n > 1]
-        return [(axis, 1) for axis, _ in axes] + [(axis, _long(n)) for axis, n in axes]
+    def steps(self) -> list[tuple[int, int, int]]:
+        """The axis, lag and order of each difference, grouped as ``_kernels.traits`` reads them."""
+        return [
+            (axis, _long(n) if long else 1, order)
+            for order in (1, 2)
+            for long in (False, True)
+            for axis, n in enumerate(self.shape)
+            if n > 1
+        ]
 
     def offsets(self) -> np.ndarray:
-        """The increments' lags in the flattened grid."""
-        lags = [lag * math.prod(self.shape[axis + 1 :]) for axis, lag in self.steps()]
+        """The differences' lags in the flattened grid."""
+        lags = [lag * math.prod(self.shape[axis + 1 :]) for axis, lag, _ in self.steps()]
         return np.array(lags, np.int64)
 
     def series_weights(self, weights: np.ndarray) -> np.ndarray:
-        """Weights (problem, series, point): an increment has the smaller one of its two ends."""
+        """Weights (problem, series, point): a difference has the smallest one of its points."""
         grid = weights.reshape(-1, *self.shape)
         out = np.zeros((len(grid), len(self.steps()) + 1, *self.shape))
         out[:, 0] = grid
-        for k, (axis, lag) in enumerate(self.steps(), 1):
-            along, target = grid.swapaxes(axis + 1, -1), out[:, k].swapaxes(axis + 1, -1)
-            target[..., :-lag] = np.minimum(along[..., :-lag], along[..., lag:])
+        for k, (axis, lag, order) in enumerate(self.steps(), 1):
+            least = grid.swapaxes(axis + 1, -1)
+            for _ in range(order):
+                least = np.minimum(least[..., :-lag], least[..., lag:])
+            out[:, k].swapaxes(axis + 1, -1)[..., : least.shape[-1]] = least
         return out.reshape(*out.shape[:2], -1)
 
     def blocks(self) -> tuple[np.ndarray, int]:

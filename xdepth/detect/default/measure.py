@@ -18,7 +18,9 @@ from .layout import Layout
 
 _POINT, _PROBLEM = Output("point"), Output("problem")
 #: No point's scale is below this share of the mean scale, as where all curves start from 0.
-_FLOOR = 0.05
+_FLOOR = 0.1
+#: How many times its sampling variance the centre's variation must be.
+_CLEAR = 15
 
 
 def measure(
@@ -124,6 +126,9 @@ def _model(
     precision = trust * (freedom[:, 0] + traits.BORROWED) / squares[:, 0]
     level = (precision * (pattern + mean[:, 0])).sum(axis=1)
     pattern -= (level / np.maximum(precision.sum(axis=1), 1e-300))[:, None]
+    # A centre that is flat but for sampling noise has no amplitude.
+    strength = (precision * (pattern + mean[:, 0]) ** 2).sum(axis=1)
+    pattern[strength < _CLEAR * np.where(trust > 0, weights[:, 0], 0).sum(axis=1)] = np.nan
     blocks, number = layout.blocks()
     slots = blocks + number * np.arange(len(trust))[:, None]
     sizes = np.bincount(slots.ravel(), trust.ravel(), number * len(trust)).reshape(-1, number)
