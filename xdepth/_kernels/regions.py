@@ -42,28 +42,32 @@ def half_region(curves: np.ndarray, sample: np.ndarray) -> np.ndarray:
 def _narrow(ranks: np.ndarray, n: int, sets: np.ndarray) -> int:
     """Apply packed ranks (point, row): the curves are the first rows, the sample the last n."""
     u = np.uint64
-    q, rows = sets.shape[0], ranks.shape[1]
+    # The width is read from the array: with a constant, the loops are unrolled, not vectorised.
+    q, rows, words = sets.shape[0], ranks.shape[1], sets.shape[2]
     first, flat = rows - n, sets.reshape(-1)
-    lower = np.zeros((rows + 1) * _WORDS, np.int64)  # Set k: the sample among the k lowest rows.
+    lower = np.zeros((rows + 1) * words, np.int64)  # Set k: the sample among the k lowest rows.
     order, taken = np.empty(rows, np.int32), np.empty(rows, np.int32)
+    running = np.empty(words, np.int64)
     for t in range(ranks.shape[0]):
-        taken[:] = 0
+        taken[:], running[:] = 0, 0
         for i in range(rows):
             below = u(np.int32(ranks[t, i]))
             order[below + u(taken[below])] = i - first
             taken[below] += 1
         for k in range(rows):
             j = order[k]
-            word, bit = j >> 6, 1 << (j & 63)
-            for w in range(_WORDS):
-                lower[u((k + 1) * _WORDS + w)] = lower[u(k * _WORDS + w)] | (bit if w == word else 0)
+            word, bit, at = j >> 6, 1 << (j & 63), u((k + 1) * words)
+            for w in range(words):
+                running[w] |= bit if w == word else 0
+                lower[at + u(w)] = running[w]
         for i in range(q):
-            under = np.int32(ranks[t, i]) * _WORDS
-            upto = (rows - np.int32(ranks[t, i] >> 32)) * _WORDS
-            for w in range(_WORDS):
-                flat[u(2 * i * _WORDS + w)] &= ~lower[u(under + w)]
-            for w in range(_WORDS):
-                flat[u((2 * i + 1) * _WORDS + w)] &= lower[u(upto + w)]
+            under = u(np.int32(ranks[t, i]) * words)
+            upto = u((rows - np.int32(ranks[t, i] >> 32)) * words)
+            above, beneath = u(2 * i * words), u((2 * i + 1) * words)
+            for w in range(words):
+                flat[above + u(w)] &= ~lower[under + u(w)]
+            for w in range(words):
+                flat[beneath + u(w)] &= lower[upto + u(w)]
     left = 0
     for k in range(flat.size):
         left += ones(flat[k])

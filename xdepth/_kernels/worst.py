@@ -1,8 +1,9 @@
 """Compare curves by their most extreme points.
 
-A curve's *keys* are its points in order of pointwise level, each packed as
-``float32 bits << 32 | point``. Unobserved points come last. Two curves are compared only at the
-points that both have.
+A curve's *keys* are its points in order of pointwise level, with the level in the high half of
+each key and the point in the low half. A level is a count in 32-bit keys, and the bits of a float32
+in 64-bit ones. Unobserved points come last. Two curves are compared only at the points that both
+have.
 """
 
 import numpy as np
@@ -10,8 +11,6 @@ import numpy as np
 from .clean import clean
 from .jit import inner, kernel
 
-_GAP = 0x7FC00000
-_POINT = 0xFFFFFFFF
 _BLOCK = 1024
 
 #: Kinds of level. The first three are twice the mid-rank, less one, from the nearer end, from
@@ -34,49 +33,44 @@ def levels(
                 out[p, t, i] = np.float32(np.int32(size - less)) if counted & (b >= 0) else np.nan
 
 
-def keys(levels: np.ndarray, most: int | None) -> np.ndarray:
-    """Sorted keys of non-negative levels (problem, row, point).
+def key_dtype(most: int | None, points: int) -> type:
+    """Narrow keys, which sort twice as fast, if the levels are counts up to a small ``most``."""
+    return np.int32 if most is not None and most < 0x7FFF and points <= 0x10000 else np.int64
 
-    If they are whole numbers up to ``most``, they may fit in 32 bits, which sort twice as fast.
-    """
-    points, out = levels.shape[2], np.empty(levels.shape, np.int64)
-    shift = (points - 1).bit_length()
-    if (
-        most is not None
-        and levels.dtype == np.float32
-        and most + 1 < min(1 << 31 >> shift, 1 << 24)
-    ):
-        narrow = np.empty(levels.shape, np.int32)
-        _pack_narrow(np.ascontiguousarray(levels.transpose(0, 2, 1)), most + 1, shift, narrow)
-        narrow.sort()
-        _widen(narrow.reshape(-1), most + 1, shift, out.reshape(-1))
+
+@inner
+def _layout(keys: np.ndarray) -> tuple[int, int, int]:
+    """The shift that gives a key's level, the mask that gives its point, and a gap's level."""
+    shift = 4 * keys.itemsize
+    return shift, (1 << shift) - 1, (1 << shift - 1) - 1
+
+
+def keys(dtype: type, levels: np.ndarray) -> np.ndarray:
+    """Sorted keys of non-negative levels (problem, row, point)."""
+    out = np.empty(levels.shape, dtype)
+    if dtype == np.int32:
+        _pack_counts(levels.transpose(0, 2, 1), out)
     else:
-        out[...] = clean(levels, np.float32).view(np.int32) & 0x7FFFFFFF
+        levels = abs(clean(levels, np.float32))
+        out[...] = np.where(levels == levels, levels.view(np.int32), 0x7FFFFFFF)
         out <<= 32
-        out |= np.arange(points)
-        out.sort()
+        out |= np.arange(levels.shape[2])
+    out.sort()
     return out
 
 
 @kernel
-def _pack_narrow(levels: np.ndarray, gap: int, shift: int, out: np.ndarray) -> None:
-    """Levels are (problem, point, row)."""
-    line = np.empty(levels.shape[2], np.int32)
+def _pack_counts(levels: np.ndarray, out: np.ndarray) -> None:
+    """Transpose levels (problem, point, row) into keys, a few rows at a time."""
     for p in range(levels.shape[0]):
-        for t in range(levels.shape[1]):
-            for i in range(line.size):
-                level = levels[p, t, i]
-                line[i] = np.int32(level if level == level else np.float32(gap)) << shift | t
-            for i in range(line.size):
-                out[p, i, t] = line[i]
-
-
-@kernel
-def _widen(narrow: np.ndarray, gap: int, shift: int, out: np.ndarray) -> None:
-    for k in range(narrow.size):
-        level = np.int32(narrow[k] >> shift)
-        bits = _GAP if level == gap else np.int64(np.float32(level).view(np.int32))
-        out[k] = bits << 32 | narrow[k] & ((1 << shift) - 1)
+        for start in range(0, levels.shape[2], 64):
+            for t in range(levels.shape[1]):
+                for k in range(min(64, levels.shape[2] - start)):
+                    i = np.uint64(start + k)
+                    level = levels[p, t, i]
+                    out[p, i, t] = (
+                        np.int32(level if level == level else np.float32(0x7FFF)) << 16 | t
+                    )
 
 
 @inner
@@ -85,26 +79,27 @@ def _compare(
 ) -> int:
     """-1 if x is the more extreme, 1 if y is, and 0 if they are equally so."""
     u = np.uint64
+    shift, point, gap = _layout(x)
     i, j, size = 0, 0, x.size
     while True:
-        while i < size and x[u(i)] >> 32 < _GAP and not in_y[u(x[u(i)] & _POINT)]:
+        while i < size and x[u(i)] >> shift < gap and not in_y[u(x[u(i)] & point)]:
             i += 1
-        while j < size and y[u(j)] >> 32 < _GAP and not in_x[u(y[u(j)] & _POINT)]:
+        while j < size and y[u(j)] >> shift < gap and not in_x[u(y[u(j)] & point)]:
             j += 1
         if i == size or j == size:
             return 0
-        level = x[u(i)] >> 32
-        if level != y[u(j)] >> 32:
-            return -1 if level < y[u(j)] >> 32 else 1
-        if level >= _GAP:
+        level = x[u(i)] >> shift
+        if level != y[u(j)] >> shift:
+            return -1 if level < y[u(j)] >> shift else 1
+        if level >= gap:
             return 0
         ours = theirs = 0.0
-        while i < size and x[u(i)] >> 32 == level:
-            t = u(x[u(i)] & _POINT)
+        while i < size and x[u(i)] >> shift == level:
+            t = u(x[u(i)] & point)
             ours += weights[t] * in_y[t]
             i += 1
-        while j < size and y[u(j)] >> 32 == level:
-            t = u(y[u(j)] & _POINT)
+        while j < size and y[u(j)] >> shift == level:
+            t = u(y[u(j)] & point)
             theirs += weights[t] * in_x[t]
             j += 1
         if abs(ours - theirs) > 1e-9 * (ours + theirs):
@@ -116,15 +111,20 @@ def _order(sample: np.ndarray, weights: np.ndarray, order: np.ndarray) -> None:
     """Merge-sort the complete curves that ``order`` lists, the most extreme first."""
     every = np.ones(weights.size, np.bool_)
     n, width, spare = order.size, 1, np.empty_like(order)
+    lowest = sample[:, 0] >> 4 * sample.itemsize
     while width < n:
         for start in range(0, n, 2 * width):
             middle, end = min(start + width, n), min(start + 2 * width, n)
             a, b = start, middle
             for k in range(start, end):
-                if b == end or (
-                    a < middle
-                    and _compare(sample[order[a]], sample[order[b]], every, every, weights) <= 0
-                ):
+                first = b == end
+                if a < middle and b < end:
+                    x, y = order[a], order[b]
+                    first = lowest[x] < lowest[y] or (
+                        lowest[x] == lowest[y]
+                        and _compare(sample[x], sample[y], every, every, weights) <= 0
+                    )
+                if first:
                     spare[k] = order[a]
                     a += 1
                 else:
@@ -167,7 +167,8 @@ def _differ(sample: np.ndarray, weights: np.ndarray, order: np.ndarray, out: np.
 
 def observed(keys: np.ndarray) -> np.ndarray:
     """Which curves have any point."""
-    return keys[:, 0] >> 32 < _GAP
+    shift, _, gap = _layout(keys)
+    return keys[:, 0] >> shift < gap
 
 
 def sortable(keys: np.ndarray, weights: np.ndarray, order: np.ndarray) -> np.ndarray:
@@ -176,7 +177,8 @@ def sortable(keys: np.ndarray, weights: np.ndarray, order: np.ndarray) -> np.nda
 
 
 def _complete(keys: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    return keys[:, max(np.count_nonzero(weights) - 1, 0)] >> 32 < _GAP
+    shift, _, gap = _layout(keys)
+    return keys[:, max(np.count_nonzero(weights) - 1, 0)] >> shift < gap
 
 
 def standing(
@@ -210,9 +212,10 @@ def _points(keys: np.ndarray) -> np.ndarray:
 
 @kernel
 def _unpack(keys: np.ndarray, seen: np.ndarray) -> None:
+    shift, point, gap = _layout(keys)
     for i in range(keys.shape[0]):
         for k in range(keys.shape[1]):
-            seen[i, np.uint64(keys[i, k] & _POINT)] = keys[i, k] >> 32 < _GAP
+            seen[i, np.uint64(keys[i, k] & point)] = keys[i, k] >> shift < gap
 
 
 @kernel
@@ -269,13 +272,13 @@ def _vote(
 
 
 def infimum(curves: np.ndarray, sample: np.ndarray) -> np.ndarray:
-    """Each curve's least level, relative to the sample's least levels on the same points."""
+    """Each curve's least level, relative to the sample's on the same points. Keys are wide."""
     curves, sample = np.ascontiguousarray(curves), np.ascontiguousarray(sample)
     sums, ours = np.zeros((2, len(curves))), _points(curves)
     for start in range(0, len(sample), _BLOCK):
         block = sample[start : start + _BLOCK]
         _least(curves, block, ours, _points(block), sums)
-    least = (sample[:, 0] >> 32).astype(np.int32).view(np.float32)
+    least = (sample[:, 0] >> _layout(sample)[0]).astype(np.int32).view(np.float32)
     least = least[least == least].astype(np.float64)
     if not least.size:
         return np.full(len(curves), np.nan)
@@ -284,11 +287,12 @@ def infimum(curves: np.ndarray, sample: np.ndarray) -> np.ndarray:
 
 @inner
 def _first(keys: np.ndarray, allowed: np.ndarray) -> float:
+    shift, point, gap = _layout(keys)
     for key in keys:
-        if key >> 32 >= _GAP:
+        if key >> shift >= gap:
             break
-        if allowed[np.uint64(key & _POINT)]:
-            return np.int32(key >> 32).view(np.float32)
+        if allowed[np.uint64(key & point)]:
+            return np.int32(key >> shift).view(np.float32)
     return np.float32(0)
 
 

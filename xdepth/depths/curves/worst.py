@@ -262,9 +262,11 @@ def _lowest(depths: np.ndarray) -> np.ndarray:
 
 
 def _keys(domain: Domain, levels: tuple[Field, Field], most: int | None) -> tuple[Field, Field]:
+    dtype = worst.key_dtype(most, domain.frame.points)
+
     def step(field: Field) -> Field:
-        fields, output = [field._replace(raw=True)], [Output("value", dtype=np.int64)]
-        (keys,) = domain.sweep(partial(worst.keys, most=most), fields, output, "curve", 1 << 19)
+        fields, output = [field._replace(raw=True)], [Output("value", dtype=dtype)]
+        (keys,) = domain.sweep(partial(worst.keys, dtype), fields, output, "curve", 3 << 16)
         return keys._replace(raw=True)
 
     own = step(levels[0])
