@@ -1,0 +1,204 @@
+"""Every public method keeps the promises of docs/keywords.md, or refuses clearly."""
+
+import inspect
+from functools import cache
+
+import numpy as np
+import pandas as pd
+import pytest
+import xarray as xr
+
+import xdepth
+from tests.support import nothing_computed
+
+SITES, YEARS = ["a", "b"], np.arange(2000, 2030)
+
+
+def labelled(values, **last):
+    da = xr.DataArray(
+        values, {"site": SITES, "year": YEARS, **last}, name="x", attrs={"units": "K"}
+    )
+    return da.assign_coords(height=("site", [5, 900]))
+
+
+@cache
+def given(kind):
+    """An input of each kind, with the dimension that the method works along."""
+    rng = np.random.default_rng(0)
+    if kind in ("complete", "curves"):
+        values = rng.normal(size=(2, 30, 12)).cumsum(axis=-1).round(1)
+        values[0, 3] += 20
+        if kind == "curves":
+            values[rng.random(values.shape) < 0.1] = np.nan
+        return labelled(values, t=np.arange(12) / 2), "t"
+    if kind == "joint":
+        values = rng.normal(size=(2, 30, 6, 2)).round(2)
+        return labelled(values, t=np.arange(6), part=["u", "v"]), "t"
+    if kind == "cloud":
+        return labelled(rng.standard_t(4, size=(2, 30, 2)).round(2), axis=["u", "v"]), "axis"
+    if kind == "days":
+        return labelled(rng.normal(size=(2, 30, 366)).round(1), day=np.arange(1, 367)), "day"
+    if kind == "densities":
+        return given("days")[0].depth.densities("day", support=(-5, 5), knots=2), "value"
+    return labelled(
+        rng.normal(size=(2, 30, 40)), time=pd.date_range("2000-12-10", periods=40)
+    ), "time"
+
+
+def each(kind, names, **options):
+    return dict.fromkeys(names.split(), (kind, options))
+
+
+YEARLY = {"sample": "year"}
+BASELINE = given("curves")[0].isel(year=slice(5, None)).rename(year="member")
+CASES = {
+    **each("curves", "mbd integrated fraiman_muniz total_variation mei mhi pointwise", **YEARLY),
+    **each("curves", "modified_half_region shape_variation extremal extreme_rank_length", **YEARLY),
+    **each("curves", "infimal linfinity modal coverage", **YEARLY),
+    **each("curves", "random_projection", directions=20, **YEARLY),
+    **each("curves", "deepest central_region trimmed_mean depth_rank scale_curve", **YEARLY),
+    **each("curves", "outliers boxplot outliergram magnitude_shape tvd_outliers muod", **YEARLY),
+    **each("curves", "control_chart envelope_test", reference=BASELINE, sample="member"),
+    **each("curves", "rank_test", group=xr.DataArray(YEARS % 2, {"year": YEARS}), **YEARLY),
+    **each("curves", "to_grid", grid=[0.25, 1.0, 3.0]),
+    **each("complete", "band half_region", **YEARLY),
+    **each("joint", "simplicial_band", component="part", **YEARLY),
+    **each("cloud", "halfspace simplicial spatial zonoid mahalanobis projection oja lp", **YEARLY),
+    **each("cloud", "majority peeling likelihood weighted_halfspace bagplot hill ics", **YEARLY),
+    **each("cloud", "ics_outliers", simulations=50, **YEARLY),
+    **each("days", "densities", support=(-5, 5)),
+    **each("densities", "clr inverse_clr quantile_function log_quantile_density"),
+    **each("densities", "bayes_mean", **YEARLY),
+    **each("densities", "density_trend"),
+    **each("series", "fold"),
+}
+#: They return scikit-fda's objects, and have tests of their own.
+CONVERSIONS = {"to_fdatagrid", "to_fdatairregular", "to_fdatabasis"}
+
+every_method = pytest.mark.parametrize("name", CASES)
+
+
+def source(name):
+    da = given(CASES[name][0])[0]
+    return da.rename(year="member") if name == "fold" else da
+
+
+def call(name, data, dim=None):
+    kind, options = CASES[name]
+    dim = dim or ("year" if name == "density_trend" else given(kind)[1])
+    return getattr(data.xdepth, name)(dim, **options)
+
+
+@cache
+def expected(name):
+    return call(name, source(name))
+
+
+def variables(result):
+    return result if isinstance(result, xr.Dataset) else result.to_dataset(name="result")
+
+
+def same(actual, wanted):
+    actual, wanted = variables(actual), variables(wanted)
+    xr.testing.assert_allclose(actual, wanted, rtol=1e-7, atol=1e-9, check_dim_order=False)
+
+
+def test_every_method_is_listed():
+    methods = {name for name, _ in inspect.getmembers(xr.DataArray.depth, inspect.isfunction)}
+    assert {name for name in methods if name[0] != "_"} == set(CASES) | CONVERSIONS
+
+
+@every_method
+def test_help(name):
+    text = getattr(xdepth, name).__doc__
+    assert ">>>" in text and "{shared}" not in text
+    for parameter in inspect.signature(getattr(xdepth, name)).parameters:
+        assert parameter in text
+
+
+@every_method
+def test_labels_and_unchanged_input(name):
+    data = source(name).copy(deep=True)
+    data.values.flags.writeable = False
+    result = call(name, data)
+    xr.testing.assert_identical(data, source(name))
+    xr.testing.assert_identical(result, expected(name))
+    xr.testing.assert_identical(result.height.variable, data.height.variable)
+    for key, variable in variables(result).data_vars.items():
+        assert key != "depth"
+        # These two only rearrange the data, which stays what its own attributes say.
+        assert variable.attrs["units" if name in ("fold", "to_grid") else "long_name"]
+
+
+@every_method
+def test_any_order_of_dimensions(name):
+    flipped = source(name).transpose()
+    result = call(name, flipped)
+    same(result, expected(name))
+    for variable in variables(result).data_vars.values():
+        kept = [dim for dim in variable.dims if dim in flipped.dims]
+        assert kept == [dim for dim in flipped.dims if dim in kept]
+
+
+@every_method
+def test_lazy_and_equal_however_chunked(name):
+    data = source(name)
+    chunks = {dim: size // 3 + 1 for dim, size in data.sizes.items()}
+    with nothing_computed():
+        lazy = call(name, data.chunk(chunks))
+    assert all(variable.chunks is not None for variable in variables(lazy).data_vars.values())
+    same(lazy.compute(), expected(name))
+
+
+@pytest.mark.parametrize("fill", [np.nan, 9.969209968386869e36], ids=["NaN", "netCDF fill"])
+@every_method
+def test_a_problem_never_observed_spares_the_rest(name, fill):
+    data = source(name).copy()
+    data[0] = fill
+    result = variables(call(name, data))
+    same(result.isel(site=[1]), variables(expected(name)).isel(site=[1]))
+    for variable in result.isel(site=0).data_vars.values():
+        assert variable.dtype.kind != "f" or not (abs(variable) > 1e30).any()
+    assert "outlier" not in result or not result.outlier.isel(site=0).any()
+
+
+@pytest.mark.parametrize(
+    "name", [n for n, case in CASES.items() if case[1] == YEARLY and n != "hill"]
+)
+def test_a_curve_never_observed_changes_nothing(name):
+    result = variables(call(name, source(name).reindex(year=[1999, *YEARS])))
+    if "year" in result.dims:
+        assert "outlier" not in result or not result.outlier.sel(year=1999).any()
+        result = result.drop_sel(year=1999)
+    same(result, expected(name))
+
+
+@pytest.mark.filterwarnings("ignore:The data type .* does not have a Zarr V3 specification")
+@every_method
+def test_saves_to_netcdf_and_zarr(name, tmp_path):
+    result = variables(expected(name))
+    result.to_netcdf(tmp_path / "result.nc")
+    result.to_zarr(tmp_path / "result.zarr", consolidated=False)
+    xr.testing.assert_equal(xr.load_dataset(tmp_path / "result.nc"), result)
+    xr.testing.assert_equal(xr.open_zarr(tmp_path / "result.zarr", consolidated=False), result)
+
+
+@every_method
+def test_errors_name_the_cause(name):
+    data = source(name)
+    with pytest.raises(ValueError, match="'nothing'"):
+        call(name, data, "nothing")
+    with pytest.raises(TypeError, match="complex"):
+        call(name, data.copy(data=data.values + 1j))
+    with pytest.raises(ValueError, match="empty"):
+        call(name, data.isel(site=slice(0)))
+
+
+@every_method
+def test_dataset(name):
+    ds = xr.Dataset({"x": source(name)})
+    if isinstance(expected(name), xr.DataArray):
+        xr.testing.assert_equal(call(name, ds)["x"], expected(name))
+    else:
+        with pytest.raises(TypeError, match=r"ds\[name\]"):
+            call(name, ds)
