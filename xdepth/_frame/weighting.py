@@ -135,7 +135,9 @@ def ratio(total: Any, weight: Any) -> Any:
 
 
 def _seen(values: np.ndarray) -> np.ndarray:
-    return ~np.isnan(values).all(axis=1)
+    """A point of a joint curve needs every component."""
+    gaps = np.isnan(values)
+    return ~(gaps.any(axis=3) if gaps.ndim == 4 else gaps).all(axis=1)
 
 
 def _along(values: Any, dims: tuple[Hashable, ...], data: xr.DataArray, owner: str) -> xr.DataArray:
