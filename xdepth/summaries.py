@@ -1,7 +1,7 @@
 """The typical curves of a sample, and where a curve stands among them."""
 
 from collections.abc import Hashable, Sequence
-from functools import partial
+from functools import partial, wraps
 from numbers import Real
 from typing import Any
 
@@ -10,13 +10,33 @@ import xarray as xr
 
 from ._engine import Field, Output, Ranks, is_lazy, sweep, sweep_ranks
 from ._frame import Dims, Frame, Weights, maps_over_variables, needs_one_variable
+from ._frame.public import Mapped, P
 from ._frame.weighting import grid_weights, ratio
 from .depths import _order
 from .depths._method import Method, level
+from .inference import control_chart
 
 __all__ = ["central_region", "deepest", "depth_rank", "trimmed_mean"]
 
 
+def _labels_per_variable(mapped: Mapped[P]) -> Mapped[P]:
+    """In a Dataset each variable has its own deepest curve, and so labels of its own."""
+
+    def renamed(data: xr.DataArray, *args: Any, **kwargs: Any) -> xr.DataArray:
+        curve = mapped(data, *args, **kwargs)
+        own = [n for n in curve.coords if n not in data.coords or data[n].dims != curve[n].dims]
+        return curve.rename({name: f"{data.name}_{name}" for name in own})
+
+    each = maps_over_variables(wraps(mapped)(renamed))
+
+    @wraps(mapped)
+    def public(data: Any, *args: Any, **kwargs: Any) -> Any:
+        return (each if isinstance(data, xr.Dataset) else mapped)(data, *args, **kwargs)
+
+    return public
+
+
+@_labels_per_variable
 @maps_over_variables
 def deepest(
     data: xr.DataArray,
@@ -44,7 +64,8 @@ def deepest(
         The curve itself, gaps included, with its labels as coordinates (its position, along a
         dimension without labels). Where a problem has no curve with a depth, the values are NaN
         and the labels NaN, NaT or empty text. Integer labels become floats to allow for that,
-        always so for several chunked problems.
+        always so for several chunked problems. In a Dataset, the labels are named after their
+        variable, as in ``tasmax_year``.
 
     Examples
     --------
@@ -58,7 +79,7 @@ def deepest(
     seen = _order.observed_weight(frame.data, grid_weights(frame, weights), frame.axes)
     curve, at = _order.typical(frame, frame.data, order, seen)
     attrs = _described(frame, "deepest curve", method, weights)
-    position = frame.label(at, "position", {}, without=component).variable
+    position = frame.variable(at, {}, without=component)
     curve = curve.holding(curve.array.astype(np.result_type(frame.source.dtype, np.float32)))
     return frame.label(curve, "deepest", attrs).assign_coords(_labels(frame, position))
 
@@ -190,6 +211,7 @@ def depth_rank(
     data: xr.DataArray,
     dim: Dims,
     *,
+    calibrated: bool = False,
     method: Method = "mbd",
     sample: Dims | None = None,
     reference: xr.DataArray | None = None,
@@ -202,9 +224,16 @@ def depth_rank(
     it means the same for every method and sample: with ``reference``, 0.05 says that a new year is
     as unusual as the oddest 5% of the baseline.
 
+    A baseline curve counts itself in its depth and a new one does not, so against a few decades of
+    daily values most ordinary years rank near 0. For such data pass ``calibrated=True``.
+
     Parameters
     ----------
     {shared}
+    calibrated : bool, default False
+        Score the reference's curves as if they were new too, as ``control_chart`` does. The rank
+        is then ``(1 + count) / (1 + n)``, and uniform for ordinary new curves. It takes about ten
+        times as long, and longer with gaps. Without a reference it changes nothing.
 
     Returns
     -------
@@ -223,6 +252,13 @@ def depth_rank(
     array([1., 0.])
     """
     frame = Frame(data, dim, sample=sample, reference=reference, component=component)
+    attrs = {"long_name": "share of the sample that is no deeper", "method": method}
+    options = frame.describe() | {"weights": weights, "calibrated": calibrated}
+    if calibrated and reference is not None:
+        roles: dict[str, Any] = {"sample": sample, "weights": weights, "component": component}
+        chart = control_chart(data, dim, reference=reference, method=method, alpha=0.5, **roles)
+        share = frame.field(chart["statistic"], "curve", "ranks")
+        return frame.label(share, "depth_rank", attrs | options, without=component)
 
     def levels(data: bool) -> Any:
         depth = _order.depths_of(frame, method, weights, data=data)
@@ -233,8 +269,6 @@ def depth_rank(
     (share,) = sweep_ranks(
         _no_deeper, own, others, [], [Output("value")], frame.axes, name="depth_rank"
     )
-    attrs = {"long_name": "share of the sample that is no deeper", "method": method}
-    options = frame.describe() | {"weights": weights}
     return frame.label(
         Field(share.array, "curve"), "depth_rank", attrs | options, without=component
     )

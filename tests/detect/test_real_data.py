@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 import xarray as xr
 
-from tests.support import real, shared
+from tests.support import nothing_computed, real, shared
 
 
 @pytest.fixture(scope="module")
@@ -28,6 +28,19 @@ def least_deep_years(years):
 
 def test_2003_is_the_oddest_year_in_trentino():
     assert (least_deep_years(real("trentino_daily").tasmax.depth.fold("time")) == 2003).sum() == 33
+
+
+def test_calibrated_ranks_of_ordinary_years_are_uniform():
+    years = real("trentino_daily").tasmax.dropna("station").depth.fold("time").drop_sel(day=60)
+    with nothing_computed():
+        rank = (
+            years[:, 1::2]
+            .chunk(station=5)
+            .depth.depth_rank("day", reference=years[:, ::2], sample="year", calibrated=True)
+        )
+    rank = rank.compute()
+    assert 0.4 < rank.mean() < 0.6
+    assert (rank < 0.1).mean() < 0.15
 
 
 def test_2019_is_the_oddest_year_in_much_of_australia(australia):

@@ -72,6 +72,13 @@ def test_deepest_carries_its_labels():
     assert (stacked.station, stacked.year) == (pooled.station, pooled.year)
 
 
+def test_each_variable_of_a_dataset_has_its_own_deepest_curve():
+    a, b = (network().isel(station=i, drop=True) for i in (0, 1))
+    found = xr.Dataset({"a": a, "b": b}).depth.deepest("t")
+    assert found.a_year == a.depth.deepest("t").year != found.b_year
+    close(found.b, b.sel(year=found.b_year))
+
+
 def test_the_central_region_ignores_the_order_of_tied_curves():
     da = curves(np.arange(10.0)[:, None])
     for rows in slice(None), slice(None, None, -1):

@@ -1,6 +1,6 @@
 """From depths to the centre of a sample: which curves are central, and what they span."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 from numbers import Real
 from typing import Any
@@ -138,8 +138,8 @@ def in_units(frame: Frame, what: str) -> dict[str, Any]:
     return {"long_name": f"{what} of {subject}" if subject else what, "units": attrs.get("units")}
 
 
-def dataset(frame: Frame, variables: dict[str, xr.DataArray], attrs: dict[str, Any]) -> xr.Dataset:
-    """Results of ``frame.label`` as one Dataset, without comparing their shared coordinates."""
+def dataset(frame: Frame, variables: Mapping[str, Any], attrs: dict[str, Any]) -> xr.Dataset:
+    """Results of ``frame.label`` or ``frame.variable`` as one Dataset."""
     dims = {name for array in variables.values() for name in array.dims}
     coords = frame.source.coords
     clash = [name for name in variables if name in coords or name in frame.source.dims]
@@ -148,7 +148,7 @@ def dataset(frame: Frame, variables: dict[str, xr.DataArray], attrs: dict[str, A
     kept = {name: v for name, v in coords.variables.items() if set(v.dims) <= dims}
     indexes = {name: index for name, index in coords.xindexes.items() if name in kept}
     described = {k: _plain(v) for k, v in (attrs | frame.describe()).items() if v is not None}
-    bare = {name: array.variable for name, array in variables.items()}
+    bare = {name: getattr(array, "variable", array) for name, array in variables.items()}
     return xr.Dataset(bare, xr.Coordinates(kept, indexes), described)
 
 

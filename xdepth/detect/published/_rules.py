@@ -1,6 +1,5 @@
 """What the published detectors share: their cut-off rule, and the form of their results."""
 
-import copy
 from collections.abc import Mapping
 from functools import partial
 from numbers import Real
@@ -80,13 +79,12 @@ def report(
 ) -> xr.Dataset:
     """A detector's result, from its flags and other fields with their long name or attributes."""
     flags = any_component(frame, outlier), "whether the curve is an outlier"
-    labelled, bare = {}, copy.copy(frame)
-    bare.source = xr.DataArray(frame.source.variable)  # The Dataset gets the coordinates, once.
+    labelled = {}
     for name, (field, about) in {"outlier": flags, **variables}.items():
         about = {"long_name": about} if isinstance(about, str) else about
         pooled = frame.component in frame.batch and field.array.shape[frame.axes.batch - 1] == 1
         extra = frame.extra if field.array.ndim > frame.axes.ndim else None
-        labelled[name] = bare.label(field, name, about, extra, frame.component if pooled else None)
+        labelled[name] = frame.variable(field, about, extra, frame.component if pooled else None)
     return dataset(frame, labelled, attrs)
 
 
