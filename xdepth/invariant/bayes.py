@@ -144,8 +144,8 @@ def density_trend(
     frame = Frame(data, [value], sample=[dim])
     given = _times(data, dim) if covariate is None else numeric(covariate, "covariate")
     given = given.astype(np.float64) - given.mean().astype(np.float64)
-    options = {"trend": dim, "covariate": covariate, "min_coverage": min_coverage}
-    attrs = _described(frame, "slope density", network=network, **options)
+    options = {"network": network, "covariate": covariate, "min_coverage": min_coverage}
+    attrs = _described(frame, "slope density", trend=dim) | options
     if network is None:
         times = frame.field(given, "curve", "covariate")
         field = _regress(frame, times, partial(_slope, min_coverage), "density_trend")

@@ -165,7 +165,9 @@ def _tile(
     stacks: list[list[np.ndarray]] = [[] for _ in kinds]
     for values in tile:
         rows, found = space.solve(values)
-        parts = [None] * len(kinds) if found is None else (*found, *(more(found) if more else ()))
+        parts: tuple[Any, ...] = (None,) * len(kinds)
+        if found is not None:
+            parts = (*found, *(more(found) if more else ()))
         for stack, kind, shape, part in zip(stacks, kinds, shapes, parts, strict=True):
             if part is not None and np.shape(part) == shape:
                 stack.append(np.asarray(part))

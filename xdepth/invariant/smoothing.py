@@ -32,7 +32,7 @@ def _on_one_grid(func: F) -> F:
 
     @wraps(func)
     def public(data: Any, dim: Dims, **options: Any) -> Any:
-        chosen = options.get("support") is not None or np.ndim(options.get("grid")) > 0
+        chosen = options.get("support") is not None or np.ndim(options.get("grid", 0)) > 0
         if isinstance(data, xr.Dataset) and not chosen:
             arrays = [data[name] for name in _curve_variables(data, dim, {})]
             units = {array.name: array.attrs.get("units") for array in arrays}
