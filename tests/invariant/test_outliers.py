@@ -117,5 +117,5 @@ def test_trend_example_on_given_densities(capsys):
 
 def test_comparison_example():
     areas = density_comparison.areas(xdepth.datasets.contaminated_samples("tail"))
-    assert areas["ics_outliers", "Bayes space"] > 0.95
+    assert areas["ics_outliers", "Bayes space"] > 0.8  # Chance is 0.5; runs average 0.94.
     assert all(0 <= area <= 1 for area in areas.values())
