@@ -70,11 +70,11 @@ class Depth:
 
     def groups(self, values: np.ndarray, codes: np.ndarray) -> tuple[list["Class"], np.ndarray]:
         """The classes numbered from 0, and the depths (curve, class), no curve counting itself."""
-        groups, depths = [], np.empty((len(values), codes.max() + 1))
-        for k in range(depths.shape[1]):
-            inside = codes == k
-            groups.append(group := self.within(values[inside]))
-            depths[:, k] = group.among(values, inside)
+        groups = [self.within(values[codes == k]) for k in range(codes.max() + 1)]
+        depths, inside = np.empty((len(values), len(groups))), codes >= 0
+        depths[inside] = held_out_depths(groups, codes[inside])
+        if not inside.all():
+            depths[~inside] = np.stack([group.score(values[~inside]) for group in groups], axis=1)
         return groups, depths
 
     def weigh(self, members: np.ndarray) -> tuple[Rule, np.ndarray, np.ndarray]:
@@ -116,14 +116,6 @@ class Class:
     def score(self, values: np.ndarray) -> np.ndarray:
         """The depths of other curves."""
         return self.depth(values, self.members)
-
-    def among(self, values: np.ndarray, inside: np.ndarray) -> np.ndarray:
-        """The depths of curves of which those ``inside`` are the members."""
-        depths = np.empty(len(values))
-        depths[inside] = self.held_out()
-        if not inside.all():
-            depths[~inside] = self.score(values[~inside])
-        return depths
 
     def held_out(self) -> np.ndarray:
         """Each member's depth among the others; in a large class, among the other folds."""
@@ -180,6 +172,19 @@ class RankedClass(Class):
             sums = found.array[:, :, 0]
         totals, weights = sums.T
         return blend(reduce(np.minimum, ratio(totals, weights)), self.shares)
+
+
+def held_out_depths(groups: list[Class], codes: np.ndarray) -> np.ndarray:
+    """The depths (curve, class) of all the members, whose classes in order are ``codes``."""
+    values = np.empty((len(codes), *groups[0].members.shape[1:]))
+    for k, group in enumerate(groups):
+        values[codes == k] = group.members
+    depths = np.empty((len(codes), len(groups)))
+    for k, group in enumerate(groups):
+        depths[codes == k, k] = group.held_out()
+        if len(groups) > 1:
+            depths[codes != k, k] = group.score(values[codes != k])
+    return depths
 
 
 def observed(values: np.ndarray) -> np.ndarray:

@@ -19,7 +19,7 @@ from sklearn.utils.validation import (
 from .._classes import encode, labels_of
 from .._classes.distance import Distance
 from .._classes.labels import keep_missing
-from .._classes.scoring import observed
+from .._classes.scoring import held_out_depths, observed
 from ..depths._method import level
 from ._estimator import DepthEstimator, is_labelled
 
@@ -37,10 +37,8 @@ missing_label : optional
 Attributes
 ----------
 classes_, priors_ : ndarray
-training_depths_ : ndarray
-    The depths (curve, class) of the observed training curves, none counting itself.
 training_labels_ : ndarray
-    The classes of those curves."""
+    The classes of the observed training curves, which are the rows of ``training_depths_``."""
 
 
 @dataclass(repr=False, eq=False, kw_only=True)
@@ -53,6 +51,8 @@ class DepthClassifier(ClassifierMixin, DepthEstimator):
 
     _shared_help = DepthEstimator._shared_help + _SHARED
     _default_priors = "empirical"
+    #: Whether the rule needs the training depths. With some depths they are most of a fit's time.
+    _learns = True
 
     def fit(self, X: Any, y: Any) -> Self:
         """Learn the classes. This computes chunked data, and keeps a copy of it.
@@ -87,18 +87,30 @@ class DepthClassifier(ClassifierMixin, DepthEstimator):
         classes, codes = encode(labels)
         self.priors_ = class_priors(self.priors, self._default_priors, classes, codes)
         self.training_labels_, self._codes = labels, codes
-        self.training_depths_ = depths = self._group(values, codes)
-        for k, label in enumerate(classes):
-            if np.isnan(depths[codes == k, k]).all():
-                raise ValueError(
-                    f"No curve of class {label} has a depth among the others: too few of them are "
-                    "observed together. Lower min_coverage, or use more curves."
-                )
         self._distance = Distance(self._depth, values)
-        usable = ~np.isnan(depths).all(axis=1)
-        self._learn(settled(depths[usable]), codes[usable])
+        self._groups = [self._depth.within(values[codes == k]) for k in range(len(classes))]
+        self._training_depths: np.ndarray | None = None
+        if self._learns or self._depth.marginals or self.outsiders == "deepest":
+            depths = self.training_depths_
+            for k, label in enumerate(classes):
+                if np.isnan(depths[codes == k, k]).all():
+                    raise ValueError(
+                        f"No curve of class {label} has a depth among the others: too few of them "
+                        "are observed together. Lower min_coverage, or use more curves."
+                    )
+            usable = ~np.isnan(depths).all(axis=1)
+            self._learn(settled(depths[usable]), codes[usable])
+        else:
+            self._depths(values[:1])  # Options that the depth refuses fail now, not later.
         self.classes_ = classes
         return self
+
+    @property
+    def training_depths_(self) -> np.ndarray:
+        """The depths (curve, class) of the observed training curves, none counting itself."""
+        if self._training_depths is None:
+            self._training_depths = held_out_depths(self._groups, self._codes)
+        return self._training_depths
 
     def predict(self, X: Any) -> Any:
         """The class of each curve: labelled for a DataArray, and lazy if that is chunked."""

@@ -3,9 +3,9 @@
 import copy
 import inspect
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import xarray as xr
@@ -13,6 +13,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import validate_data
 
 from .._classes import Depth, Layout
+from .._classes.scoring import Class
 from .._engine import Output, is_lazy
 from .._frame import Dims, Weights
 from ..depths._method import Method
@@ -44,6 +45,8 @@ class DepthEstimator(BaseEstimator):
     folds: int | None = 32
 
     _shared_help = _SHARED
+    if TYPE_CHECKING:
+        _groups: list[Class] = field(init=False)
 
     def __init_subclass__(cls, **kwargs: Any) -> None:
         super().__init_subclass__(**kwargs)
@@ -72,11 +75,6 @@ class DepthEstimator(BaseEstimator):
             min_coverage=self.min_coverage, component_weights=self.component_weights,
         )  # fmt: skip
         return X, self._layout.values(X)
-
-    def _group(self, values: np.ndarray, codes: np.ndarray) -> np.ndarray:
-        """Set the groups, and give the depths (curve, group) in them, no curve counting itself."""
-        self._groups, depths = self._depth.groups(values, codes)
-        return depths
 
     def _depths(self, values: np.ndarray) -> np.ndarray:
         return np.stack([group.score(values) for group in self._groups], axis=1)

@@ -134,7 +134,7 @@ class DepthClustering(ClusterMixin, DepthEstimator):
         self, values: np.ndarray, codes: np.ndarray, apart: np.ndarray, anchors: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Each curve's merit, its best other cluster, and its relative depth."""
-        depths = settled(self._group(values, codes))
+        depths = settled(self._depth.groups(values, codes)[1])
         member = codes[:, None] == np.arange(self.n_clusters)
         counts = np.tile(member[anchors].sum(axis=0), (len(codes), 1))
         counts[anchors] -= member[anchors]

@@ -12,8 +12,8 @@ from ._classifier import DepthClassifier, settled
 from ._volumes import Probes
 
 _VOLUME = """volume : {"auto", "lebesgue", "ball"}, default "auto"
-    How the room at a depth is measured. "lebesgue", the choice for point-cloud depths, is the
-    ordinary volume, from 4,096 fixed probes per class. Curves have no such volume, so "ball"
+    How the room at a depth is measured. "lebesgue", the choice for point-cloud depths other than
+    "spatial", is the ordinary volume, from 4,096 fixed probes per class. For curves, "ball"
     treats a central region as the ball around the pointwise median that holds as many training
     curves, in the effective dimension of the classes.
 priors : {"equal", "empirical"}, mapping or sequence, optional
@@ -189,4 +189,4 @@ class Smoothed:
 
 def _beyond(depth: np.ndarray, lowest: float) -> np.ndarray:
     """Below the lowest depth that was measured, the density falls in step with the depth."""
-    return np.log(np.minimum(depth / lowest, 1))
+    return np.minimum(np.log(depth) - np.log(lowest), 0)

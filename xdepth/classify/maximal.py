@@ -35,6 +35,7 @@ class MaxDepthClassifier(DepthClassifier):
     """
 
     _default_priors = "equal"
+    _learns = False
 
     def _support(self, depths: np.ndarray) -> np.ndarray:
         return depths * self.priors_

@@ -211,7 +211,7 @@ def _in_classes(
 
 
 def _scored_by(classifier: Any, data: xr.DataArray, layout: Layout) -> np.ndarray:
-    if not hasattr(classifier, "training_depths_"):
+    if not hasattr(classifier, "training_labels_"):
         raise TypeError("classifier must be a fitted classifier of xdepth.classify; or pass rule=.")
     if classifier._labelled:
         layout = classifier._layout
