@@ -1,6 +1,7 @@
-"""The classifiers beside scikit-fda's: ``python -m benchmarks.classify [speed|accuracy|domain]``.
+"""The classifiers beside scikit-fda's: ``python -m benchmarks.classify [part ...]``.
 
-It reads the real data sets from ../shared/data.
+The parts are speed and domain, which run by default, and accuracy, peer1 and peer2. The last takes
+minutes, since the peer's polynomial does. It reads the real data sets from ../shared/data.
 """
 
 import sys
@@ -31,7 +32,7 @@ OURS = {
     "neighbours": classify.DepthNeighborsClassifier,
     "density": classify.DepthDensityClassifier,
 }
-SPLITS = 20
+SPLITS = 50
 
 
 def cases() -> Iterator[tuple[str, xr.DataArray, np.ndarray]]:
@@ -56,9 +57,8 @@ def as_grid(da: xr.DataArray) -> FDataGrid:
     return FDataGrid(da.values.astype(float), da[da.dims[1]].values.astype(float))
 
 
-def mean_accuracy(model: Any, x: Any, y: np.ndarray) -> str:
-    scores = [model.fit(x[a], y[a]).score(x[b], y[b]) for a, b in splits(y, SPLITS)]
-    return f"{np.mean(scores):.3f}"
+def scores(model: Any, x: Any, y: np.ndarray, count: int = SPLITS) -> np.ndarray:
+    return np.array([model.fit(x[a], y[a]).score(x[b], y[b]) for a, b in splits(y, count)])
 
 
 def accuracy() -> None:
@@ -70,11 +70,21 @@ def accuracy() -> None:
         for _, da, y in data:
             gappy = xdepth.datasets.observe(da, da.dims[1], share=0.7, intervals=2)
             model = make(dim=da.dims[1])
-            cells.append(f"{mean_accuracy(model, da, y)} ({mean_accuracy(model, gappy, y)})")
+            whole, part = scores(model, da, y).mean(), scores(model, gappy, y).mean()
+            cells.append(f"{whole:.3f} ({part:.3f})")
         row(name, *cells)
-    for degree in 1, 2:
-        cells = [mean_accuracy(PeerClassifier(degree), as_grid(da), y) for _, da, y in data[:4]]
-        row(f"scikit-fda, degree {degree}", *cells, "-")
+
+
+def peer(degree: int, count: int) -> None:
+    """Both classifiers on the same splits, with the standard error of the difference."""
+    header(f"degree {degree}, {count} splits", "xdepth", "scikit-fda", "difference")
+    for name, da, y in list(cases())[:4]:
+        model = classify.DDClassifier(["line", "polynomial"][degree - 1], dim=da.dims[1])
+        ours = scores(model, da, y, count)
+        theirs = scores(PeerClassifier(degree), as_grid(da), y, count)
+        lead = ours - theirs
+        difference = f"{lead.mean():+.3f} ± {lead.std(ddof=1) / count**0.5:.3f}"
+        row(name, f"{ours.mean():.3f}", f"{theirs.mean():.3f}", difference)
 
 
 def speed() -> None:
@@ -132,8 +142,10 @@ def domain() -> None:
 
 def main() -> None:
     warnings.filterwarnings("ignore", module="numpy")  # The peer divides by zero.
+    parts: dict[str, Any] = {"speed": speed, "domain": domain, "accuracy": accuracy}
+    parts |= {"peer1": partial(peer, 1, 100), "peer2": partial(peer, 2, 5)}
     for name in sys.argv[1:] or ["speed", "domain"]:
-        {"speed": speed, "accuracy": accuracy, "domain": domain}[name]()
+        parts[name]()
 
 
 if __name__ == "__main__":

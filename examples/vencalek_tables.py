@@ -54,7 +54,13 @@ PRINTED = {
     },
 }
 #: Why a row can lie above the printed one.
-REASONS: dict[tuple[str, str], str] = {}
+REASONS = {
+    ("3.3", "max. depth"): (
+        "With exact depths the rule errs on 0.0435 and 0.8104 of the two classes (the thesis's "
+        "section 3.3.1), which makes 0.427, 0.235 and 0.619 in these columns. The printed 0.581 "
+        "is below what the rule itself gives, and single runs scatter by 0.05."
+    )
+}
 
 
 def classifier(name: str, neighbours: int) -> Any:

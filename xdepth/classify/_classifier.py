@@ -72,7 +72,7 @@ class DepthClassifier(ClassifierMixin, DepthEstimator):
             raise ValueError(
                 f"outsiders must be 'nearest', 'deepest' or 'error', not {self.outsiders!r}."
             )
-        vars(self).pop("classes_", None)  # A fit that fails leaves the estimator unfitted.
+        self.__dict__.pop("classes_", None)  # A fit that fails leaves the estimator unfitted.
         data, values = self._read(X)
         labels = (
             self._labels(data, y) if self._labelled else column_or_1d(keep_missing(y), warn=True)
@@ -234,7 +234,7 @@ def settled(depths: np.ndarray) -> np.ndarray:
 def undecided(scores: np.ndarray, depths: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The scores, equal for a curve of zero depth everywhere, and which curves have no one best."""
     blank = ~(depths.any(axis=-1) & scores.any(axis=-1))
-    scores = np.where(blank[..., None], 1.0, level(scores))
+    scores = np.where(np.expand_dims(blank, -1), 1.0, level(scores))
     return scores, (scores == scores.max(axis=-1, keepdims=True)).sum(axis=-1) > 1
 
 

@@ -64,7 +64,7 @@ class DepthEstimator(BaseEstimator):
         if self._labelled:
             self._layout = Layout(X, self._needs_dim(X), self.component)
             self.n_features_in_ = self._layout.points * self._layout.components
-            vars(self).pop("feature_names_in_", None)
+            self.__dict__.pop("feature_names_in_", None)
         else:
             if self.component is not None:
                 raise ValueError("component= needs a DataArray; a plain array has no such axis.")
@@ -116,7 +116,7 @@ class DepthEstimator(BaseEstimator):
 
     def _plain(self, X: Any, reset: bool) -> np.ndarray:
         if np.ma.isMaskedArray(X):
-            X = X.astype(np.float64).filled(np.nan)
+            X = np.ma.filled(X.astype(np.float64), np.nan)
         return validate_data(self, X, reset=reset, dtype="numeric", ensure_all_finite=False)
 
     def _needs_dim(self, X: xr.DataArray) -> Dims:

@@ -8,6 +8,8 @@ import numpy as np
 from scipy.special import ndtr
 from sklearn.base import clone
 
+from .._kernels.robust import NORMAL
+
 RULES = ("line", "polynomial", "lda", "qda")
 
 #: Polynomials tried for each pair of classes and each choice of the horizontal axis.
@@ -158,21 +160,25 @@ def _smooth_line(x: np.ndarray, y: np.ndarray, signed: np.ndarray, smoothing: fl
     sides = [logs[cost < 0], logs[cost > 0]]
     if not smoothing or min(map(len, sides)) < 2:
         return _line(x, y, signed)
-    centres = [np.median(side) for side in sides]
-    spread = 1.4826 * np.median(abs(logs - np.where(cost < 0, *centres)))
+    first, second = map(_median, sides)
+    spread = NORMAL * _median(abs(logs - np.where(cost < 0, first, second)))
     if spread < 1e-9:
         return _line(x, y, signed)
     width = smoothing * 1.06 * spread * len(logs) ** -0.2
-    low, high = (
-        max(logs.min(), min(centres) - 20 * spread),
-        min(logs.max(), max(centres) + 20 * spread),
-    )
-    grid = np.linspace(low - 4 * width, high + 4 * width, _SLOPES)
-    binned = np.bincount(np.searchsorted(grid[:-1] + (grid[1] - grid[0]) / 2, logs), cost, _SLOPES)
-    used = np.flatnonzero(binned)
-    below = ndtr((grid[:, None] - grid[used]) / width) @ binned[used]
+    low = max(logs.min(), min(first, second) - 20 * spread) - 4 * width
+    high = min(logs.max(), max(first, second) + 20 * spread) + 4 * width
+    step = (high - low) / (_SLOPES - 1)
+    bins = np.minimum(np.maximum((logs - low) / step + 0.5, 0), _SLOPES - 1).astype(np.intp)
+    passed = ndtr(np.arange(1 - _SLOPES, _SLOPES) * (step / width))
+    below = np.convolve(passed, np.bincount(bins, cost, _SLOPES), "valid")
     best = np.flatnonzero(below < below.min() + 1e-12)
-    return np.exp(grid[best[len(best) // 2], None].clip(-600, 600))
+    return np.exp([min(max(low + step * best[len(best) // 2], -600), 600)])
+
+
+def _median(values: np.ndarray) -> float:
+    """Many times faster than numpy's on a few values, and selection fits thousands of lines."""
+    ordered = np.sort(values)
+    return float(ordered[(len(values) - 1) // 2] + ordered[len(values) // 2]) / 2
 
 
 def _polynomial(

@@ -72,7 +72,7 @@ class DepthClustering(ClusterMixin, DepthEstimator):
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Find the clusters. This computes chunked data, and keeps a copy of it."""
-        vars(self).pop("labels_", None)
+        self.__dict__.pop("labels_", None)
         data, everything = self._read(X)
         seen = observed(everything)
         values = everything[seen]

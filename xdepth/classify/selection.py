@@ -98,10 +98,11 @@ def select_domain(
         _wrong, depth, values, classes, codes, shares, rule, (degree, smoothing), priors
     )
     folds = Folds(depth, values, codes, rules, shares)
+    # The other rules are fitted cell by cell in Python, where threads only hinder each other.
     curves = Field(np.arange(len(values))[:, None], "curve", raw=True)
     (wrong,) = sweep(
         partial(_on_tile, folds, decide), [curves], [Output("curve", (len(rules), len(shares)))],
-        Axes(0, 1, 1), whole="curve", name="select-domain", tile_size=8,
+        Axes(0, 1, 1), whole="curve", name="select-domain", tile_size=8 if rule in ("lda", "qda") else len(values),
     )  # fmt: skip
 
     attrs = {"long_name": "leave-one-out error", "method": depth.name, "curves": len(values)}

@@ -78,7 +78,7 @@ def fragment_classes(
     noise = gaussian_process(np.exp(-10 * abs(t[:, None] - t)), 2 * len(codes), rng)
     bump = np.exp(-0.5 * ((t - 0.6) / 0.1) ** 2)[:, None] * [2.5, 1.25]
     values = noise.reshape(-1, 2, points).swapaxes(1, 2) + codes[:, None, None] * bump
-    start, stop = rng.uniform([[0], [0.9]], [[0.7], [1]], (2, len(codes)))[..., None]
+    start, stop = rng.uniform([[0.0], [0.9]], [[0.7], [1.0]], (2, len(codes)))[..., None]
     values[(t < start) | (t > stop)] = np.nan
     coords = _coords("curve", codes) | {"t": t, "component": ["strong", "weak"]}
     return xr.DataArray(values, coords, ("curve", "t", "component"), "x")
