@@ -9,6 +9,7 @@ from tests.support import ROOT
 
 BLOCK = re.compile(r"^```python\n(.*?)^```", re.DOTALL | re.MULTILINE)
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
+PAGES = [page for page in PAGES if not {"_build", "generated"} & set(page.parts)]
 PAGES = [page for page in PAGES if BLOCK.search(page.read_text(encoding="utf-8"))]
 
 

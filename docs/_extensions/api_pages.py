@@ -1,0 +1,64 @@
+"""Write the API's table of contents from what the package exports."""
+
+import inspect
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import xarray as xr
+
+import xdepth
+
+#: Each accessor method goes under the first heading whose prefix its module has.
+HEADINGS = {
+    "Depths of points": ("depths.clouds", "depths.weighted"),
+    "Depths of curves": ("depths",),
+    "Summaries": ("summaries",),
+    "Outlier detectors": ("detect",),
+    "Tests and charts": ("inference",),
+    "Making curves": ("prepare",),
+    "Densities and invariant coordinates": ("invariant",),
+    "To scikit-fda": ("skfda",),
+}
+INTRODUCTION = """API
+===
+
+``da.depth.mbd(...)`` is also ``da.xdepth.mbd(...)`` and ``xdepth.mbd(da, ...)``, and likewise for
+every method here; ``data`` is that first argument. Examples assume ``numpy as np``,
+``pandas as pd``, ``xarray as xr`` and ``xdepth``.
+"""
+
+
+def public(owner: type | ModuleType) -> dict[str, Any]:
+    members = inspect.getmembers(owner, lambda x: inspect.isfunction(x) or inspect.isclass(x))
+    return {name: member for name, member in members if not name.startswith("_")}
+
+
+def section(title: str, module: str, names: list[str]) -> str:
+    template = "   :template: autosummary/accessor_method.rst\n" if module == "xarray" else ""
+    return (
+        f"\n{title}\n{'-' * len(title)}\n\n.. currentmodule:: {module}\n\n.. autosummary::\n"
+        f"   :toctree: api\n   :nosignatures:\n{template}\n" + "".join(f"   {n}\n" for n in names)
+    )
+
+
+def write(app: Any) -> None:
+    methods = {n: f for n, f in public(xr.DataArray.depth).items() if n != "plot"}
+    text = INTRODUCTION
+    for title, prefixes in HEADINGS.items():
+        modules = tuple(f"xdepth.{prefix}" for prefix in prefixes)
+        names = [name for name, func in methods.items() if func.__module__.startswith(modules)]
+        text += section(title, "xarray", [f"DataArray.depth.{name}" for name in names])
+        methods = {name: func for name, func in methods.items() if name not in names}
+    assert not methods, f"no heading for {list(methods)}"
+    text += section("From scikit-fda", "xdepth", ["from_fdata", "skfda.Depth"])
+    text += section("Plots", "xarray", [f"DataArray.depth.plot.{n}" for n in public(xdepth.plot)])
+    for title, module in ("Classifiers", "classify"), ("Simulated data", "datasets"):
+        text += section(title, "xdepth", [f"{module}.{n}" for n in public(getattr(xdepth, module))])
+    page = Path(app.srcdir, "generated/api.rst")
+    page.parent.mkdir(exist_ok=True)
+    page.write_text(text, encoding="utf-8")
+
+
+def setup(app: Any) -> None:
+    app.connect("config-inited", lambda app, config: write(app))

@@ -1,0 +1,35 @@
+"""Sphinx settings. Nothing is fetched, so the manual builds offline."""
+
+import sys
+from pathlib import Path
+
+import sphinx_autosummary_accessors
+
+import xdepth
+
+sys.path.insert(0, str(Path(__file__).parent / "_extensions"))
+
+project = "xdepth"
+author = "the xdepth developers"
+copyright = f"2027, {author}"
+release = xdepth.__version__
+
+extensions = [
+    "myst_parser",
+    "sphinx.ext.autodoc",
+    "sphinx.ext.autosummary",
+    "sphinx.ext.napoleon",
+    "sphinx_autosummary_accessors",
+    "api_pages",
+    "gallery_pages",
+]
+templates_path = [sphinx_autosummary_accessors.templates_path]
+exclude_patterns = ["_build"]
+autodoc_typehints = "none"
+autodoc_use_legacy_class_based = True  # The accessor extension subclasses those classes.
+napoleon_use_rtype = False
+napoleon_use_ivar = True
+myst_heading_anchors = 3
+
+html_theme = "furo"
+html_title = "xdepth"
