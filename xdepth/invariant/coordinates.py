@@ -128,12 +128,9 @@ def analyse(
     index, numbers = _numbering(count)
     contents: dict[Any, xr.Variable] = {}
     for (name, kind), field in zip(variables.items(), fields, strict=True):
-        dims = frame.dims(kind.per) + ("ic",) * kind.by_coordinate
-        array = field.array[..., :count] if kind.by_coordinate else field.array
-        array = array.reshape([count if d == "ic" else source.sizes[d] for d in dims])
-        order = [d for d in (*source.dims, "ic") if d in dims]
-        array = array.transpose([dims.index(d) for d in order])
-        contents[name] = xr.Variable(order, array, {"long_name": kind.long_name}, fastpath=True)
+        kept = field.holding(field.array[..., :count]) if kind.by_coordinate else field
+        extra = "ic" if kind.by_coordinate else None
+        contents[name] = frame.variable(kept, {"long_name": kind.long_name}, extra)
     coords = {**source.coords.variables, **numbers}
     contents |= {name: variable.copy(deep=False) for name, variable in coords.items()}
     names = [s if isinstance(s, str) else getattr(s, "__name__", "w") for s in space.scatters]
