@@ -26,7 +26,13 @@ CASES = [
     ("simplicial", {}, (2000, 2), "depth.simplicial(Z, X, exact=TRUE)", 0.02),
     ("zonoid", {}, (1000, 5), "depth.zonoid(Z, X)", 0.02),
     ("spatial", {}, (1000, 5), "depth.spatial(Z, X, mah.estimate='none')", 0.1),
-    ("projection", {"directions": 1000}, (1000, 5), "depth.projection(Z, X, num.directions=1000)", 1),
+    (
+        "projection",
+        {"directions": 1000},
+        (1000, 5),
+        "depth.projection(Z, X, num.directions=1000)",
+        1,
+    ),
 ]
 
 SCRIPT = """
@@ -51,7 +57,15 @@ def ddalpha(call: str, values: np.ndarray, scored: int) -> tuple[float, np.ndarr
 
 
 def main(large: bool = False, everything: bool = False) -> None:
-    header("depth", "points", "ddalpha ms", "xdepth ms", "speed-up", "on one thread", "largest difference")
+    header(
+        "depth",
+        "points",
+        "ddalpha ms",
+        "xdepth ms",
+        "speed-up",
+        "on one thread",
+        "largest difference",
+    )
     for name, options, (n, size), call, share in CASES:
         n *= 10 if large else 1
         values = np.random.default_rng(0).normal(size=(n, size))

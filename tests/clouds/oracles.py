@@ -1,8 +1,9 @@
 """Slow definitions, in exact arithmetic where the input is whole numbers."""
 
 from fractions import Fraction
+from functools import cache
 from itertools import combinations
-from math import factorial
+from math import factorial, gcd
 
 import numpy as np
 import xarray as xr
@@ -15,17 +16,28 @@ def cloud(values):
 
 def fewest(rays):
     """The fewest of these integer vectors in a closed halfspace through the origin."""
-    rays = [tuple(map(int, ray)) for ray in rays]
+    rays = np.asarray(rays).tolist()
     moving = [ray for ray in rays if any(ray)]
-    best = len(moving)
-    for pivot in set(moving):
+    return _fewest(_reduced(moving)) + len(rays) - len(moving)
+
+
+def _reduced(rays):
+    return tuple(sorted(tuple(x // gcd(*ray) for x in ray) for ray in rays))
+
+
+@cache
+def _fewest(rays):
+    """The best halfspace can be turned until a ray is on its boundary: try each."""
+    best = len(rays)
+    for pivot in set(rays):
         k = next(k for k, x in enumerate(pivot) if x)
-        rest, signs = [], []
-        for ray in moving:
-            seen = [x * pivot[k] - y * ray[k] for x, y in zip(ray, pivot, strict=True)]
-            rest.append(seen) if any(seen) else signs.append(ray[k] * pivot[k] > 0)
-        best = min(best, fewest(rest) + min(sum(signs), len(signs) - sum(signs)))
-    return best + len(rays) - len(moving)
+        seen = [
+            [x * pivot[k] - y * ray[k] for x, y in zip(ray, pivot, strict=True)] for ray in rays
+        ]
+        rest = [ray for ray in seen if any(ray)]
+        ahead = rays.count(pivot)
+        best = min(best, _fewest(_reduced(rest)) + min(ahead, len(rays) - len(rest) - ahead))
+    return best
 
 
 def halfspace(points, sample):

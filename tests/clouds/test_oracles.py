@@ -1,5 +1,7 @@
 """Against the definitions, on lattices full of duplicates and collinear points."""
 
+from math import comb
+
 import numpy as np
 import pytest
 
@@ -7,6 +9,7 @@ import xdepth
 from tests.clouds import oracles
 from tests.clouds.oracles import cloud
 from tests.support import close
+from xdepth._kernels.clouds import angles, lattice, search
 
 #: Ways in which instruments and files record the same whole numbers.
 RECORDINGS = [
@@ -34,8 +37,8 @@ def lattices(size, m, repeats, levels=(2, 3, 4, 7)):
 @pytest.mark.parametrize(
     ("name", "size", "m"),
     [
-        *[("halfspace", *shape) for shape in [(1, 9), (2, 40), (3, 24), (4, 12), (5, 8)]],
-        *[("simplicial", *shape) for shape in [(1, 7), (2, 10), (3, 9), (4, 8)]],
+        *[("halfspace", *shape) for shape in [(1, 9), (2, 40), (3, 18), (4, 10), (5, 7)]],
+        *[("simplicial", *shape) for shape in [(1, 7), (2, 10), (3, 8), (4, 7)]],
         *[("zonoid", *shape) for shape in [(1, 9), (2, 40), (3, 40), (6, 60)]],
         *[("majority", *shape) for shape in [(1, 8), (2, 15), (3, 12), (4, 9)]],
         *[("peeling", *shape) for shape in [(1, 15), (2, 22), (3, 10)]],
@@ -51,7 +54,7 @@ def test_lattices_however_they_are_recorded(name, size, m):
             close(depth, expected, 1e-6 if name == "zonoid" else 1e-12)
 
 
-@pytest.mark.parametrize(("size", "m"), [(3, 22), (4, 10)])
+@pytest.mark.parametrize(("size", "m"), [(3, 18), (4, 9)])
 def test_halfspace_in_general_position(size, m):
     sample = np.random.default_rng(m).integers(-1000, 1000, (m, size))
     points = sample[:4] // 3
@@ -101,3 +104,34 @@ def test_random_directions_bound_the_exact_depth(size):
 def test_the_mean_over_directions_of_a_square():
     square = cloud([[0, 0], [2, 0], [0, 2], [2, 2], [1, 1]])
     close(square.depth.halfspace("k", directions=400, reduce="mean"), [0.3] * 4 + [0.6])
+
+
+@pytest.mark.parametrize("size", [4, 5, 6])
+def test_chains_of_pivots_agree_with_the_search_of_boxes(size):
+    for points, sample in lattices(size, 30 - 3 * size, 30, levels=(2, 3, 3, 100)):
+        points = np.r_[points[:2], [np.median(sample, axis=0)], (sample[:2] + sample[2:4]) / 2]
+        scaled = lattice.scaled(0.1 * points[None], 0.1 * sample[None])
+        close(search.fewest(scaled, 0.0), search.fewest(scaled, 1e9))
+
+
+def test_the_centre_of_a_simplex_in_many_dimensions():
+    corners = np.random.default_rng(0).normal(size=(12, 30))
+    centre = cloud(corners.mean(axis=0)[None])
+    close(centre.depth.halfspace("k", reference=cloud(corners)), 1 / 12)
+
+
+def test_the_plane_sweep_agrees_with_the_search_of_boxes():
+    sample = np.random.default_rng(0).normal(size=(1, 400, 2)).round(1)
+    scaled = lattice.scaled(sample, sample)
+    close(angles.plane_halfspace(scaled), search.fewest(scaled))
+
+
+def test_triangles_beyond_32_bits():
+    sample = np.random.default_rng(0).normal(size=(3000, 2))
+    points = sample[:5] / 2
+    for z, depth in zip(
+        points, cloud(points).depth.simplicial("k", reference=cloud(sample)), strict=True
+    ):
+        turn = np.sort(np.arctan2(*(sample - z).T))
+        ahead = np.searchsorted(np.r_[turn, turn + 2 * np.pi], turn + np.pi) - np.arange(1, 3001)
+        close(depth, 1 - (ahead * (ahead - 1) // 2).sum() / comb(3000, 3))

@@ -114,8 +114,8 @@ def test_equal_points_and_tiny_samples(depth):
 @pytest.mark.parametrize("size", [2, 3])
 def test_a_robust_depth_does_not_care_how_far_an_outlier_is(depth, size):
     values = np.random.default_rng(0).normal(size=(40, size))
-    near, far = (np.r_[values, np.full((1, size), x)] for x in (1e6, 1e20))
-    close(depth(cloud(far), "k")[:40], depth(cloud(near), "k")[:40], 1e-9)
+    near, far = (np.r_[np.full((1, size), x), values] for x in (1e6, 1e20))
+    close(depth(cloud(far), "k")[1:], depth(cloud(near), "k")[1:], 1e-9)
 
 
 @pytest.mark.parametrize("outlier", [1e3, 1e8, 1e20])
@@ -153,6 +153,8 @@ def test_on_a_line_infinity_is_an_ordinary_extreme():
         ("simplicial", (50_000, 3), "simplices="),
         ("simplicial", (100, 30), "12 dimensions"),
         ("simplicial", (3, 3), "4 corners"),
+        ("halfspace", (100, 12), "directions="),
+        ("oja", (3, 5), "5 sample points"),
         ("oja", (1000, 5), "simplices="),
         ("majority", (1000, 5), "simplices="),
         ("peeling", (1000, 15), "directions="),

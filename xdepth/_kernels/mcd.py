@@ -1,11 +1,11 @@
-"""The minimum covariance determinant estimate, around scikit-learn's search for its subset."""
+"""The minimum covariance determinant estimate of location and scatter."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from .._extras import require
 from .clouds.span import Span, robust_span, span
+from .concentration import tightest
 
 
 class Scatter(NamedTuple):
@@ -34,7 +34,6 @@ def mcd(sample: np.ndarray, *, fraction: float | None = None, reweight: bool = T
     """
     from scipy.special import chdtri
 
-    search = require("sklearn.covariance", "learn").fast_mcd
     rows = np.flatnonzero(~np.isnan(sample).any(axis=1))
     rows = rows[np.lexsort(sample[rows].T)]
     flat = robust_span(sample[None, rows])
@@ -46,7 +45,7 @@ def mcd(sample: np.ndarray, *, fraction: float | None = None, reweight: bool = T
         # The search fails on singular subsets, which ties make common, and on huge outliers.
         placed *= 1e3 / np.maximum(np.abs(placed).max(axis=1, keepdims=True), 1e3)
         placed += 1e-5 * np.random.default_rng(0).standard_normal(placed.shape)
-        rows = rows[search(placed, support_fraction=(size + 0.5) / m, random_state=0)[2]]
+        rows = rows[tightest(placed, size)]
     support[rows] = True
     raw = _scatter(sample, support, len(rows) / m)
     if not reweight or len(rows) == m:

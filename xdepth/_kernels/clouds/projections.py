@@ -1,7 +1,7 @@
 """Depths from one-dimensional projections of a sample in standard position."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import lru_cache
 
 import numpy as np
@@ -16,7 +16,7 @@ from .simplices import hyperplanes
 from .span import transform
 
 #: Projected values at a time, which stay in the cache.
-_BLOCK = 1 << 16
+_BLOCK = 1 << 15
 
 
 @lru_cache(maxsize=8)
@@ -50,7 +50,7 @@ def corrected_halfspace(
     directions = unit_vectors(count, sample.shape[1], seed)
     radii, tail = _radii(sample), _tail_size(sample, tail)
     out = np.full(len(points), 0.0 if mean else 1.0)
-    for values, ordered in _project(points, sample, directions):
+    for values, ordered in _project(points, sample, directions, _exact_product):
         depths = tail_depth(values, ordered, tail, radii)
         out = out + depths.sum(axis=0) if mean else np.minimum(out, depths.min(axis=0))
     return out / len(directions) if mean else out
@@ -89,17 +89,24 @@ def _radii(sample: np.ndarray) -> np.ndarray:
     return np.linalg.norm(sample - np.median(sample, axis=0), axis=1)[None]
 
 
+def _exact_product(directions: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    """The matrix product, in which equal points tie exactly."""
+    return transform(directions[None], np.zeros((1, len(columns))), columns[None])[0]
+
+
 def _project(
-    points: np.ndarray, sample: np.ndarray, directions: np.ndarray
+    points: np.ndarray,
+    sample: np.ndarray,
+    directions: np.ndarray,
+    product: Callable[[np.ndarray, np.ndarray], np.ndarray] = np.matmul,
 ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """The projected points and the sorted projected sample, for a few directions at a time."""
     step = max(_BLOCK // max(len(points), len(sample)), 1)
-    origin = np.zeros((1, sample.shape[1]))
-    across, columns = points.T.copy()[None], sample.T.copy()[None]
+    across, columns = points.T.copy(), sample.T.copy()
     for start in range(0, len(directions), step):
-        some = directions[None, start : start + step]
-        ordered = transform(some, origin, columns)[0]
-        values = ordered.copy() if points is sample else transform(some, origin, across)[0]
+        some = directions[start : start + step]
+        ordered = product(some, columns)
+        values = ordered.copy() if points is sample else product(some, across)
         ordered.sort()
         yield values, ordered
 

@@ -1,209 +1,133 @@
 """Exact halfspace depth in any dimension, by branch and bound over the directions.
 
-Directions are boxes on the faces of a cube. Over a box, a sample point is always inside the
-halfspace, never, or undecided; the first kind bounds the count from below, and the box's centre
-bounds it from above. Boxes are halved until the bounds meet. Where points are collinear or coplanar
-they never do, and the undecided points become pivots: the best halfspace has one of them on its
-boundary, so projecting along each leaves a problem with one dimension less (Dyckerhoff and
-Mozharovskyi, 2016, who use every point as a pivot).
+In general position the bounds of ``boxes`` settle it. Ties leave two kinds of smaller problem,
+each with at least one dimension less. A knot is a set of rays on the boundary of one halfspace,
+which can be tilted as suits them without moving the other rays. A pivot is a ray that may be on the
+boundary of the best halfspace, so the others are projected along it (Dyckerhoff and Mozharovskyi,
+2016, who use every ray as a pivot).
+
+Few rays in many dimensions need more boxes than they have subsets. Then every ray is a pivot after
+all, but each only with later ones: every cell of directions has a corner that avoids the last ray,
+so some chain of pivots in increasing order reaches it.
 """
 
 import numpy as np
 
 from ..jit import inner, kernel
+from .boxes import DEEPEST, bound, spread_out
 from .lattice import Scaled
 
-#: Halvings of each side of a box: the most in all, and the most that decide no further point.
-_DEEPEST, _STALLED = 24, 2
+#: The boxes, for each ray, that cost as much as one chain of pivots down to three dimensions.
+_BOXES = 8.0
 
 
-def fewest(cloud: Scaled) -> np.ndarray:
+def fewest(cloud: Scaled, boxes: float = _BOXES) -> np.ndarray:
     """The fewest sample points in a closed halfspace through each point."""
     out = np.zeros(cloud.noise.shape)
-    _fewest(*cloud, out)
+    _fewest(*cloud, boxes, out)
     return out
 
 
 @inner
-def _spread_out(
-    rays: np.ndarray, doubt: np.ndarray, m: int, most: int, out: np.ndarray
-) -> tuple[int, float]:
-    """Write the rays in coordinates that suit boxes: uncorrelated, the first along their mean.
+def _merge(
+    rays: np.ndarray, doubt: np.ndarray, weight: np.ndarray, m: int, barred: int, table: np.ndarray
+) -> tuple[int, int, int]:
+    """Join the rays on one line, through a hash of it, into the last of them.
 
-    Returns the dimension of their span, and the factor by which their uncertainty grew.
+    Of two opposite rays, every halfspace holds one. A pair that the hash misses only costs time.
+    Returns how many rays remain, how many of these are among the first ``barred``, and the weight
+    that cancelled. A line without weight stays where a chain of pivots may need it.
     """
-    size = rays.shape[0]
-    for k in range(size):
-        for i in range(m):
-            out[k, i] = rays[k, i]
-    rank, growth = 0, 0.0
-    while rank < most:
-        top, power = -1, 0.0
-        for k in range(rank, size):
-            total, real = 0.0, False
-            for i in range(m):
-                total += out[k, i] ** 2
-                real |= abs(out[k, i]) > doubt[i]
-            if real and total > power:
-                top, power = k, total
-        if top < 0:
-            break
-        factor = np.sqrt(m / power)
-        growth += factor
-        for i in range(m):
-            out[top, i], out[rank, i] = out[rank, i], out[top, i] * factor
-        for k in range(rank + 1, size):
-            slope = 0.0
-            for i in range(m):
-                slope += out[k, i] * out[rank, i]
-            for i in range(m):
-                out[k, i] -= slope / m * out[rank, i]
-        rank += 1
-
-    # Plane rotations, by angles that no lattice shares.
-    means = np.empty(size)
-    for k in range(rank):
-        means[k] = 0.01 * np.sin(1.0 + k)
-        for i in range(m):
-            means[k] += out[k, i] / m
-    for k in range(1, rank):
-        length = np.hypot(means[0], means[k])
-        cos, sin = means[0] / length, means[k] / length
-        means[0] = length
-        for i in range(m):
-            a, b = out[0, i], out[k, i]
-            out[0, i], out[k, i] = cos * a + sin * b, cos * b - sin * a
-    return rank, growth
-
-
-@inner
-def _bound(
-    rays: np.ndarray,
-    rank: int,
-    m: int,
-    doubt: np.ndarray,
-    growth: float,
-    best: int,
-    pivot: np.ndarray,
-    index: np.ndarray,
-    value: np.ndarray,
-    reach: np.ndarray,
-) -> int:
-    """Lower ``best`` to the least count found, and mark the pivots that could lower it further.
-
-    Row d of ``index``, ``value`` and ``reach`` lists the undecided rays of the box at depth d,
-    their products with its centre, and how far these can change within it.
-    """
-    sides = max(rank - 1, 1)
-    deepest = _DEEPEST * (rank - 1)
-    sizes, inside = np.empty(deepest + 1, np.int64), np.empty(deepest + 1, np.int64)
-    tried, first = np.empty(deepest + 1, np.int64), np.empty(deepest + 1)
-    for face in range(2 * rank):
-        normal, sign = face % rank, -1.0 if face < rank else 1.0
-        size = sure = centre = 0
-        for i in range(m):
-            v, margin = sign * rays[normal, i], growth * doubt[i]
-            r = margin
-            for k in range(rank):
-                r += abs(rays[k, i]) if k != normal else 0.0
-            index[0, size], value[0, size], reach[0, size] = i, v, r
-            size += abs(v) <= r
-            sure += v > r
-            centre += v >= -margin
-        best = min(best, centre)
-        sizes[0], inside[0], tried[0] = size, sure, 0
-        d = 0
-        while d >= 0:
-            size = sizes[d]
-            if tried[d] == 2 or inside[d] >= best:
-                d -= 1
-                continue
-            indices, values, reaches = index[d], value[d], reach[d]
-            axis = d % sides
-            along = rays[min(axis + (axis >= normal), rank - 1)]
-            half = 0.5 ** (d // sides + 1)
-            if tried[d] == 0:
-                fresh = False
-                for u in range(size):
-                    if not pivot[indices[u]]:
-                        fresh = True
-                        break
-                since = d - _STALLED * sides
-                if not fresh or d == deepest or (since >= 0 and sizes[since] == size):
-                    for u in range(size):
-                        pivot[indices[u]] = True
-                    d -= 1
-                    continue
-                up = down = 0
-                for u in range(size):
-                    i = np.uint64(indices[u])
-                    shift, v = half * along[i], values[u] + growth * doubt[i]
-                    up += v + shift >= 0
-                    down += v - shift >= 0
-                best = min(best, inside[d] + min(up, down))
-                first[d] = half if up < down else -half
-            move = first[d] if tried[d] == 0 else -first[d]
-            tried[d] += 1
-            kept, sure = np.uint64(0), inside[d]
-            next_indices, next_values, next_reaches = index[d + 1], value[d + 1], reach[d + 1]
-            for u in range(size):
-                i = np.uint64(indices[u])
-                shift = move * along[i]
-                v, r = values[u] + shift, reaches[u] - abs(shift)
-                next_indices[kept], next_values[kept], next_reaches[kept] = i, v, r
-                kept += np.uint64(abs(v) <= r)
-                sure += v > r
-            d += 1
-            sizes[d], inside[d], tried[d] = kept, sure, 0
-    return best
+    size, mask = rays.shape[0], 7
+    while mask < 2 * m:
+        mask = 2 * mask + 1
+    for slot in range(mask + 1):
+        table[slot] = -1
+    cancelled = 0
+    for i in range(m - 1, -1, -1):
+        mixed, factor = 0.0, 1e7
+        for k in range(size):
+            mixed += factor * rays[k, i]
+            factor *= 0.7390851332151607
+        slot = (np.int64(abs(mixed)) * 0x9E3779B1 >> 16) & mask
+        for _ in range(8):
+            j = table[slot]
+            if j < 0:
+                table[slot] = i
+                break
+            minus = plus = 0.0
+            for k in range(size):
+                minus += (rays[k, i] - rays[k, j]) ** 2
+                plus += (rays[k, i] + rays[k, j]) ** 2
+            if min(minus, plus) <= 4 * min(doubt[i], doubt[j]) ** 2:
+                more = weight[i] if minus < plus else -weight[i]
+                cancelled += min(abs(more), abs(weight[j])) if more * weight[j] < 0 else 0
+                weight[j] += more
+                weight[i] = doubt[i] = 0
+                break
+            slot = (slot + 1) & mask
+    kept = early = 0
+    for i in range(m):
+        if weight[i] or (0 < barred <= i and doubt[i]):
+            for k in range(size):
+                rays[k, kept] = rays[k, i] if weight[i] > 0 else -rays[k, i]
+            doubt[kept], weight[kept] = doubt[i], abs(weight[i])
+            kept += 1
+            early += i < barred
+    return kept, early, cancelled
 
 
 @inner
 def _project(
-    rays: np.ndarray,
-    doubt: np.ndarray,
-    m: int,
-    j: int,
-    pivot: np.ndarray,
-    out: np.ndarray,
-    out_doubt: np.ndarray,
-) -> tuple[int, int]:
-    """Project along ray ``j``: how many rays remain, and how many on its line must be counted."""
-    size = rays.shape[0]
-    kept = ahead = behind = 0
+    rays: np.ndarray, doubt: np.ndarray, weight: np.ndarray, level: int, m: int, j: int
+) -> tuple[int, int, int]:
+    """Project along ray ``j`` into the next level.
+
+    Returns how many rays remain, how many of these came before it, and the weight forced in.
+    """
+    size, below = rays.shape[1], level + 1
+    kept = early = ahead = behind = 0
     for i in range(m):
         cos = power = 0.0
         for k in range(size):
-            cos += rays[k, i] * rays[k, j]
+            cos += rays[level, k, i] * rays[level, k, j]
         for k in range(size):
-            out[k, kept] = rays[k, i] - cos * rays[k, j]
-            power += out[k, kept] ** 2
-        length, error = np.sqrt(power), doubt[i] + abs(cos) * doubt[j]
+            rays[below, k, kept] = rays[level, k, i] - cos * rays[level, k, j]
+            power += rays[below, k, kept] ** 2
+        length, error = np.sqrt(power), doubt[level, i] + abs(cos) * doubt[level, j]
         if length <= error:
-            pivot[i] = False
-            ahead += cos > 0
-            behind += cos <= 0
+            ahead += weight[level, i] * (cos > 0)
+            behind += weight[level, i] * (cos <= 0)
         else:
             for k in range(size):
-                out[k, kept] /= length
-            out_doubt[kept] = error / length
+                rays[below, k, kept] /= length
+            doubt[below, kept], weight[below, kept] = error / length, weight[level, i]
             kept += 1
-    return kept, min(ahead, behind)
+            early += i < j
+    return kept, early, min(ahead, behind)
 
 
 @kernel
 def _fewest(
-    points: np.ndarray, columns: np.ndarray, counts: np.ndarray, noise: np.ndarray, out: np.ndarray
+    points: np.ndarray,
+    columns: np.ndarray,
+    counts: np.ndarray,
+    noise: np.ndarray,
+    boxes: float,
+    out: np.ndarray,
 ) -> None:
     problems, size, width = columns.shape
     # One entry for each level of projection.
     rays, doubt = np.empty((size + 1, size, width)), np.empty((size + 1, width))
-    pivot = np.empty((size + 1, width), np.bool_)
+    weight, pivot = np.empty((size + 1, width), np.int64), np.empty((size + 1, width), np.bool_)
+    table = np.empty(4 * width + 8, np.int64)
     left, counted = np.empty(size + 1, np.int64), np.empty(size + 1, np.int64)
-    position = np.empty(size + 1, np.int64)
-    spread = np.empty((size, width))
-    boxes = (_DEEPEST * size + 1, width)
-    index, value, reach = np.empty(boxes, np.uint32), np.empty(boxes), np.empty(boxes)
+    position, knot = np.empty(size + 1, np.int64), np.empty(size + 1, np.int64)
+    barred, chained = np.empty(size + 1, np.int64), np.empty(size + 1, np.bool_)
+    knots = np.empty((size + 1, 16 * width + 4096), np.int64)
+    spread, margin = np.empty((size, width)), np.empty(width)
+    shape = (DEEPEST * size + 1, width)
+    index, value, reach = np.empty(shape, np.uint32), np.empty(shape), np.empty(shape)
     for p in range(problems):
         for q in range(points.shape[1]):
             if np.isnan(noise[p, q]):
@@ -218,32 +142,54 @@ def _fewest(
                 if length > 2 * noise[p, q]:
                     for k in range(size):
                         rays[0, k, m] /= length
-                    doubt[0, m] = noise[p, q] / length + 2.0**-46
+                    doubt[0, m], weight[0, m] = noise[p, q] / length + 2.0**-46, 1
                     m += 1
             best, level = counts[p], 0
-            left[0], counted[0], position[0] = m, counts[p] - m, -1
+            left[0], counted[0], position[0], barred[0] = m, counts[p] - m, -1, 0
             while level >= 0:
-                m, j = left[level], position[level]
+                m, j, todo = left[level], position[level], knots[level]
                 if j < 0:
-                    pivot[level, :m] = False
-                    rank, growth = _spread_out(rays[level], doubt[level], m, size - level, spread)
-                    room = min(best - counted[level], m)
-                    if room > 0:
-                        room = _bound(
-                            spread, rank, m, doubt[level], growth, room,
-                            pivot[level], index, value, reach,
-                        )  # fmt: skip
-                    best, j = counted[level] + room, 0
+                    m, first, cancelled = _merge(
+                        rays[level], doubt[level], weight[level], m, barred[level], table
+                    )
+                    left[level] = m
+                    counted[level] += cancelled
+                    rank, growth = spread_out(rays[level], doubt[level], m, size - level, spread)
+                    for i in range(m):
+                        margin[i], pivot[level, i] = growth * doubt[level, i], False
+                    j, todo[0], knot[level] = 0, 1, 1
+                    room = min(best - counted[level], counts[p] if m else 0)
+                    budget = boxes * m if rank > 3 else np.inf
+                    for k in range(rank - 3):
+                        budget *= max(m - first - 3 - k, 0) / (k + 1)
+                    room, ended = bound(
+                        spread, rank, m, margin, weight[level], room, budget,
+                        pivot[level], todo, index, value, reach,
+                    )  # fmt: skip
+                    best, chained[level] = counted[level] + room, not ended
+                    if not ended:
+                        todo[0] = 1
+                        for i in range(m):
+                            pivot[level, i] = first <= i <= m - rank
                 while j < m and not pivot[level, j]:
                     j += 1
-                if j == m or best <= counted[level]:
+                at, below = knot[level], level + 1
+                if best <= counted[level] or (j == m and at == todo[0]):
                     level -= 1
                     continue
-                position[level] = j + 1
-                left[level + 1], forced = _project(
-                    rays[level], doubt[level], m, j, pivot[level], rays[level + 1], doubt[level + 1]
-                )
+                if at < todo[0]:
+                    left[below], early, forced = todo[at], 0, todo[at + 1]
+                    position[level], knot[level] = j, at + 2 + todo[at]
+                    for u in range(todo[at]):
+                        doubt[below, u] = doubt[level, todo[at + 2 + u]]
+                        weight[below, u] = weight[level, todo[at + 2 + u]]
+                        for k in range(size):
+                            rays[below, k, u] = rays[level, k, todo[at + 2 + u]]
+                else:
+                    position[level] = j + 1
+                    left[below], early, forced = _project(rays, doubt, weight, level, m, j)
                 if counted[level] + forced < best:
-                    level += 1
-                    counted[level], position[level] = counted[level - 1] + forced, -1
+                    counted[below], position[below] = counted[level] + forced, -1
+                    barred[below] = early if chained[level] else 0
+                    level = below
             out[p, q] = best

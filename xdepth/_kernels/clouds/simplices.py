@@ -23,6 +23,7 @@ def subsets(m: int, size: int, count: int | None = None, seed: int = 0) -> Itera
             _enumerate(m, state, block)
         else:
             _draw(m, rng.random(block.shape), block)
+            block.sort()
         yield block
 
 
@@ -34,6 +35,8 @@ def hyperplanes(
     The volume is that of the parallelotope on the points. Subsets that are flatter than ``slack``
     determine no hyperplane, and are left out.
     """
+    if count is None:  # Edges start from a subset's first point, which should not be an outlier.
+        sample = sample[np.argsort(np.abs(sample).max(axis=1))]
     sample = np.ascontiguousarray(sample)
     for block in subsets(*sample.shape, count, seed):
         normals, (offsets, volumes) = np.empty(block.shape), np.empty((2, len(block)))
@@ -59,8 +62,11 @@ def majority_share(
     """The share of the hyperplanes that have each point on a major side."""
     out, total = np.zeros(len(points)), 0
     across, columns = points.T.copy(), sample.T.copy()
+    # A far point is on a plane only to the precision of its own size.
+    slack, own_slack = (TOUCHING + 1e-13 * np.abs(a).max(axis=0) for a in (across, columns))
+    own = points is sample
     for normals, offsets, _ in hyperplanes(sample, TOUCHING, count, seed):
-        _add_major(across, columns, points is sample, normals, offsets, TOUCHING, out)
+        _add_major(across, slack, columns, own_slack, own, normals, offsets, out)
         total += len(normals)
     return out / (total or np.nan)
 
@@ -226,11 +232,12 @@ def _add_volumes(
 @kernel
 def _add_major(
     across: np.ndarray,
+    slack: np.ndarray,
     columns: np.ndarray,
+    own_slack: np.ndarray,
     own: bool,
     normals: np.ndarray,
     offsets: np.ndarray,
-    slack: float,
     out: np.ndarray,
 ) -> None:
     m = columns.shape[1]
@@ -239,13 +246,13 @@ def _add_major(
         _heights(columns, normals, s, offsets[s], height)
         above = below = 0
         for i in range(m):
-            above += height[i] >= -slack
-            below += height[i] <= slack
+            above += height[i] >= -own_slack[i]
+            below += height[i] <= own_slack[i]
         if not own:
             _heights(across, normals, s, offsets[s], height)
-        low, high = -np.inf if 2 * below >= m else -slack, np.inf if 2 * above >= m else slack
+        low, high = -np.inf if 2 * below >= m else 0.0, np.inf if 2 * above >= m else 0.0
         for i in range(out.size):
-            out[i] += (low <= height[i]) & (height[i] <= high)
+            out[i] += (low - slack[i] <= height[i]) & (height[i] <= high + slack[i])
 
 
 @kernel

@@ -13,7 +13,7 @@ from ..._frame import Frame
 from ..._frame.vocabulary import Dims
 
 #: Nanoseconds of one core: what a tile should take, and the most that one problem may take.
-_TILE, _LIMIT = 1e7, 1.2e12
+_TILE, LIMIT = 1e7, 1.2e12
 #: The most points in a tile, unless one problem has more.
 _POINTS = 1 << 16
 
@@ -80,10 +80,10 @@ class CloudDepth:
             self.accepts(m, size)
         # Many quick points are no more than the user asked for, so only a sample's worth counts.
         time = (min(n, max(m, 1000)) if self.split else m) * self.time(m, size)
-        if time > _LIMIT:
+        if time > LIMIT:
             raise ValueError(
                 f"{self.name} depth of {n:,} points against {m:,} in {size} dimensions is out of "
-                f"reach: it would take more than {_LIMIT / 6e10:.0f} minutes. {self.remedy}"
+                f"reach: it could take over {LIMIT / 6e10:.0f} minutes, or all memory. {self.remedy}"
             )
 
     def _complete(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -20,7 +20,8 @@ from ._options import SIMPLICES, Seed, about_points, count, seed
 
 
 def _zonoid_cost(m: int, size: int) -> float:
-    return (m + size * size) * size * (10.0 + size)
+    rank = min(size, m)
+    return 20.0 * m * rank + 5.0 * rank**3
 
 
 def _zonoid() -> CloudDepth:
@@ -58,10 +59,10 @@ def zonoid(
 
 
 def _peeling_cost(m: int, size: int) -> float:
-    size = min(size, m - 1)
-    return 30.0 * m ** (2 / 3) + 50 * math.exp(
-        min(size * 0.7 * math.log(math.log2(m + 1)) + size, 99)
-    )
+    """Fitted to normal samples. A hull's faces grow exponentially with K, and must fit in memory."""
+    rank = min(size, m - 1)
+    faces = min((1.44 * math.log(m + 1)) ** min(rank / 2, 99), math.comb(m, rank))
+    return 50.0 * m ** (2 / 3) + 1e3 * faces if faces * min(m, 2000) < 3e7 else math.inf
 
 
 def _peeling() -> CloudDepth:
@@ -140,7 +141,15 @@ def _by_volume(
 def _oja_cost(m: int, size: int, draws: int | None) -> float:
     if size == 2 and draws is None:
         return 25.0 * m
-    return _subsets(m, size, draws) * size * (0.3 + 10 * size * size / m)
+    return _subsets(m, min(size, m), draws) * size * (0.3 + 2 * size * size / m)
+
+
+def _fits_volume(m: int, size: int) -> None:
+    if m < size:
+        raise ValueError(
+            f"A volume in {size} dimensions needs {size} sample points, but there are only {m}. "
+            "Check that dim names the coordinates."
+        )
 
 
 def _oja(standardize: bool, simplices: int | None, rng: Seed) -> CloudDepth:
@@ -152,6 +161,7 @@ def _oja(standardize: bool, simplices: int | None, rng: Seed) -> CloudDepth:
         {"long_name": name, "standardize": bool(standardize), "simplices": draws},
         partial(_oja_cost, draws=draws),
         remedy=f"Pass simplices={SIMPLICES} to sample the simplices.",
+        accepts=None if standardize else _fits_volume,
     )
 
 
@@ -172,7 +182,7 @@ def oja(
 
     It lies in [0, 1] and depends on the units, unless it is standardized (Vencálek, 1.2.5).
     Within a sample that has a constant coordinate every volume is 0, and every plain depth 1.
-    It is NaN where there are fewer than K points.
+    It is NaN where gaps leave fewer than K points.
 
     Parameters
     ----------
@@ -203,7 +213,7 @@ def _by_majority(
 
 
 def _majority_cost(m: int, size: int, draws: int | None) -> float:
-    return _subsets(m, min(size, m - 1), draws) * size * (0.4 + 10 * size * size / m)
+    return _subsets(m, min(size, m - 1), draws) * size * (0.4 + 2 * size * size / m)
 
 
 def _majority(simplices: int | None, rng: Seed) -> CloudDepth:

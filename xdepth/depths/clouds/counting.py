@@ -12,7 +12,7 @@ from ..._frame.vocabulary import Dims
 from ..._kernels.clouds import angles, lattice, line, projections, search, simplices
 from ..._kernels.clouds.flat import in_order, within_flat
 from ..._kernels.tails import Tail, check_tail
-from ._driver import CloudDepth, linear, score
+from ._driver import LIMIT, CloudDepth, linear, score
 from ._marginal import marginal_from
 from ._options import DIRECTIONS, SIMPLICES, Seed, about_points, count, seed
 
@@ -41,9 +41,15 @@ def _exact_with_tails(points: np.ndarray, sample: np.ndarray, tail: Tail, seed: 
 
 
 def _halfspace_cost(m: int, size: int) -> float:
+    """Fitted to normal samples, whose central points take far longer than the others."""
     if size <= 2:
         return 100.0 if size == 1 else 5.0 * m
-    return 100.0 * m * min(size, m) * math.exp(min((min(size, m) - 3) * 0.33 * math.log(m), 99))
+    rank = max(min(size, m - 1), 3)
+    chains = 15_000 * m * math.comb(max(m - 3, 0), rank - 3)
+    central = min(chains, 6 * math.isqrt((4 * m) ** rank))
+    if central > LIMIT:
+        return math.inf
+    return min(100.0 * m * rank * m ** min((rank - 3) / 3, 10), central) + central / m
 
 
 def _fits_tail(m: int, size: int, tail: Tail) -> None:

@@ -7,7 +7,6 @@ from typing import Literal
 import numpy as np
 import xarray as xr
 
-from ..._extras import require
 from ..._frame.public import maps_over_variables
 from ..._frame.vocabulary import Dims
 from ..._kernels.clouds import pairs, projections
@@ -38,7 +37,6 @@ def _mahalanobis(estimator: str, fraction: float | None) -> CloudDepth:
         return CloudDepth("mahalanobis", _by_moments, attrs, split=False)
     if fraction is not None and not 0.5 <= positive(fraction, "fraction") <= 1:
         raise ValueError(f"fraction must be between 0.5 and 1, not {fraction!r}.")
-    require("sklearn.covariance", "learn")
     return CloudDepth("mahalanobis", partial(_by_mcd, fraction=fraction), attrs, split=False)
 
 
@@ -66,8 +64,8 @@ def mahalanobis(
     {shared}
     estimator : {"moment", "mcd"}, default "moment"
         "moment" uses the mean, and the covariance with divisor m - 1. "mcd" uses the reweighted
-        minimum covariance determinant estimate, which outliers do not distort. It needs
-        scikit-learn, and gives the same answer on every call.
+        minimum covariance determinant estimate, which outliers do not distort. It gives the same
+        answer on every call.
     fraction : float, optional
         The share of the sample, from 0.5 to 1, to which the MCD is fitted; by default about half.
 
