@@ -83,7 +83,7 @@ class CloudDepth:
         if time > LIMIT:
             raise ValueError(
                 f"{self.name} depth of {n:,} points against {m:,} in {size} dimensions is out of "
-                f"reach: it could take over {LIMIT / 6e10:.0f} minutes, or all memory. {self.remedy}"
+                f"reach: it could take {LIMIT / 6e10:.0f} minutes, or all memory. {self.remedy}"
             )
 
     def _complete(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
