@@ -108,6 +108,11 @@ def test_a_large_sample_is_an_image_with_its_gaps():
         ([1, 2, 100, 101], [1, 2, 51, 100, 101], [0, 1, np.nan, 2, 3]),
         (pd.to_timedelta([0, 30], "min"), [0, 0.5], [0, 1]),
         (xr.date_range("2001-02-29", periods=3, calendar="360_day"), [0, 1, 2], [0, 1, 2]),
+        (
+            xr.date_range("1990-07", periods=2, freq="72MS", calendar="360_day"),
+            [1990.5, 1996.5],
+            [0, 1],
+        ),
         (["b", "$a^$"], [0, 1], [0, 1]),
     ],
 )

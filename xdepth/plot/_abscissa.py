@@ -58,7 +58,12 @@ def _positions(axis: Any, labels: xr.DataArray) -> np.ndarray:
     if isinstance(index, xr.CFTimeIndex):
         first = index[0]
         days = np.array([(date - first) / timedelta(days=1) for date in index])
-        form = "%Y" if days[-1] > 3650 else "%Y-%m-%d" if days[-1] > 5 else "%m-%d %H:%M"
+        if days[-1] > 1800:  # Years as numbers, so that the ticks fall on round ones.
+            start = first.replace(month=1, day=1, hour=0, minute=0, second=0)
+            year = (start.replace(year=start.year + 400) - start) / timedelta(days=400)
+            axis.set_major_locator(ticker.MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
+            return first.year + (days + (first - start) / timedelta(days=1)) / year
+        form = "%Y-%m-%d" if days[-1] > 5 else "%m-%d %H:%M"
         axis.set_major_locator(ticker.MaxNLocator(5))
         axis.set_major_formatter(lambda x, _: (first + timedelta(days=x)).strftime(form))
         return days

@@ -12,7 +12,7 @@ from .._frame import Dims, Frame, needs_one_variable
 from .._frame.dims import as_dims
 from .._kernels.mcd import mcd
 from ._facets import Drawing, facets, panel_sample, require_panels
-from ._lines import NAMED, flat, name_points, names
+from ._lines import NAMED, flat, legend, name_points, names
 from ._style import COLOURS, GREY
 
 __all__ = ["magnitude_shape", "outliergram"]
@@ -159,7 +159,7 @@ def _magnitude_shape(
         ring[ring[:, 1] < 0] = np.nan
         artists["limit"] = ax.plot(*ring.T, color="k", lw=1, ls=":", label="cutoff")[0]
     artists |= _points(ax, data, found, x, y, column("distance"), column("distance") > cutoff)
-    artists["legend"] = ax.legend(fontsize=7, loc="best" if len(x) < 2000 else "upper center")
+    artists["legend"] = legend(ax, ax.get_legend_handles_labels()[0])
     return artists
 
 
