@@ -150,7 +150,7 @@ def test_sparse_curves_are_named():
     fit = from_fdata(da.depth.to_fdatabasis("t", basis=basis, sparse="nan"))
     assert fit[1:4].isnull().all()
     close(fit[[0, 4]], [t**3] * 2, 1e-9)
-    close(from_fdata(da[2].depth.to_fdatabasis("t", basis=basis, penalty=1e-5)), t**3, 0.01)
+    close(from_fdata(da[2].depth.to_fdatabasis("t", basis=basis, penalty=1e-4)), t**3, 0.01)
     with pytest.raises(ValueError, match="Even a complete curve"):
         da[:, ::10].depth.to_fdatabasis("t", basis=basis)
     with pytest.raises(ValueError, match="domain_range"):
@@ -192,6 +192,15 @@ def test_fourier_fits_of_real_years_stay_in_range():
         years.sel(station=["Adelaide"]).depth.to_fdatabasis("day", basis=basis)
     fit = from_fdata(years.depth.to_fdatabasis("day", basis=basis, sparse="nan"))
     assert fit.notnull().all("day").values[years.count("day") > 330].all()
+    fragment = years.sel(station="Adelaide", year=[2016])
+    with pytest.raises(ValueError, match="too sparse"):
+        fragment.depth.to_fdatabasis("day", basis=bases.BSplineBasis(n_basis=12), penalty=1e4)
+    low, high = years.min("day"), years.max("day")
+    for size, penalty in (30, 0), (12, 1e5):
+        options = {"basis": bases.BSplineBasis(n_basis=size), "penalty": penalty, "sparse": "nan"}
+        spline = from_fdata(years.depth.to_fdatabasis("day", **options))
+        assert not ((spline > 2 * high - low) | (spline < 2 * low - high)).any()
+        assert spline.notnull().all("day").values[years.count("day") >= 365].all()
     assert fit.min() > years.min() - 10 and fit.max() < years.max() + 10
 
 

@@ -54,6 +54,9 @@ def to_fdatabasis(
     max_amplification : float, default 10
         A curve is too sparse if its points do not determine the fit, or if at some grid point the
         fit's standard error would be more than this many times that of one observation.
+        With a penalty this is the Bayesian standard error, which grows with the length of a gap.
+        It is also too sparse if the fit leaves the range of its values by more than that range,
+        unless it follows them to within 2% of it. ``math.inf`` accepts every determined fit.
 
     Examples
     --------
@@ -192,8 +195,7 @@ def _fit(
     for start in range(0, len(firsts), step):
         gram = (functions.T * seen[firsts[start : start + step], None]) @ functions
         inverse = np.linalg.inv(gram + (penalty + ridge))
-        covariance = inverse @ gram @ inverse if penalty.any() else inverse
-        variance = np.einsum("ptk,tk->pt", functions @ covariance, functions).max(axis=1)
+        variance = np.einsum("ptk,tk->pt", functions @ inverse, functions).max(axis=1)
         bad = (variance > limit**2 * (1 + 1e-9)) | (abs(inverse).max(axis=(1, 2)) > 1e11)
         rows = np.flatnonzero((pattern >= start) & (pattern < start + step))
         own = pattern[rows] - start
@@ -204,5 +206,20 @@ def _fit(
             for number, matrix in enumerate(inverse):
                 fitted[rows[own == number]] = sums[rows[own == number]] @ matrix.T
     empty = ~seen.any(axis=1)
+    if limit < math.inf:
+        gappy = ~(wild | empty | seen.all(axis=1))
+        wild[gappy] = _strays(fitted[gappy] @ functions.T, values[gappy])
     fitted[wild | empty] = np.nan
     return fitted, wild & ~empty
+
+
+def _strays(fits: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """Whether a loose fit leaves the range of its values by more than that range.
+
+    Standard errors suppose independent noise, so they miss a warm spell carried on as a trend.
+    """
+    low, high = np.fmin.reduce(values, 1), np.fmax.reduce(values, 1)
+    span = high - low
+    beyond = np.maximum(fits.max(axis=1) - high, low - fits.min(axis=1))
+    error = np.sqrt(np.nanmean((fits - values) ** 2, axis=1))
+    return (beyond > span) & (error > span / 50) & (span > 0)
