@@ -118,7 +118,7 @@ def interpolate(
         if not finite:
             return False
         if not ordered:
-            count = np.uint64(_thin(xs, ys, np.int64(count), grid, table, noise, slack, ends))
+            count = np.uint64(_thin(xs, ys, int(count), grid, table, noise, slack, ends))
         xs[count] = np.inf
         right = np.uint64(0)
         for j in range(grid.size):

@@ -107,9 +107,10 @@ class Clock:
 
     def _round(self) -> None:
         """Times decoded from floats, such as 00:59:59.999997, mean the nearest second."""
-        whole = (self.instants + SECOND // 2) // SECOND * SECOND
-        inexact = not np.array_equal(whole, self.instants)
+        steps = self.gaps[self.gaps != self.gaps[:1]]
+        inexact = (np.concatenate([self.instants[:1], self.gaps[:1], steps]) % SECOND).any()
         if inexact and (not self.gaps.size or np.median(self.gaps) > 30 * SECOND):
+            whole = (self.instants + SECOND // 2) // SECOND * SECOND
             self.instants, self.gaps = whole, np.diff(whole)
 
 

@@ -110,10 +110,10 @@ def _weeks(clock: Clock, days: np.ndarray, slots: np.ndarray | None, start: Any)
         raise ValueError(f"A week's start is a weekday, such as 'sunday', not {start!r}.")
     first = int(days.min())
     first -= (clock.weekday(first) - matches[0]) % 7
-    cells, within = days - first, np.arange(7) * DAY
+    within = np.arange(7) * DAY
     starts = np.arange(first, days.max() + 1, 7) * DAY
+    cells = days - first if slots is None else _slot(clock.wall - first * DAY, slots)
     if slots is not None:
-        cells = cells * len(slots) + _slot(clock.wall - days * DAY, slots)
         within = np.add.outer(within, slots).ravel()
     labels = {"week": clock.dates(starts), "time_of_week": _durations(within)}
     return Layout(labels, cells, lambda: np.add.outer(starts, within))
@@ -122,11 +122,9 @@ def _weeks(clock: Clock, days: np.ndarray, slots: np.ndarray | None, start: Any)
 def _days(clock: Clock, slots: Any, start: Any) -> Layout:
     shift = _time_of_day(start)
     within = np.sort((slots - shift) % DAY)
-    since = clock.wall - shift
-    days = since // DAY
-    first = days.min()
-    starts = np.arange(first, days.max() + 1) * DAY
-    cells = (days - first) * len(slots) + _slot(since - days * DAY, within)
+    first, last = (clock.wall.min() - shift) // DAY, (clock.wall.max() - shift) // DAY
+    starts = np.arange(first, last + 1) * DAY
+    cells = _slot(clock.wall - (starts[0] + shift), within)
     labels = {"date": clock.dates(starts), "time_of_day": _durations((within + shift) % DAY)}
     return Layout(labels, cells, lambda: np.add.outer(starts, within + shift))
 
@@ -154,8 +152,8 @@ def _times_of_day(clock: Clock) -> np.ndarray:
 
 def _phase(times: np.ndarray, step: int) -> np.ndarray:
     """The distinct remainders of the times."""
-    rest = times - times // step * step
-    return np.unique(np.append(rest[:-1][rest[1:] != rest[:-1]], rest[-1]))
+    changes = np.flatnonzero(np.diff(times) != step)
+    return np.unique(np.append(times[changes], times[-1]) % step)
 
 
 def _refuse_strays(clock: Clock, step: int) -> None:
@@ -175,11 +173,12 @@ def _refuse_strays(clock: Clock, step: int) -> None:
 
 
 def _slot(times: np.ndarray, slots: np.ndarray) -> np.ndarray:
-    """Where each of the times stands among the slots, all of which are below a day."""
+    """Each time's slot, counting on from day to day."""
     step = DAY // len(slots)
     if (np.diff(slots) == step).all() and slots[0] < step:
         return times // step
-    return np.searchsorted(slots, times)
+    days = times // DAY
+    return days * len(slots) + np.searchsorted(slots, times - days * DAY)
 
 
 def _monthly(clock: Clock, days: np.ndarray, firsts: np.ndarray) -> bool:

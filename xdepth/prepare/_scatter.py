@@ -45,14 +45,14 @@ def _plan(
     np.minimum.at(first, cells, positions)
     again = first[cells] != positions
     empty = np.flatnonzero(first == np.iinfo(np.int64).max)
-    plan = []
+    plan: list[np.ndarray] = []
     bounds = np.append(np.searchsorted(positions, edges), len(positions))
     for edge, low, high in zip(edges, bounds, bounds[1:], strict=False):
         to, at, second = cells[low:high], positions[low:high] - edge, again[low:high]
-        runs = [find_runs(COPY, to[~second], at[~second])]
-        runs += [find_runs(AVERAGE, to[second], at[second])] if second.any() else []
-        runs += [] if plan else [find_runs(BLANK, empty, empty)]
-        plan.append(np.concatenate(runs))
+        parts = [find_runs(COPY, to[~second], at[~second])]
+        parts += [find_runs(AVERAGE, to[second], at[second])] if second.any() else []
+        parts += [] if plan else [find_runs(BLANK, empty, empty)]
+        plan.append(np.concatenate(parts))
     return plan
 
 
@@ -68,7 +68,9 @@ def _block(
     lines, inner = math.prod(sizes[:place]), math.prod(sizes[place + 1 :])
     out = np.empty(sizes, dtype)
     for block, runs in zip(blocks, plan, strict=True):
-        source = np.require(np.asarray(block).transpose(order), dtype, "CA").reshape(lines, -1)
+        source = np.require(np.asarray(block).transpose(order), dtype, ["C", "A"]).reshape(
+            lines, -1
+        )
         source.flags.writeable = False  # One compiled kernel serves read-only input too.
         apply_runs(source, runs, inner, out.reshape(lines, -1))
     out = out.transpose(np.argsort(order))

@@ -81,10 +81,10 @@ class Depth(_Base):
 
     def _labelled(self, X: Any, fitted: xr.DataArray | None = None) -> xr.DataArray:
         if isinstance(X, _skfda.representation.FData):
-            known = fitted is not None and isinstance(X, _skfda.FDataBasis)
-            values, points = evaluate(
-                X, [i.values for i in fitted.indexes.values()] if known else None
-            )  # type: ignore[union-attr]
+            wanted = None
+            if fitted is not None and isinstance(X, _skfda.FDataBasis):
+                wanted = [index.to_numpy() for index in fitted.indexes.values()]
+            values, points = evaluate(X, wanted)
             grid = {f"t{number}": along for number, along in enumerate(points)}
             data = xr.DataArray(values, grid, ("sample", *grid, "component"))
             data = data[..., 0] if X.dim_codomain == 1 else data

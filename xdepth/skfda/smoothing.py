@@ -134,7 +134,7 @@ def _roughness(basis: Any, penalty: Any, order: int) -> np.ndarray:
     from skfda.misc.regularization import L2Regularization
 
     if not isinstance(penalty, L2Regularization):
-        if not isinstance(penalty, Real) or not 0 <= penalty < math.inf:
+        if not isinstance(penalty, Real) or not 0 <= float(penalty) < math.inf:
             raise ValueError(
                 f"penalty must be a number from 0 up or an L2Regularization, not {penalty!r}."
             )
