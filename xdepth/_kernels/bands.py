@@ -5,10 +5,15 @@ curve's *pattern* records where it lies strictly above the scored curve and wher
 a bit for each. A band holds the scored curve exactly if its curves' patterns share no bit.
 """
 
+from typing import Any
+
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
+from numba.cpython.unsafe import numbers
 
 from .jit import inner, kernel
+
+#: The position of a word's lowest set bit, inside a kernel.
+trailing_zeros: Any = numbers.trailing_zeros
 
 UNOBSERVED = -1
 #: Grid points in one word of a pattern: the low half is "above", the high half "below".
@@ -176,7 +181,7 @@ def pairs(curves: np.ndarray, sample: np.ndarray, out: np.ndarray) -> None:
 
 
 @inner
-def ones(word: int) -> int:
+def ones(word: int) -> Any:
     """The number of set bits."""
     u = np.uint64
     v = u(word)

@@ -6,9 +6,8 @@ few scattered points, and the pairs that remain are then checked directly.
 """
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 
-from .bands import ones, scattered
+from .bands import ones, scattered, trailing_zeros
 from .jit import kernel
 from .ranks import rank
 

@@ -47,7 +47,7 @@ def _layout(keys: np.ndarray) -> tuple[int, int, int]:
 
 def keys(dtype: type, levels: np.ndarray) -> np.ndarray:
     """Sorted keys of non-negative levels (problem, row, point)."""
-    out = np.empty(levels.shape, dtype)
+    out: np.ndarray = np.empty(levels.shape, dtype)
     if dtype == np.int32:
         _pack_counts(levels.transpose(0, 2, 1), out)
     else:
@@ -178,7 +178,7 @@ def sortable(keys: np.ndarray, weights: np.ndarray, order: np.ndarray) -> np.nda
 
 def _complete(keys: np.ndarray, weights: np.ndarray) -> np.ndarray:
     shift, _, gap = _layout(keys)
-    return keys[:, max(np.count_nonzero(weights) - 1, 0)] >> shift < gap
+    return keys[:, max(int(np.count_nonzero(weights)) - 1, 0)] >> shift < gap
 
 
 def standing(
@@ -286,7 +286,7 @@ def infimum(curves: np.ndarray, sample: np.ndarray) -> np.ndarray:
 
 
 @inner
-def _first(keys: np.ndarray, allowed: np.ndarray) -> float:
+def _first(keys: np.ndarray, allowed: np.ndarray) -> np.float32:
     shift, point, gap = _layout(keys)
     for key in keys:
         if key >> shift >= gap:

@@ -192,7 +192,7 @@ def _seen(values: np.ndarray) -> np.ndarray:
     return seen.all(axis=3) if values.ndim == 4 else seen
 
 
-def _census(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _census(values: np.ndarray) -> tuple[np.ndarray, Any]:
     problems, points, rows = values.shape[:3]
     if gapless(values):
         return np.full((problems, points), float(rows)), np.ones((problems, rows), bool)

@@ -159,7 +159,7 @@ def _half_region(curves: np.ndarray, sample: np.ndarray, weights: np.ndarray) ->
     def complete(values: np.ndarray) -> tuple[np.ndarray | slice, np.ndarray]:
         values = values if weights.all() else values[:, weights > 0]
         if gapless(values):
-            return slice(None), np.require(values, dtype, "CAW")
+            return slice(None), np.require(values, dtype, ["C", "A", "W"])
         values = clean(values, dtype)
         seen = _whole("half_region", np.isnan(values))
         return seen, values[seen]
@@ -172,7 +172,7 @@ def _half_region(curves: np.ndarray, sample: np.ndarray, weights: np.ndarray) ->
 
 def _whole(name: str, missing: np.ndarray) -> np.ndarray:
     """Which curves (curve, point) are observed. Those must be complete."""
-    seen = ~missing.any(axis=1)
+    seen = np.asarray(~missing.any(axis=1))
     if not missing[~seen].all():
         raise ValueError(
             f"{name} needs complete curves, and some have NaN: it would rank short curves as "

@@ -208,7 +208,7 @@ def spatial(
         raise ValueError("standardize=True needs complete points, so it implies gaps='drop'.")
     frame = Frame(data, dim, sample=sample, reference=reference, component=component)
     gaps = gaps or ("drop" if standardize or _holds_coordinates(frame) else "compare")
-    attrs = {"long_name": "spatial depth", "gaps": gaps, "standardize": bool(standardize)}
+    attrs = _of_points(standardize).attrs | {"gaps": gaps}
     domain = Domain(frame, weights, phi, min_coverage) if gaps == "compare" else None
     pairs = frame.size * int(np.prod([data.sizes[name] for name in frame.rows]))
     afford("spatial", pairs * (frame.points + 5), 1e13 if domain is None else 5e13, _SMALLER)

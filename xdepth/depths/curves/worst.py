@@ -297,7 +297,7 @@ def _share(
         more, equal = worst.own_standing(sample, weights, order)
     else:
         more, equal = worst.standing(curves, sample, weights, order)
-    n = max(np.count_nonzero(worst.observed(sample)), 1)
+    n = max(int(worst.observed(sample).sum()), 1)
     return np.minimum(more + tie * equal + (1 - tie) / n, 1)
 
 
