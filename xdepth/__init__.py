@@ -4,6 +4,7 @@ Importing xdepth adds ``.depth`` and ``.xdepth`` to every DataArray and Dataset.
 """
 
 import importlib as _importlib
+import inspect as _inspect
 from types import ModuleType as _ModuleType
 
 from . import accessor as _accessor
@@ -20,7 +21,14 @@ from .summaries import *
 
 __version__ = "0.1.0.dev0"
 
+#: The functions. Star imports also bring in the names of submodules, which are not public.
+__all__ = [name for name, value in globals().items() if _inspect.isfunction(value)]
+
 _accessor.register(globals(), vars(plot))
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "classify", "datasets", "plot", "skfda"]
 
 
 def __getattr__(name: str) -> _ModuleType:
