@@ -69,6 +69,10 @@ def test_charts_are_lazy_and_refuse_what_cannot_signal(tmp_path):
         )
     xr.testing.assert_allclose(lazy, found)
     found.to_netcdf(tmp_path / "chart.nc")
+    options["weights"] = "std"
+    assert (
+        data[:6].depth.control_chart("t", reference=data[6:], **options).statistic.notnull().all()
+    )
     with pytest.raises(ValueError, match="never signal"):
         data.depth.control_chart("t", reference=data[:10], component="c")
 

@@ -62,7 +62,7 @@ def _weighting(
     def first(curves: xr.DataArray) -> xr.DataArray:
         one = curves.isel({frame.component: 0}, drop=True)
         counted = phi is not None or min_coverage
-        return one.where(curves.notnull().all(frame.component)) if counted else one
+        return one.where(curves.notnull().all([frame.component])) if counted else one
 
     reference = None if frame.reference is None else first(frame.baseline)
     flat = Frame(first(frame.source), frame.grid, sample=frame.sample, reference=reference)

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import xarray as xr
@@ -41,8 +41,8 @@ def _build(
         raise ValueError(f"A cone's width is an angle in radians, at most pi/2, not {width}.")
     standardize = width is None if standardize is None else bool(standardize)
     directions = _options.count(directions, "directions")
-    attrs = {"long_name": "weighted halfspace depth", "kernel": kernel, "directions": directions}
-    attrs |= {"width": width or "auto", "standardize": standardize}
+    attrs: dict[str, Any] = {"long_name": "weighted halfspace depth", "kernel": kernel}
+    attrs |= {"width": width or "auto", "standardize": standardize, "directions": directions}
     return CloudDepth(
         "weighted_halfspace",
         partial(_depths, shape, width, standardize, directions, _options.seed(rng)),

@@ -113,10 +113,12 @@ def control_chart(
     along = (*frame.grid, *frame.extra)
     blank = xr.DataArray(np.zeros([data.sizes[name] for name in along], bool), dims=along)
     blank = blank.assign_coords({n: data[n].variable for n in along if n in data.indexes})
-    scorer = _Scorer(method, _options.for_clouds(method, frame), blank, frame.grid, component)
+    named = weights if isinstance(weights, str) else None
+    cloud = _options.for_clouds(method, frame)
+    scorer = _Scorer(method, cloud, blank, frame.grid, component, named)
     assert frame.reference is not None
     fields = [frame.data, frame.reference]
-    fields += [] if weights is None else [grid_weights(frame, weights)]
+    fields += [] if weights is None or named else [grid_weights(frame, weights)]
     counts = sweep(
         scorer, fields, [Output("curve")] * 3, frame.axes, whole="curve", name="baseline_rank"
     )
@@ -148,6 +150,8 @@ class _Scorer:
     blank: xr.DataArray
     dim: tuple[Hashable, ...]
     component: Hashable | None
+    #: Weights by name. Those given as numbers arrive with each tile.
+    named: Weights
 
     def __call__(
         self, tile: np.ndarray, baselines: np.ndarray, weights: np.ndarray | None = None
@@ -169,7 +173,7 @@ class _Scorer:
         self, new: np.ndarray, baseline: np.ndarray, weights: np.ndarray | None
     ) -> np.ndarray:
         counts, fold = np.zeros((3, len(new))), np.arange(len(baseline)) % _FOLDS
-        share = None
+        share = self.named
         if weights is not None:
             sizes = self.blank.shape[: len(self.dim)]
             share = xr.DataArray(weights.reshape(sizes), dims=self.dim)
@@ -186,9 +190,7 @@ class _Scorer:
                     counts += np.stack([less, most - less, 0 * less + len(theirs)]) * (ours == ours)
         return counts
 
-    def _keys(
-        self, curves: np.ndarray, sample: np.ndarray, weights: xr.DataArray | None
-    ) -> np.ndarray:
+    def _keys(self, curves: np.ndarray, sample: np.ndarray, weights: Weights) -> np.ndarray:
         """Complex numbers sort by their real parts, the depths, and then by the imaginary ones."""
         options = {"reference": self._curves(sample), "component": self.component}
         depth = call(self.method, self._curves(curves), self.dim, weights=weights, **options)

@@ -103,6 +103,8 @@ def rank_test(
     elif match_gaps is not False:
         frame = _with_matched_gaps(frame, codes, bool(match_gaps), seed)
     if method is None:
+        if frame.extra and isinstance(weights, str) and weights in ("std", "volume"):
+            raise ValueError(f"weights={weights!r} suits one component. Pass them as a DataArray.")
         fields = [codes, frame.data, grid_weights(frame, weights)]
     else:
         fields = [codes, sample_depths(frame, method, weights=weights)]

@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Sequence
 from functools import partial
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import xarray as xr
@@ -94,7 +94,7 @@ def scale_curve(
         if region == "hull":
             output, volumes = Output("problem", (len(fractions),)), partial(_volumes, fractions)
             (size,) = sweep(volumes, fields, [output], frame.axes, whole="problem", name="hulls")
-            attrs = {"long_name": "volume of the central region"}
+            attrs: dict[str, Any] = {"long_name": "volume of the central region"}
         else:
             size = _widths(frame, fractions, *fields)
             attrs = _order.in_units(frame, "mean width of the central region")

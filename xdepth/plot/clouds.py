@@ -207,8 +207,8 @@ def _draw_bag(
     if fence:
         ring = result["fence"].transpose(dim, "vertex").to_numpy()
         artists["fence"] = ax.fill(*ring, fill=False, ec=GREY, ls="--", lw=0.8)[0]
-    named = flagged[:NAMED]
-    artists["names"] = name_points(ax, *points[named].T, names(data, rows, named))
+    named = flagged[:NAMED].tolist()
+    artists["names"] = name_points(ax, points[named, 0], points[named, 1], names(data, rows, named))
     return artists
 
 
