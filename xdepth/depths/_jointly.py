@@ -53,28 +53,22 @@ def joint_mean(
 def _weighting(
     frame: Frame, size: int, weights: Weights, phi: Phi, min_coverage: float | None
 ) -> Weighting:
-    if frame.component is None:
+    if not (frame.extra and isinstance(weights, str) and weights in ("std", "volume")):
         return Weighting(frame, weights, phi, min_coverage)
-    spreads = size > 1 and isinstance(weights, str) and weights in ("std", "volume")
-    if spreads and weights == "std":
+    if weights == "std" and size > 1:
         raise ValueError("Joint components have no single deviation: use weights='volume'.")
-
-    def first(curves: xr.DataArray) -> xr.DataArray:
-        one = curves.isel({frame.component: 0}, drop=True)
-        counted = phi is not None or min_coverage
-        return one.where(curves.notnull().all([frame.component])) if counted else one
-
-    reference = None if frame.reference is None else first(frame.baseline)
-    flat = Frame(first(frame.source), frame.grid, sample=frame.sample, reference=reference)
-    weighting = Weighting(flat, None if spreads else weights, phi, min_coverage)
-    if spreads:
-        (volume,) = sweep(
-            _volumes, [frame.sample_field], [Output("point")], frame.axes,
-            whole="sample", name="volume", tile_size=1 << 12,
-        )  # fmt: skip
-        weighting.fields[0] = Field(weighting.fields[0].array * volume.array, "point")
-        weighting.attrs["weights"] = weights
+    (volume,) = sweep(
+        _volumes if size > 1 else partial(_length, weights), [frame.sample_field],
+        [Output("point")], frame.axes, whole="sample", name=weights, tile_size=1 << 12,
+    )  # fmt: skip
+    weighting = Weighting(frame, None, phi, min_coverage)
+    weighting.fields[0] = Field(weighting.fields[0].array * volume.array, "point")
+    weighting.attrs["weights"] = weights
     return weighting
+
+
+def _length(weights: str, clouds: np.ndarray) -> np.ndarray:
+    return (spread.deviation if weights == "std" else spread.central_length)(clouds[..., 0])
 
 
 def _sums(depth: CloudDepth, rule: Rule, count: int, *tiles: np.ndarray) -> list[np.ndarray]:
