@@ -142,7 +142,7 @@ def test_walks_from_one_start_and_days_with_nights():
 def test_curves_that_vary_in_few_ways():
     rng, t = np.random.default_rng(0), np.linspace(0, 1, 100)
     a, b = rng.normal(size=(2, 6, 100, 1))
-    wave = 0.5 * np.sin(8 * np.pi * t) * (np.arange(100) < 5)[:, None]
+    wave = np.sin(8 * np.pi * t) * (np.arange(100) < 5)[:, None]
     circles = a * np.sin(2 * np.pi * t) + b * np.cos(2 * np.pi * t)
     for values in (a + b * t, a * t, circles, circles + 0.05 * rng.normal(size=circles.shape)):
         da = xr.DataArray(values + wave, dims=("seed", "curve", "t"))

@@ -20,7 +20,7 @@ _RULES = {
     tr.SWING: (tr.SEEN_SWING, 0.05, 0, 0.11),
     tr.NOISE: (tr.SEEN_NOISE, 0.06, 0.02, 0.1),
     tr.SPIKE: (tr.SEEN_NOISE, 0.1, 0, 0.03),
-    tr.STUCK: (tr.SEEN_NOISE, 0.2, 0, 0.02),
+    tr.STUCK: (tr.SEEN_NOISE, 0.27, 0, 0.02),
     tr.PEAK: (tr.SEEN, 0.03, 0, 0.03),
     tr.JITTER: (tr.SEEN_JITTER, 0.06, 0, 0.03),
     tr.BEND: (tr.SEEN_BEND, 0.06, 0, 0.05),

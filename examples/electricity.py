@@ -1,0 +1,170 @@
+"""Find the odd days of an electricity market, from its price against load.
+
+    python examples/electricity.py [prices.csv] [--out DIR]
+
+After section 4.1 of Elías, Jiménez, Paganoni and Sangalli (2022). A day's curve covers only the
+loads that the day reached, so all curves are partially observed. Load turns several times a day,
+so price is not a function of it: each band of load keeps its highest price, which keeps the peaks.
+
+The file has a header, and columns with ISO 8601 times, prices and loads. Times without an offset
+are local wall-clock times.
+"""
+
+import argparse
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+import xdepth
+
+BANDS = 60
+
+
+def read(path: Path, args: argparse.Namespace) -> xr.Dataset:
+    """Price and load by date and time of day."""
+    table = pd.read_csv(path, sep=args.sep, decimal=args.decimal, skipinitialspace=True)
+    table = table.dropna(how="all")
+    time, price, load = (
+        column(table, role, vars(args)[role]) for role in ("time", "price", "load")
+    )
+    text = time.astype(str).str.strip()
+    zoned = text.str.contains(r":\d\d(?:\.\d+)? ?(?:Z|[+-]\d\d(?::?\d\d)?)$", na=False)
+    stamps = pd.to_datetime(text, format="ISO8601", utc=True, errors="coerce")
+    refuse(time, stamps.isna(), "an ISO 8601 time, such as 2025-01-31 18:00")
+    refuse(time, zoned != zoned.any(), "a time with an offset, as the others are")
+    numbers = {}
+    for name, values in (("price", price), ("load", load)):
+        numbers[name] = pd.to_numeric(values, errors="coerce")
+        refuse(values, numbers[name].isna() & values.notna(), "a number (see --decimal)")
+    # The hour that repeats when the clocks go back is averaged.
+    hourly = pd.DataFrame(numbers).groupby(stamps.dt.tz_localize(None).rename("time")).mean()
+    ds = hourly.to_xarray()
+    ds["price"].attrs["long_name"], ds["load"].attrs["long_name"] = price.name, load.name
+    return xdepth.fold(ds, "time", period="day", tz=args.tz if zoned.any() else None)
+
+
+def column(table: pd.DataFrame, role: str, name: str | None) -> pd.Series:
+    """The named column, or the first whose name contains its role."""
+    fits = [c for c in table.columns if (c.strip() == name if name else role in c.lower())]
+    if not fits:
+        raise ValueError(f"no {role} column in {list(table.columns)}: name it with --{role}")
+    if len(table.columns) < 3:
+        raise ValueError(f"the header reads as {list(table.columns)}: set the separator with --sep")
+    return table[fits[0]]
+
+
+def refuse(values: pd.Series, wrong: pd.Series, expected: str) -> None:
+    if wrong.any():
+        at = wrong.idxmax()
+        raise ValueError(
+            f"{values[at]!r} in data row {at + 1} of {values.name!r} is not {expected}"
+        )
+
+
+def study(days: xr.Dataset, holidays: list[str]) -> tuple[xr.DataArray, pd.DataFrame]:
+    """The curves of price against load, and every verdict on each day that has one."""
+    days = days.reset_coords(drop=True)
+    usable = (days["price"] + days["load"]).notnull().any("time_of_day")
+    if usable.sum() < 5:
+        raise ValueError(f"only {int(usable.sum())} days have prices and loads; five are needed")
+    days = days.sel(date=usable)
+    curves = days["price"].depth.to_grid(
+        "time_of_day", x=days["load"], grid=BANDS, how="max", max_gap=np.inf
+    )
+    against_load = curves.depth.outliers("load")
+    by_hour = days["price"].depth.outliers("time_of_day")
+    dates = days.indexes["date"]
+    verdicts = {
+        "day": dates.strftime("%a"),
+        "working": (dates.day_of_week < 5)
+        & ~dates.isin(pd.to_datetime(holidays, format="ISO8601")),
+        "lowest": days["price"].min("time_of_day"),
+        "highest": days["price"].max("time_of_day"),
+        "score": np.fmax(against_load["score"], by_hour["score"]),
+        "against load": against_load["kind"],
+        "by hour": by_hour["kind"],
+        "boxplot": curves.depth.boxplot("load")["outlier"],
+        "outliergram": curves.depth.outliergram("load")["outlier"],
+    }
+    return curves, pd.DataFrame({k: np.asarray(v) for k, v in verdicts.items()}, dates)
+
+
+def methods(table: pd.DataFrame) -> dict[str, pd.Series]:
+    return {
+        "outliers, against load": table["against load"] != "",
+        "outliers, by hour": table["by hour"] != "",
+        "boxplot": table["boxplot"],
+        "outliergram": table["outliergram"],
+    }
+
+
+def draw(days: xr.Dataset, curves: xr.DataArray, table: pd.DataFrame, out: Path) -> None:
+    import matplotlib.pyplot as plt
+
+    figure, axes = plt.subplot_mosaic(
+        "AA;BC;DE", figsize=(14, 10), height_ratios=[1, 3, 3], layout="constrained"
+    )
+    flags = methods(table)
+    for working, colour, marker in ((True, "#D55E00", "o"), (False, "#0072B2", "s")):
+        day, row = np.nonzero(pd.DataFrame(flags)[table["working"] == working].to_numpy())
+        dates = table.index[table["working"] == working][day]
+        label = "working day" if working else "weekend or holiday"
+        axes["A"].scatter(dates, row, 16, colour, marker=marker, label=label)
+    axes["A"].set_yticks(range(len(flags)), list(flags))
+    axes["A"].set(xlim=table.index[[0, -1]], ylim=(3.6, -0.6), title="Calendar of the odd days")
+    axes["A"].legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False, fontsize=8)
+    curves.depth.plot.rainbow("load", ax=axes["B"])
+    curves.depth.plot.boxplot("load", ax=axes["C"])
+    curves.depth.plot.outliers("load", ax=axes["D"])
+    days["price"].sel(date=table.index).depth.plot.outliers("time_of_day", ax=axes["E"])
+    titles = ("All days", "Boxplot", "Odd against load", "Odd by hour")
+    for key, title in zip("BCDE", titles, strict=True):
+        axes[key].set_title(title)
+    out.mkdir(parents=True, exist_ok=True)
+    figure.savefig(out / "electricity.png")
+    plt.close(figure)
+
+
+def main() -> None:
+    formatter = argparse.RawDescriptionHelpFormatter
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=formatter)
+    parser.add_argument("path", nargs="?", type=Path, help="default: a simulated market")
+    for role in ("time", "price", "load"):
+        parser.add_argument(f"--{role}", help=f"its column; default: the first named like {role}")
+    parser.add_argument("--sep", default=",", help="the separator of columns")
+    parser.add_argument("--decimal", default=".", help="the decimal mark")
+    parser.add_argument("--tz", default="Europe/Berlin", help="the market's time zone")
+    parser.add_argument("--holidays", nargs="*", default=[], metavar="YYYY-MM-DD")
+    parser.add_argument("--out", type=Path, metavar="DIR", help="save a figure here")
+    args = parser.parse_args()
+    try:
+        if args.path:
+            days = read(args.path, args)
+        else:
+            days = xdepth.fold(
+                xdepth.datasets.electricity_market(), "time", period="day", tz=args.tz
+            )
+        curves, table = study(days, args.holidays)
+    except (OSError, ValueError) as error:
+        sys.exit(f"Cannot study {args.path}: {error}")
+
+    covered = float(curves.depth.coverage("load").mean())
+    print(f"{len(table)} days; on average a day covers {covered:.0%} of the range of load\n")
+    for name, flagged in methods(table).items():
+        print(f"{name}: {flagged.sum()} days, {(flagged & table['working']).sum()} of them working")
+    odd = table[table["score"] > 1].sort_values("score", ascending=False)
+    if len(odd):
+        print(
+            f"\nThe oddest of {len(odd)}\n{odd.drop(columns='working').head(20).round(1).to_string()}"
+        )
+        months = odd.index.strftime("%Y-%m").value_counts().head(3)
+        print("\nMost in", ", ".join(f"{month} ({count})" for month, count in months.items()))
+    if args.out:
+        draw(days, curves, table, args.out)
+
+
+if __name__ == "__main__":
+    main()
