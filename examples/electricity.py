@@ -105,7 +105,7 @@ def draw(days: xr.Dataset, curves: xr.DataArray, table: pd.DataFrame, out: Path)
     import matplotlib.pyplot as plt
 
     figure, axes = plt.subplot_mosaic(
-        "AA;BC;DE", figsize=(14, 10), height_ratios=[1, 3, 3], layout="constrained"
+        "AA;BC;DE", figsize=(17, 10), height_ratios=[1, 3, 3], layout="constrained"
     )
     flags = methods(table)
     for working, colour, marker in ((True, "#D55E00", "o"), (False, "#0072B2", "s")):
@@ -116,11 +116,11 @@ def draw(days: xr.Dataset, curves: xr.DataArray, table: pd.DataFrame, out: Path)
     axes["A"].set_yticks(range(len(flags)), list(flags))
     axes["A"].set(xlim=table.index[[0, -1]], ylim=(3.6, -0.6), title="Calendar of the odd days")
     axes["A"].legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False, fontsize=8)
-    curves.depth.plot.rainbow("load", ax=axes["B"])
+    curves.depth.plot.rainbow("load", colorbar=False, ax=axes["B"])
     curves.depth.plot.boxplot("load", ax=axes["C"])
     curves.depth.plot.outliers("load", ax=axes["D"])
     days["price"].sel(date=table.index).depth.plot.outliers("time_of_day", ax=axes["E"])
-    titles = ("All days", "Boxplot", "Odd against load", "Odd by hour")
+    titles = ("All days: the darker, the deeper", "Boxplot", "Odd against load", "Odd by hour")
     for key, title in zip("BCDE", titles, strict=True):
         axes[key].set_title(title)
     out.mkdir(parents=True, exist_ok=True)
@@ -157,9 +157,8 @@ def main() -> None:
         print(f"{name}: {flagged.sum()} days, {(flagged & table['working']).sum()} of them working")
     odd = table[table["score"] > 1].sort_values("score", ascending=False)
     if len(odd):
-        print(
-            f"\nThe oddest of {len(odd)}\n{odd.drop(columns='working').head(20).round(1).to_string()}"
-        )
+        print(f"\nThe oddest of {len(odd)}")
+        print(odd.drop(columns="working").head(20).round(1).to_string())
         months = odd.index.strftime("%Y-%m").value_counts().head(3)
         print("\nMost in", ", ".join(f"{month} ({count})" for month, count in months.items()))
     if args.out:

@@ -39,11 +39,12 @@ def screen(years: xr.DataArray, dims: list[str]) -> pd.DataFrame:
 
 
 def draw(years: xr.DataArray, dim: str, table: pd.DataFrame, out: Path) -> None:
-    """The six stations with the oddest years."""
+    """Up to six stations, those with the oddest years."""
     import matplotlib.pyplot as plt
 
     places = [name for name in years.dims if name not in ("year", dim)]
-    worst = table.reset_index().drop_duplicates(places or "outlier").head(6 if places else 1)
+    odd = table.head(max(table["outlier"].sum(), 1)).reset_index()
+    worst = odd.drop_duplicates(places or "outlier").head(6)
     figure, axes = plt.subplots(
         len(worst), 2, figsize=(15, 2.8 * len(worst)), squeeze=False, layout="constrained"
     )

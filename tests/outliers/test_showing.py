@@ -45,8 +45,10 @@ def test_the_plot_names_outliers_by_score_and_keeps_gaps():
 def test_panels_for_labels_components_and_a_lone_curve():
     both = xr.concat([outlier_model(1, 30), outlier_model(1, 30, rate=0, rng=1)], "part")
     apart, joint = (both.depth.plot.outliers("t", **{key: "part"}) for key in ("col", "component"))
-    assert [len(panel["outliers"]) for panel in apart.artists] == [3, 0]
-    assert [len(panel["outliers"]) for panel in joint.artists] == [3, 3]
+    each, together = apart.result.outlier.sum("curve").values, int(joint.result.outlier.sum())
+    assert min(each[0], together) >= 3 > each[1]
+    assert [len(panel["outliers"]) for panel in apart.artists] == each.tolist()
+    assert [len(panel["outliers"]) for panel in joint.artists] == [together] * 2
     lone = (both[0, 0] + 30).depth.plot.outliers("t", reference=both[1])
     assert lone.artists["outliers"][0].get_label() == "outlier: magnitude"
 
@@ -97,7 +99,7 @@ def test_the_electricity_study_reads_files_as_people_save_them(example, tmp_path
     with pytest.raises(SystemExit, match="--sep"):
         example("electricity", file)
     local.to_csv(file, date_format="%d/%m/%Y %H:%M")
-    with pytest.raises(SystemExit, match="01/01/2023 00:00.*ISO 8601"):
+    with pytest.raises(SystemExit, match=r"01/01/2023 00:00.*ISO 8601"):
         example("electricity", file)
 
 

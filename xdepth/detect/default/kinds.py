@@ -11,7 +11,7 @@ KINDS = (
 
 
 def name_kinds(columns: np.ndarray, scores: np.ndarray, apart: np.ndarray) -> np.ndarray:
-    """Indices into ``KINDS``, from the traits' columns, scores and signed departures (trait, curve).
+    """Indices into ``KINDS``, from the columns, scores and signed departures (trait, curve).
 
     One fault moves several traits, so the first simple account that explains it is taken.
     """
