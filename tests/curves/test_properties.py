@@ -192,6 +192,13 @@ def test_short_curves_are_not_favoured(name):
     assert 0.35 < np.mean(ranks) < 0.57
 
 
+def test_directions_taken_in_batches(monkeypatch):
+    da = network("band")
+    whole = da.depth.random_projection("t", directions=120)
+    monkeypatch.setattr("xdepth.depths.curves.projections._HELD", 1)
+    close(da.depth.random_projection("t", directions=120), whole, 0)
+
+
 def test_spatial_tells_points_from_curves():
     values = np.random.default_rng(0).normal(size=(20, 12))
     values[0, 1] = np.nan

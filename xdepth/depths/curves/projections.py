@@ -110,7 +110,7 @@ def random_projection(
     def pairwise(needed: Field) -> Field:
         fields = [frame.data._replace(raw=True), needed], [frame.sample_field._replace(raw=True)]
         rows = max(min(frame.size // 4, 32), 8)
-        return domain.against(partial(_pairwise, reduce, mixtures), *fields, [lines], rows)
+        return domain.against(partial(_pairwise, reduce, lines, mixtures), *fields, rows=rows)
 
     work = domain.pairs * directions * (frame.points + 20 * (len(mixtures) - 1)) * mixtures.shape[1]
     refusal = (
@@ -125,8 +125,8 @@ def random_projection(
     return domain.result(depth, _NAME, attrs | {"tail": tail, "rng": 0 if rng is None else rng})
 
 
-def _directions(frame: Frame, count: int, rng: np.random.Generator) -> Field:
-    """Directions per point that follow the labels, however these or the dimensions are ordered."""
+def _directions(frame: Frame, count: int, rng: np.random.Generator) -> np.ndarray:
+    """Directions (point, count) that follow the labels, whatever their order or the dimensions'."""
     names = sorted(frame.grid, key=str)
     places: list[np.ndarray | int] = []
     orders = []
@@ -148,11 +148,11 @@ def _directions(frame: Frame, count: int, rng: np.random.Generator) -> Field:
         if (np.diff(order) < 0).any():
             field = field.take(np.argsort(order), axis)
     field = field.transpose(*(names.index(name) for name in frame.grid), -1)
-    return Field(field[(None,) * (frame.axes.batch + frame.axes.rows)], "point", raw=True)
+    return field.reshape(-1, count)
 
 
 def _stream(
-    domain: Domain, lines: Field, mixtures: np.ndarray, how: str, tail: Tail | None
+    domain: Domain, lines: np.ndarray, mixtures: np.ndarray, how: str, tail: Tail | None
 ) -> Field:
     """Project each chunk of complete curves, then rank the projections direction by direction."""
     frame = domain.frame
@@ -164,23 +164,23 @@ def _stream(
 
     axes = Axes(frame.axes.batch, frame.axes.rows, 1)
     drop = (*[slice(None)] * (axes.ndim - 1), *[0] * frame.axes.grid)
-    count = step = lines.array.shape[-1]
+    count = step = lines.shape[1]
     if not any(is_lazy(field.array) for field in (frame.data, origin, domain.weights)):
         curves = max(frame.data.array.size, frame.sample_field.array.size) // frame.points
         step = math.ceil(count / math.ceil(count / max(_HELD // curves, 50)))
     combine = np.add if how == "mean" else np.minimum
     outputs = [Output("curve", combine=combine), Output("problem", combine=np.maximum)]
 
-    def project(some: Field, values: Field) -> Field:
-        output = [Output("curve", (some.array.shape[-1], *components))]
+    def project(some: np.ndarray, values: Field) -> Field:
+        output = [Output("curve", (some.shape[1], *components))]
         size = max(min(512 * frame.points, 1 << 22), frame.points) * math.prod(components)
-        fields = [values, origin, domain.weights, some]
-        return Field(domain.sweep(_project, fields, output, "curve", size)[0].array[drop], "value")
+        fields = [values, origin, domain.weights]
+        (places,) = domain.sweep(partial(_project, some), fields, output, "curve", size)
+        return Field(places.array[drop], "value")
 
     parts = []
     for start in range(0, count, step):
-        some = lines.holding(lines.array[..., start : start + step])
-        own, theirs = domain.both(partial(project, some))
+        own, theirs = domain.both(partial(project, lines[:, start : start + step]))
         fields = [own] if own is theirs else [own, theirs._replace(per="reference")]
         depths = partial(_depths, combine, tail, mixtures)
         part, m = sweep(depths, fields, outputs, axes, whole="sample", name="projected")
@@ -198,7 +198,7 @@ def _range(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _project(
-    values: np.ndarray, origin: np.ndarray, weights: np.ndarray, lines: np.ndarray
+    lines: np.ndarray, values: np.ndarray, origin: np.ndarray, weights: np.ndarray
 ) -> np.ndarray:
     problems, rows, points = values.shape[:3]
     values = values.reshape(problems, rows, points, -1)
@@ -213,7 +213,7 @@ def _project(
     curves = np.ascontiguousarray(values.transpose(0, 1, 3, 2)).reshape(-1, points)
     gappy = np.isnan(curves.sum(axis=1))
     curves[gappy] = 0
-    out = projections.project(curves, lines[0]).reshape(problems * rows, values.shape[3], -1)
+    out = projections.project(curves, lines).reshape(problems * rows, values.shape[3], -1)
     out[gappy.reshape(problems * rows, -1).any(axis=1)] = np.nan
     return out.transpose(0, 2, 1)
 
@@ -234,12 +234,12 @@ def _depths(
 
 def _pairwise(
     how: str,
+    lines: np.ndarray,
     mixtures: np.ndarray,
     curves: np.ndarray,
     needed: np.ndarray,
     sample: np.ndarray,
     weights: np.ndarray,
-    lines: np.ndarray,
 ) -> np.ndarray:
     out = np.full(len(curves), np.nan)
     if needed.any():
