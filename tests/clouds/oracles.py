@@ -115,5 +115,5 @@ def peeling(points, sample):
     layers, rest = np.zeros(len(points)), sample
     while rest is sample or len(rest) > size + 1:
         layers += halfspace(points, rest) > 0
-        rest = rest[[all(fewest(1000 * (rest - z) + nudge) for nudge in nudges) for z in rest]]
+        rest = rest[[all(fewest(10**9 * (rest - z) + nudge) for nudge in nudges) for z in rest]]
     return layers / len(sample)

@@ -135,3 +135,11 @@ def test_triangles_beyond_32_bits():
         turn = np.sort(np.arctan2(*(sample - z).T))
         ahead = np.searchsorted(np.r_[turn, turn + 2 * np.pi], turn + np.pi) - np.arange(1, 3001)
         close(depth, 1 - (ahead * (ahead - 1) // 2).sum() / comb(3000, 3))
+
+
+@pytest.mark.parametrize("name", ["halfspace", "simplicial", "zonoid", "majority", "peeling"])
+def test_mostly_dry_days_with_a_trace_of_drizzle(name):
+    rng = np.random.default_rng(0)
+    sample = np.c_[rng.integers(0, 30, 14), [0] * 8 + [1, *rng.integers(1, 9, 5) * 10**5]]
+    depth = getattr(xdepth, name)(cloud(sample * [0.1, 1e-9]), "k")
+    close(depth, getattr(oracles, name)(sample, sample), 1e-7)

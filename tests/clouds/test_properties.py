@@ -195,3 +195,11 @@ def test_marginals_by_name_function_or_partial():
             cloud_marginal(wrong)
     with pytest.raises(TypeError, match="sample"):
         cloud_marginal(partial(xdepth.halfspace, sample="day"))
+
+
+def test_peeling_beside_a_far_outlier():
+    values = np.random.default_rng(0).normal(size=(50, 3))
+    near, far, fill = (cloud(np.r_[[[x, -x, 2 * x]], values]) for x in (1e5, 1e9, 1e20))
+    close(far.depth.peeling("k"), near.depth.peeling("k"))
+    with pytest.raises(ValueError, match="fill value"):
+        fill.depth.peeling("k")

@@ -74,7 +74,7 @@ def space_tetrahedra(cloud: Scaled) -> np.ndarray:
 
 
 @inner
-def _key(x: float, y: float, noise: float) -> int:
+def _key(x: float, y: float, noise: float) -> np.int64 | int:
     length = abs(x) + abs(y)
     inverse = 1.0 / max(length, noise)
     angle = np.int64((1.0 - (-x if y < 0 else x) * inverse) * 2.0**52)

@@ -223,10 +223,10 @@ def bound(
                 up = down = 0
                 half = 1.0 / (2 << (d // sides))
                 for u in range(size):
-                    i = np.uint64(indices[u])
-                    shift, v = half * along[i], values[u] + margin[i]
-                    up += weight[i] * (v + shift >= 0)
-                    down += weight[i] * (v - shift >= 0)
+                    j = np.uint64(indices[u])
+                    shift, v = half * along[j], values[u] + margin[j]
+                    up += weight[j] * (v + shift >= 0)
+                    down += weight[j] * (v - shift >= 0)
                 best = min(best, inside[d] + min(up, down))
                 moves[d] = -half if up < down else half
             move = moves[d] = -moves[d]
@@ -234,12 +234,12 @@ def bound(
             kept, sure = np.uint64(0), inside[d]
             next_indices, next_values, next_reaches = index[d + 1], value[d + 1], reach[d + 1]
             for u in range(size):
-                i = np.uint64(indices[u])
-                shift = move * along[i]
+                j = np.uint64(indices[u])
+                shift = move * along[j]
                 v, r = values[u] + shift, reaches[u] - abs(shift)
-                next_indices[kept], next_values[kept], next_reaches[kept] = i, v, r
+                next_indices[kept], next_values[kept], next_reaches[kept] = j, v, r
                 kept += np.uint64(abs(v) <= r)
-                sure += weight[i] * (v > r)
+                sure += weight[j] * (v > r)
             d += 1
             sizes[d], inside[d], tried[d] = kept, sure, 0
     return best, True

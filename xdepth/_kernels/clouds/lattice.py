@@ -49,16 +49,14 @@ def pack(sample: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def centre_and_spread(columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The medians, and a positive scale: the MAD, or the least real deviation where that is 0."""
+    """The medians, and a positive scale: the MAD, without the ties at the median if it is 0."""
     centre, scale, _ = median_mad(columns)
     floor = 16 * DOUBLE * np.abs(centre)
     flat = ~(scale > floor)
     if flat.any():
         away = np.abs(columns[flat] - centre[flat][:, None])
-        largest = np.fmax.reduce(away, axis=1)
-        real = away > np.maximum(floor[flat], 2.0**-30 * largest)[:, None]
-        least = np.where(real, away, np.inf).min(axis=1)
-        scale[flat] = np.where(least < np.inf, least, np.abs(centre[flat]))
+        typical, _, real = median_mad(np.where(away > floor[flat][:, None], away, np.nan))
+        scale[flat] = np.where(real > 0, typical, np.abs(centre[flat]))
     return centre, np.where(scale > 0, scale, 1.0)
 
 

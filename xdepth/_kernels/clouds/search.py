@@ -49,7 +49,7 @@ def _merge(
         for k in range(size):
             mixed += factor * rays[k, i]
             factor *= 0.7390851332151607
-        slot = (np.int64(abs(mixed)) * 0x9E3779B1 >> 16) & mask
+        slot = (int(abs(mixed)) * 0x9E3779B1 >> 16) & mask
         for _ in range(8):
             j = table[slot]
             if j < 0:

@@ -38,7 +38,7 @@ def hyperplanes(
     if count is None:  # Edges start from a subset's first point, which should not be an outlier.
         sample = sample[np.argsort(np.abs(sample).max(axis=1))]
     sample = np.ascontiguousarray(sample)
-    for block in subsets(*sample.shape, count, seed):
+    for block in subsets(len(sample), sample.shape[1], count, seed):
         normals, (offsets, volumes) = np.empty(block.shape), np.empty((2, len(block)))
         kept = _hyperplanes(sample, block, slack, normals, offsets, volumes)
         yield normals[:kept], offsets[:kept], volumes[:kept]

@@ -39,7 +39,7 @@ class Span(NamedTuple):
         size = self.matrix.shape[1]
         out = -np.linalg.slogdet(self.matrix)[1]
         for p in np.flatnonzero(self.rank < size):
-            across = np.linalg.qr(self.matrix[p, :, self.rank[p] :], mode="r")
+            across = np.linalg.qr(self.matrix[p, :, self.rank[p] :]).R
             out[p] += np.log(np.abs(across.diagonal())).sum()
         return out
 
@@ -89,7 +89,8 @@ def robust_span(sample: np.ndarray) -> Span:
 def transform(points: np.ndarray, centre: np.ndarray, matrix: np.ndarray) -> np.ndarray:
     """``(points - centre) @ matrix``, rounded alike for equal points in any tile."""
     out = np.zeros((*points.shape[:2], matrix.shape[2]))
-    _transform(*(np.require(a, np.float64, "CW") for a in (points, centre, matrix)), out)
+    points, centre, matrix = (np.require(a, float, ["C", "W"]) for a in (points, centre, matrix))
+    _transform(points, centre, matrix, out)
     return out
 
 

@@ -139,7 +139,7 @@ def _solve(
                 reach *= 3 if 3 * gathered > need else 10
             if found == 0:
                 break
-            at = _quantile(steps, weights, index, np.int64(found), need - slack / 2)
+            at = _quantile(steps, weights, index, int(np.int64(found)), need - slack / 2)
             entering, step = index[at], steps[at]
             reach = max(2 * step, 0.25 * min(reach, 1e6), 1e-12)
 

@@ -87,7 +87,7 @@ class CloudDepth:
             )
 
     def _complete(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        points = np.require(points, np.float64, "CW")
+        points = np.require(points, np.float64, ["C", "W"])
         if np.isfinite(points).all():
             return points, np.zeros(points.shape[:2], bool)
         missing = np.isnan(points).any(axis=2)

@@ -62,7 +62,7 @@ def _peeling_cost(m: int, size: int) -> float:
     """Fitted to normal samples. The faces grow exponentially with K, and must fit in memory."""
     rank = min(size, m - 1)
     faces = min((1.44 * math.log(m + 1)) ** min(rank / 2, 99), math.comb(m, rank))
-    return 50.0 * m ** (2 / 3) + 1e3 * faces if faces * min(m, 2000) < 3e7 else math.inf
+    return 50.0 * m ** (2 / 3) + (1e3 + m / 10) * faces if faces * min(m, 2000) < 3e7 else math.inf
 
 
 def _peeling() -> CloudDepth:
