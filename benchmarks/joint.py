@@ -45,7 +45,7 @@ def weighted() -> None:
         share = 50 if n > 2500 else 1  # Its time is proportional to the directions.
         loop = partial(his_loop, x, y, axes(500)[::share].copy(), 0.5)
         if share == 1:
-            np.testing.assert_allclose(ours(), loop(), atol=2 / n**0.5)
+            np.testing.assert_allclose(ours(), loop(), atol=1e-12)
         theirs = share * best(loop, warm=False)
         with dask.config.set({"xdepth.threads": 1}):
             single = best(ours, 0.5)
