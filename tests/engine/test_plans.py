@@ -10,6 +10,7 @@ import xarray as xr
 from dask.callbacks import Callback
 from dask.sizeof import sizeof
 from dask.utils import key_split
+from threadpoolctl import threadpool_info
 
 import xdepth
 from tests.support import close, curves, messy, nothing_computed
@@ -108,3 +109,17 @@ def test_reference_is_sorted_once_and_data_read_once(chunked, tight):
     assert tasks(lazy)["sort"] == 1 and tasks(lazy)["rank"] == 16
     close(lazy, curves(values).depth.mbd("t", reference=reference))
     assert len(reads) == 16
+
+
+def test_blas_is_limited_in_tasks_and_restored():
+    def blas_threads():
+        return [i["num_threads"] for i in threadpool_info() if "numpy" in i["filepath"]]
+
+    before, inside = blas_threads(), []
+
+    def phi(q):
+        inside.extend(blas_threads())
+        return q
+
+    curves(np.zeros((3, 2))).chunk().depth.mbd("t", phi=phi).compute()
+    assert inside == [1] * len(before) and blas_threads() == before

@@ -5,17 +5,43 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from functools import cache
-from typing import TypeVar
+from functools import cache, cached_property
+from typing import Any, TypeVar
 
 from dask.system import CPU_COUNT
+from threadpoolctl import ThreadpoolController
 
 from . import settings
 
 T = TypeVar("T")
 R = TypeVar("R")
 
+
+class _BlasLimit:
+    """Keeps BLAS to one thread while any thread is inside. The setting is the whole process's."""
+
+    def __init__(self) -> None:
+        self.lock, self.users = threading.Lock(), 0
+
+    @cached_property
+    def libraries(self) -> Any:
+        return ThreadpoolController().select(user_api="blas")
+
+    def __enter__(self) -> None:
+        with self.lock:
+            if not self.users:
+                self.limit = self.libraries.limit(limits=1)
+            self.users += 1
+
+    def __exit__(self, *error: object) -> None:
+        with self.lock:
+            self.users -= 1
+            if not self.users:
+                self.limit.restore_original_limits()
+
+
 _local = threading.local()
+_one_blas_thread = _BlasLimit()
 
 
 @contextmanager
@@ -24,7 +50,8 @@ def serial() -> Iterator[None]:
     before = getattr(_local, "serial", False)
     _local.serial = True
     try:
-        yield
+        with _one_blas_thread:
+            yield
     finally:
         _local.serial = before
 
