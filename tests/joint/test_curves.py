@@ -90,9 +90,9 @@ def test_volume_weights_follow_the_determinant(size):
     rng = np.random.default_rng(3)
     cloud = rng.normal(size=(30, size))
     data = joint(np.stack([cloud, 2 * cloud[::-1] + 7, 0 * cloud], axis=1))
-    pointwise = data.depth.halfspace("c", sample="curve")
+    pointwise = data.depth.mahalanobis("c", sample="curve")
     expected = pointwise.weighted(xr.DataArray([1, 2**size, 0], dims="t")).mean("t")
-    close(data.depth.integrated(**JOINT, weights="volume"), expected, 1e-7)
+    close(data.depth.integrated(**JOINT, marginal="mahalanobis", weights="volume"), expected, 1e-7)
 
 
 @pytest.mark.parametrize(
