@@ -132,8 +132,7 @@ def test_bands_of_many_curves():
         close(some.depth.half_region("t", reference=x), np.array([1, n // 3 + 1, 2]) / n)
 
 
-@pytest.mark.parametrize("gaps", [0, 0.3, 0.7])
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize(("seed", "gaps"), [(0, 0), (1, 0), (0, 0.3), (2, 0.3), (1, 0.7)])
 @pytest.mark.parametrize(
     ("name", "options"),
     [

@@ -32,8 +32,6 @@ class Domain:
     ----------
     weights
         ``weights × phi(q)`` per point, and 0 where fewer than two sample curves are observed.
-    pairs
-        How many pairs of a curve and a sample curve each problem has.
     """
 
     def __init__(
@@ -45,7 +43,6 @@ class Domain:
                 "jointly. Pass the weights as a DataArray."
             )
         self.frame = frame
-        self.pairs = frame.size * math.prod(frame.source.sizes[name] for name in frame.rows)
         weighting = Weighting(frame, weights, phi, min_coverage)
         self.attrs = weighting.attrs
         point = [Output("point")]
@@ -157,6 +154,11 @@ class Domain:
 def each_problem(func: Callable[..., np.ndarray], *tiles: np.ndarray) -> np.ndarray:
     """A tile function from a function of one problem."""
     return np.stack([func(*parts) for parts in zip(*tiles, strict=True)])
+
+
+def pairs(frame: Frame) -> int:
+    """How many pairs of a curve and a sample curve each problem has."""
+    return frame.size * math.prod(frame.source.sizes[name] for name in frame.rows)
 
 
 def afford(name: str, work: float, limit: float, remedy: str) -> None:

@@ -11,7 +11,7 @@ from ..._engine import Ranks
 from ..._frame import Dims, Frame, Phi, Weights, maps_over_variables
 from ..._kernels import bands, regions
 from ..._kernels.clean import clean, exact_dtype
-from ._domain import FOR_GAPS, Domain, afford, gapless, same
+from ._domain import FOR_GAPS, Domain, afford, gapless, pairs, same
 
 __all__ = ["band", "half_region"]
 
@@ -66,10 +66,10 @@ def band(
         raise ValueError(f"order must be 2 or 3, not {order!r}. mbd takes any order.")
     order = int(order)
     frame = Frame(data, dim, sample=sample, reference=reference, component=component, least=order)
-    domain = Domain(frame, weights, phi, min_coverage)
-    work = domain.pairs * max(frame.points, 32) * (frame.size**2 if order == 3 else 1)
+    work = pairs(frame) * max(frame.points, 32) * (frame.size**2 if order == 3 else 1)
     remedy = f"Use mbd(order={order}), or score the curves against a smaller reference=."
     afford(f"band(order={order})", work, 4e15 if order == 3 else 4e12, remedy)
+    domain = Domain(frame, weights, phi, min_coverage)
     dtype = np.int16 if frame.size < 1 << 14 else np.int32
     own, theirs = domain.ranked(partial(_codes, dtype), dtype)
     depth = domain.against(partial(_band, order), [own], [theirs], rows=128 if order == 2 else 8)
@@ -119,9 +119,9 @@ def half_region(
     array([0.2, 0.2, 0.4, 0.4, 0.2])
     """
     frame = Frame(data, dim, sample=sample, reference=reference, component=component)
-    domain = Domain(frame, weights, phi, min_coverage)
     remedy = "Use modified_half_region, or score the curves against a smaller reference=."
-    afford("half_region", domain.pairs * frame.points, 2e14, remedy)
+    afford("half_region", pairs(frame) * frame.points, 2e14, remedy)
+    domain = Domain(frame, weights, phi, min_coverage)
     own, theirs = domain.both(lambda values: values._replace(raw=True))
     depth = domain.against(_half_region, [own], [theirs], rows=regions.BLOCK)
     attrs = {"long_name": "half-region depth"}

@@ -18,7 +18,7 @@ from ..._kernels.spatial import spatial_depth
 from ..clouds._driver import CloudDepth
 from ..clouds._marginal import marginal_from
 from ._centred import centred
-from ._domain import Domain, afford, each_problem
+from ._domain import Domain, afford, each_problem, pairs
 
 __all__ = ["linfinity", "modal", "spatial"]
 
@@ -69,8 +69,8 @@ def linfinity(
     array([0.3  , 0.333, 0.214])
     """
     frame = Frame(data, dim, sample=sample, reference=reference, component=component)
+    afford("linfinity", pairs(frame) * frame.points, 4e13, _SMALLER)
     domain = Domain(frame, weights, phi, min_coverage)
-    afford("linfinity", domain.pairs * frame.points, 4e13, _SMALLER)
     own, theirs, _ = centred(domain, "linfinity", weighted=False)
     depth = domain.against(distances.linfinity, [own], [theirs])
     return domain.result(depth, "linfinity", {"long_name": "L-infinity depth"}, component_weights)
@@ -127,8 +127,8 @@ def modal(
             f"bandwidth is a positive distance in the data's units, not {bandwidth!r}."
         )
     frame = Frame(data, dim, sample=sample, reference=reference, component=component)
+    afford("modal", pairs(frame) * (frame.points + 100), 1e14, _SMALLER)
     domain = Domain(frame, weights, phi, min_coverage)
-    afford("modal", domain.pairs * (frame.points + 100), 1e14, _SMALLER)
     own, theirs, energy = centred(domain, "modal")
     if bandwidth is None:
         choose = partial(each_problem, distances.bandwidth)
@@ -209,10 +209,9 @@ def spatial(
     frame = Frame(data, dim, sample=sample, reference=reference, component=component)
     gaps = gaps or ("drop" if standardize or _holds_coordinates(frame) else "compare")
     attrs = _of_points(standardize).attrs | {"gaps": gaps}
-    domain = Domain(frame, weights, phi, min_coverage) if gaps == "compare" else None
-    pairs = frame.size * int(np.prod([data.sizes[name] for name in frame.rows]))
-    afford("spatial", pairs * (frame.points + 5), 1e13 if domain is None else 5e13, _SMALLER)
-    if domain is not None:
+    afford("spatial", pairs(frame) * (frame.points + 5), 1e13 if gaps == "drop" else 5e13, _SMALLER)
+    if gaps == "compare":
+        domain = Domain(frame, weights, phi, min_coverage)
         own, theirs, energy = centred(domain, "spatial")
         depth = domain.against(distances.spatial, [own], [theirs], [energy], rows=256)
         return domain.result(depth, "spatial", attrs, component_weights)

@@ -19,7 +19,7 @@ from ..._kernels import projections
 from ..._kernels.clean import clean
 from ..._kernels.tails import LEAST_SIZE, Tail, check_tail
 from ._centred import refuse_infinite
-from ._domain import FOR_GAPS, Domain, afford, refuse_component_weights
+from ._domain import FOR_GAPS, Domain, afford, pairs, refuse_component_weights
 
 __all__ = ["random_projection"]
 
@@ -112,7 +112,7 @@ def random_projection(
         rows = max(min(frame.size // 4, 32), 8)
         return domain.against(partial(_pairwise, reduce, lines, mixtures), *fields, rows=rows)
 
-    work = domain.pairs * directions * (frame.points + 20 * (len(mixtures) - 1)) * mixtures.shape[1]
+    work = pairs(frame) * directions * (frame.points + 20 * (len(mixtures) - 1)) * mixtures.shape[1]
     refusal = (
         f"{_NAME} compares curves with gaps pair by pair, and these are too many. Pass "
         "min_coverage=1, fewer directions= or a smaller reference=, or use mbd."

@@ -12,7 +12,7 @@ from ..._frame import Dims, Frame, Phi, Weights, maps_over_variables
 from ..._kernels import worst
 from ..clouds._driver import CloudDepth
 from ..clouds._marginal import cloud_marginal
-from ._domain import Domain, each_problem, refuse_component_weights, same
+from ._domain import Domain, each_problem, pairs, refuse_component_weights, same
 
 __all__ = ["extremal", "extreme_rank_length", "infimal"]
 
@@ -200,7 +200,7 @@ def infimal(
         own, theirs = _keys(domain, joint or domain.ranked(_shares, np.float32), None)
         return domain.against(_infimum, [own, needed], [theirs], rows=256)
 
-    allowed = domain.pairs * frame.points <= _LIMIT
+    allowed = pairs(frame) * frame.points <= _LIMIT
     depth = domain.by_gaps(plain, pairwise, _TOO_MANY.format("infimal"), allowed)
     attrs = {"long_name": "infimal depth", "marginal": cloud and cloud.name}
     return domain.result(depth, "infimal", attrs)
@@ -212,8 +212,7 @@ def _cloud(frame: Frame, marginal: Any) -> CloudDepth | None:
             raise ValueError("marginal= is the depth of a joint curve's points: pass component=.")
         return None
     cloud = cloud_marginal(marginal or "halfspace")
-    rows = int(np.prod([frame.source.sizes[name] for name in frame.rows]))
-    cloud.check(rows, frame.size, frame.source.sizes[frame.component])
+    cloud.check(pairs(frame) // frame.size, frame.size, frame.source.sizes[frame.component])
     return cloud
 
 
@@ -278,7 +277,7 @@ def _standing(domain: Domain, name: str, levels: tuple[Field, Field], tie: float
     output = [Output("problem", (domain.frame.size,), np.int64)]
     arrange = partial(each_problem, worst.arrange)
     (order,) = domain.sweep(arrange, [theirs, domain.weights], output, "problem")
-    refusal = _TOO_MANY.format(name) if domain.pairs * domain.frame.points > _LIMIT else None
+    refusal = _TOO_MANY.format(name) if pairs(domain.frame) * domain.frame.points > _LIMIT else None
     share = partial(_share, tie, refusal)
     return domain.against(share, [own], [theirs], [order._replace(raw=True)], rows=1024)
 
