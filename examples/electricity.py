@@ -25,7 +25,7 @@ BANDS = 60
 
 def read(path: Path, args: argparse.Namespace) -> xr.Dataset:
     """Price and load by date and time of day."""
-    table = pd.read_csv(path, sep=args.sep, decimal=args.decimal, skipinitialspace=True)
+    table = pd.read_csv(path, sep=args.sep, skiprows=args.skip, dtype=str, skipinitialspace=True)
     table = table.dropna(how="all")
     time, price, load = (
         column(table, role, vars(args)[role]) for role in ("time", "price", "load")
@@ -37,8 +37,11 @@ def read(path: Path, args: argparse.Namespace) -> xr.Dataset:
     refuse(time, zoned != zoned.any(), "a time with an offset, as the others are")
     numbers = {}
     for name, values in (("price", price), ("load", load)):
-        numbers[name] = pd.to_numeric(values, errors="coerce")
-        refuse(values, numbers[name].isna() & values.notna(), "a number (see --decimal)")
+        plain = values.str.replace(args.thousands, "").str.strip()
+        plain = plain.str.translate(str.maketrans(args.decimal + ".", "." + args.decimal))
+        numbers[name] = pd.to_numeric(plain, errors="coerce").astype(float)
+        wrong = ~np.isfinite(numbers[name]) & values.notna()
+        refuse(values, wrong, "a plain number (see --decimal and --thousands)")
     # The hour that repeats when the clocks go back is averaged.
     hourly = pd.DataFrame(numbers).groupby(stamps.dt.tz_localize(None).rename("time")).mean()
     ds = hourly.to_xarray()
@@ -49,10 +52,11 @@ def read(path: Path, args: argparse.Namespace) -> xr.Dataset:
 def column(table: pd.DataFrame, role: str, name: str | None) -> pd.Series:
     """The named column, or the first whose name contains its role."""
     fits = [c for c in table.columns if (c.strip() == name if name else role in c.lower())]
-    if not fits:
-        raise ValueError(f"no {role} column in {list(table.columns)}: name it with --{role}")
-    if len(table.columns) < 3:
-        raise ValueError(f"the header reads as {list(table.columns)}: set the separator with --sep")
+    if not fits or len(table.columns) == 1:
+        raise ValueError(
+            f"no {role} column in the header {list(table.columns)}: name it with --{role}, set "
+            "the separator with --sep, or pass over title lines with --skip"
+        )
     return table[fits[0]]
 
 
@@ -135,7 +139,9 @@ def main() -> None:
     for role in ("time", "price", "load"):
         parser.add_argument(f"--{role}", help=f"its column; default: the first named like {role}")
     parser.add_argument("--sep", default=",", help="the separator of columns")
-    parser.add_argument("--decimal", default=".", help="the decimal mark")
+    parser.add_argument("--decimal", default=".", choices=".,", help="the decimal mark")
+    parser.add_argument("--thousands", default="", help="the mark that groups digits, if any")
+    parser.add_argument("--skip", type=int, default=0, help="lines above the header")
     parser.add_argument("--tz", default="Europe/Berlin", help="the market's time zone")
     parser.add_argument("--holidays", nargs="*", default=[], metavar="YYYY-MM-DD")
     parser.add_argument("--out", type=Path, metavar="DIR", help="save a figure here")

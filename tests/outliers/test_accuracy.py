@@ -114,6 +114,10 @@ def test_the_faults_of_a_station_network():
     found = da.depth.outliers("day", sample="year")
     assert found.outlier.values[da.planted != ""].all()
     assert found.outlier.values[da.planted == ""].mean() < 0.01
+    found = (da - da.median("station")).depth.outliers("day", sample="year")
+    kinds = dict(zip(da.planted.values.ravel(), found.kind.values.ravel(), strict=True))
+    assert [kinds[fault] for fault in ("fahrenheit", "spikes")] == ["step", "spike"]
+    assert kinds["late"] not in ("", "spike")
 
 
 @pytest.mark.parametrize("wrong", [-9999, 1e30, 1e300])
@@ -141,7 +145,7 @@ def test_walks_from_one_start_and_days_with_nights():
 
 def test_curves_that_vary_in_few_ways():
     rng, t = np.random.default_rng(0), np.linspace(0, 1, 100)
-    a, b = rng.normal(size=(2, 6, 100, 1))
+    a, b = rng.normal(size=(2, 25, 100, 1))
     wave = np.sin(8 * np.pi * t) * (np.arange(100) < 5)[:, None]
     circles = a * np.sin(2 * np.pi * t) + b * np.cos(2 * np.pi * t)
     for values in (a + b * t, a * t, circles, circles + 0.05 * rng.normal(size=circles.shape)):

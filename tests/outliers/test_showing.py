@@ -98,6 +98,9 @@ def test_the_electricity_study_reads_files_as_people_save_them(example, tmp_path
     assert example("electricity", file, "--sep", ";", "--decimal", ",") == expected
     with pytest.raises(SystemExit, match="--sep"):
         example("electricity", file)
+    table.assign(load=table["load"] / 1000).to_csv(file, sep=";")
+    with pytest.raises(SystemExit, match="--thousands"):
+        example("electricity", file, "--sep", ";", "--decimal", ",")
     local.to_csv(file, date_format="%d/%m/%Y %H:%M")
     with pytest.raises(SystemExit, match=r"01/01/2023 00:00.*ISO 8601"):
         example("electricity", file)

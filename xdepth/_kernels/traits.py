@@ -135,15 +135,15 @@ def _levels(
         z, w = work[0, t], work[1, t]
         if w > 0:
             u = (pattern[t] + r[t]) * work[2, t] - z  # The centre of the other curves.
-            b = np.uint64(blocks[t])
+            at = np.uint64(blocks[t])
             peak = max(peak, abs(z) * work[3, t] / (work[3, t] + 1))
             points += 1
-            sums[b, 0] += w
-            sums[b, 1] += w * z
-            sums[b, 2] += w * z * z
-            sums[b, 3] += w * u
-            sums[b, 4] += w * u * u
-            sums[b, 5] += w * u * z
+            sums[at, 0] += w
+            sums[at, 1] += w * z
+            sums[at, 2] += w * z * z
+            sums[at, 3] += w * u
+            sums[at, 4] += w * u * u
+            sums[at, 5] += w * u * z
     total = sz = zz = su = uu = uz = 0.0
     for b in range(len(sums)):
         total, sz, zz = total + sums[b, 0], sz + sums[b, 1], zz + sums[b, 2]

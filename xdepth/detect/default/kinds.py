@@ -22,12 +22,15 @@ def name_kinds(columns: np.ndarray, scores: np.ndarray, apart: np.ndarray) -> np
     rough |= out[tr.JITTER] & ~noisy & ~(columns[tr.BEND] > columns[tr.JITTER])
     shifted = columns[tr.SHIFTED] > 0.5
     scaled = (columns[tr.SCALED] > 0.5) | (out.sum(axis=0) == 1)
+    # Ordinary noise has a squared peak of about 2 log T times its mean square.
+    brief = columns[tr.PEAKED] > 2.5 * np.log(columns[tr.POINTS])
+    lasting = out[tr.SPREAD] & (columns[tr.PEAKED] < 1.5 * np.log(columns[tr.POINTS]))
     accounts = [
         ("stuck", out[tr.STUCK]),
-        ("spike", sudden & (columns[tr.RETURNS] > 0.5)),
+        ("spike", sudden & (columns[tr.RETURNS] > 0.5) & ~lasting),
         ("step", sudden),
         ("magnitude", out[tr.MAGNITUDE] & (columns[tr.SHIFTED] > 0.8)),
-        ("spike", out[tr.PEAK] & (columns[tr.PEAKED] > 6) & ~rough),
+        ("spike", out[tr.PEAK] & brief & ~rough),
         ("noise", rough & (columns[tr.PEAKED] < 0.3 * columns[tr.POINTS])),
         ("magnitude", (worst == tr.MAGNITUDE) | shifted & (out[tr.MAGNITUDE] | out[tr.PEAK])),
         ("amplitude", out[tr.AMPLITUDE] & scaled & (columns[tr.AMPLITUDE] > -1)),
