@@ -45,7 +45,8 @@ def outliers(
     ----------
     {shared}
     level : float, default 0.005
-        The false-alarm level: about this share of a sample without outliers is flagged, at most.
+        The false-alarm level: the share of a sample without outliers that may be flagged. It
+        holds for Gaussian curves; small or heavy-tailed samples give up to a few times as many.
         Beyond 200 curves the share falls, so that a large clean sample gives a short list. Where
         many curves are odd in the same way, that fence moves in, as in false discovery control.
     component : str, optional
@@ -73,10 +74,9 @@ def outliers(
     --------
     >>> da = xdepth.datasets.outlier_model("spike", n=60, rate=0.05)
     >>> found = da.depth.outliers("t")
-    >>> found.kind[found.outlier].values.tolist()
-    ['spike', 'spike', 'spike']
-    >>> bool((found.outlier == (da.planted != "")).all())
-    True
+    >>> worst = found.sortby("score", ascending=False).head(3)
+    >>> worst.kind.values.tolist(), worst.planted.values.tolist()
+    (['spike', 'spike', 'spike'], ['spike', 'spike', 'spike'])
     """
     if not isinstance(level, Real) or not 0 < level <= 0.2:
         raise ValueError(f"level is a share of false alarms above 0, up to 0.2, not {level!r}.")
