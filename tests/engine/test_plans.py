@@ -111,7 +111,7 @@ def test_reference_is_sorted_once_and_data_read_once(chunked, tight):
     assert len(reads) == 16
 
 
-def test_blas_is_limited_in_tasks_and_restored():
+def test_blas_is_limited_in_the_pool_and_restored():
     def blas_threads():
         return [i["num_threads"] for i in threadpool_info() if "numpy" in i["filepath"]]
 
@@ -121,5 +121,7 @@ def test_blas_is_limited_in_tasks_and_restored():
         inside.extend(blas_threads())
         return q
 
-    curves(np.zeros((3, 2))).chunk().depth.mbd("t", phi=phi).compute()
-    assert inside == [1] * len(before) and blas_threads() == before
+    with dask.config.set({"xdepth.threads": 2}):
+        curves(np.zeros((300, 1000))).depth.mbd("t", phi=phi)
+    assert set(inside) == {1} if before else not inside
+    assert blas_threads() == before

@@ -4,8 +4,8 @@ import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
-from functools import cache, cached_property
+from contextlib import contextmanager, nullcontext
+from functools import cache
 from typing import Any, TypeVar
 
 from dask.system import CPU_COUNT
@@ -16,32 +16,8 @@ from . import settings
 T = TypeVar("T")
 R = TypeVar("R")
 
-
-class _BlasLimit:
-    """Keeps BLAS to one thread while any thread is inside. The setting is the whole process's."""
-
-    def __init__(self) -> None:
-        self.lock, self.users = threading.Lock(), 0
-
-    @cached_property
-    def libraries(self) -> Any:
-        return ThreadpoolController().select(user_api="blas")
-
-    def __enter__(self) -> None:
-        with self.lock:
-            if not self.users:
-                self.limit = self.libraries.limit(limits=1)
-            self.users += 1
-
-    def __exit__(self, *error: object) -> None:
-        with self.lock:
-            self.users -= 1
-            if not self.users:
-                self.limit.restore_original_limits()
-
-
 _local = threading.local()
-_one_blas_thread = _BlasLimit()
+_limiting = threading.Lock()
 
 
 @contextmanager
@@ -50,8 +26,7 @@ def serial() -> Iterator[None]:
     before = getattr(_local, "serial", False)
     _local.serial = True
     try:
-        with _one_blas_thread:
-            yield
+        yield
     finally:
         _local.serial = before
 
@@ -83,11 +58,30 @@ def run(job: Callable[[T], R], items: Sequence[T], commit: Callable[[T, R], None
             raise
 
     count = 1 if getattr(_local, "serial", False) else min(settings.threads(), len(items))
-    others = [_pool().submit(work) for _ in range(count - 1)]
-    work()
-    for other in others:
-        if not other.cancel():
-            other.result()
+    with _one_blas_thread() if count > 1 else nullcontext():
+        others = [_pool().submit(work) for _ in range(count - 1)]
+        work()
+        for other in others:
+            if not other.cancel():
+                other.result()
+
+
+@contextmanager
+def _one_blas_thread() -> Iterator[None]:
+    """Our threads fill the cores. The limit is the process's: one caller sets and restores it."""
+    if not _limiting.acquire(blocking=False):
+        yield
+        return
+    try:
+        with _blas().limit(limits=1):
+            yield
+    finally:
+        _limiting.release()
+
+
+@cache
+def _blas() -> Any:
+    return ThreadpoolController().select(user_api="blas")
 
 
 @cache
