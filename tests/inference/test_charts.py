@@ -7,6 +7,7 @@ import pytest
 import xarray as xr
 from scipy.spatial import ConvexHull
 
+import xdepth
 from tests.support import close, curves, messy, nothing_computed
 from xdepth.datasets import point_cloud
 
@@ -32,6 +33,24 @@ def test_gaps_in_the_baseline_leave_the_mean_rank_at_one_half():
 
     options = {"reference": data[:, :30], "sample": "day", "method": least, "chart": "Q"}
     close(data[:, 30:].depth.control_chart("t", **options).statistic.mean(), 0.5, 0.04)
+
+
+@pytest.mark.parametrize("component", [None, "c"])
+def test_the_matrix_products_equal_a_pass_for_each_pattern_of_gaps(component):
+    rng = np.random.default_rng(6)
+    values = rng.normal(size=(28, 8, 2))
+    values[rng.random(values.shape) < 0.15] = values[0] = np.nan
+    data = xr.DataArray(values, {"t": [0, 1, 2, 3, 5, 7, 9, 11]}, ("day", "t", "c"))
+    options = {"reference": data[6:], "component": component}
+    dim = "t" if component else ("t", "c")
+    passes = data[:6].depth.control_chart(dim, method=xdepth.mbd, **options)
+    close(data[:6].depth.control_chart(dim, method="mbd", **options).statistic, passes.statistic)
+
+
+def test_too_many_patterns_of_gaps_are_refused():
+    data = curves(messy(np.random.default_rng(7), (3000, 96), 0.08))
+    with pytest.raises(ValueError, match="patterns of gaps"):
+        data.depth.control_chart("t", reference=data, method="extremal")
 
 
 def test_points_outside_the_hull_signal():

@@ -1,7 +1,6 @@
 """Liu's control charts: new curves or points, ranked by depth against a baseline."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass
 from functools import cache, partial
 from numbers import Integral
 from typing import Literal
@@ -13,15 +12,12 @@ from .._engine import Output, sweep
 from .._frame import Dims, Frame, Weights, needs_one_variable
 from .._frame.order import ascending
 from .._frame.weighting import grid_weights, ratio
-from .._kernels.robust import median_mad
 from ..depths import _order
-from ..depths._method import Method, call, level
+from ..depths._method import Method
 from . import _options
+from ._baseline import POINTWISE, Scorer
 
 __all__ = ["control_chart"]
-
-#: The parts of the baseline, and the most values that are scored at once.
-_FOLDS, _BLOCK = 10, 1 << 21
 
 
 @needs_one_variable
@@ -51,8 +47,10 @@ def control_chart(
     A baseline curve is deeper in its own sample than a new one would be, which would raise false
     alarms. So each tenth of the baseline is scored, with the new curves, against the other nine.
     Equal depths, such as the zeros outside a hull, are ordered by distance from the median. Two
-    curves are compared on the points that both have, so gaps raise no alarm either. That takes
-    a pass over the baseline for each pattern of gaps among the new curves.
+    curves are compared on the points that both have, so gaps raise no alarm either. That is quick
+    for "mbd", "integrated", "fraiman_muniz" and "total_variation". Other depths take a pass over
+    the baseline for each pattern of gaps, and are refused if a batch of curves would need more
+    than 10⁹ values scored.
 
     Parameters
     ----------
@@ -115,10 +113,13 @@ def control_chart(
     blank = blank.assign_coords({n: data[n].variable for n in along if n in data.indexes})
     named = weights if isinstance(weights, str) else None
     cloud = _options.for_clouds(method, frame)
-    scorer = _Scorer(method, cloud, blank, frame.grid, component, named)
+    joint = component is not None and method == "integrated"
+    pointwise = method in POINTWISE and not joint and named not in ("std", "volume")
+    named = None if pointwise else named
+    scorer = Scorer(method, cloud, pointwise, blank, frame.grid, component, named)
     assert frame.reference is not None
     fields = [frame.data, frame.reference]
-    fields += [] if weights is None or named else [grid_weights(frame, weights)]
+    fields += [grid_weights(frame, weights)] if pointwise or not (weights is None or named) else []
     counts = sweep(
         scorer, fields, [Output("curve")] * 3, frame.axes, whole="curve", name="baseline_rank"
     )
@@ -138,83 +139,6 @@ def control_chart(
     if kind == "q":
         result = result.isel({frame.rows[0]: np.sort(order[_ends(len(order), size)])})
     return result
-
-
-@dataclass(frozen=True, eq=False)
-class _Scorer:
-    """Counts the baseline curves that are less deep than a new one, as deep, and comparable."""
-
-    method: Method
-    cloud: bool
-    #: One curve, for its dimensions and labels.
-    blank: xr.DataArray
-    dim: tuple[Hashable, ...]
-    component: Hashable | None
-    #: Weights by name. Those given as numbers arrive with each tile.
-    named: Weights
-
-    def __call__(
-        self, tile: np.ndarray, baselines: np.ndarray, weights: np.ndarray | None = None
-    ) -> list[np.ndarray]:
-        counts = np.zeros((3, *tile.shape[:2]))
-        for p in range(len(tile)):
-            new, baseline = (v[p].reshape(v.shape[1], -1) for v in (tile, baselines))
-            share = None if weights is None else weights[p]
-            for rows in _by_gaps(new):
-                # A point that lacks a coordinate leaves no baseline, and so gets no rank.
-                masked = np.where(np.isnan(new[rows[0]]), np.nan, baseline)
-                unseen = np.isnan(masked)
-                masked = masked[~(unseen.any(axis=1) if self.cloud else unseen.all(axis=1))]
-                if len(masked) >= 5:
-                    counts[:, p, rows] = self._count(new[rows], masked, share)
-        return list(counts)
-
-    def _count(
-        self, new: np.ndarray, baseline: np.ndarray, weights: np.ndarray | None
-    ) -> np.ndarray:
-        counts, fold = np.zeros((3, len(new))), np.arange(len(baseline)) % _FOLDS
-        share = self.named
-        if weights is not None:
-            sizes = self.blank.shape[: len(self.dim)]
-            share = xr.DataArray(weights.reshape(sizes), dims=self.dim)
-        for part in np.unique(fold):
-            held, rest = baseline[fold == part], baseline[fold != part]
-            patterns, step = _by_gaps(held), max(_BLOCK // new.size, 1)
-            for start in range(0, len(patterns), step):
-                some = patterns[start : start + step]
-                masked = [np.where(np.isnan(held[rows[0]]), np.nan, new) for rows in some]
-                keys = self._keys(np.concatenate([held, *masked]), rest, share)
-                for rows, ours in zip(some, keys[len(held) :].reshape(len(some), -1), strict=True):
-                    theirs = np.sort(keys[rows][~np.isnan(keys[rows])])
-                    less, most = theirs.searchsorted(ours), theirs.searchsorted(ours, "right")
-                    counts += np.stack([less, most - less, 0 * less + len(theirs)]) * (ours == ours)
-        return counts
-
-    def _keys(self, curves: np.ndarray, sample: np.ndarray, weights: Weights) -> np.ndarray:
-        """Complex numbers sort by their real parts, the depths, and then by the imaginary ones."""
-        options = {"reference": self._curves(sample), "component": self.component}
-        depth = call(self.method, self._curves(curves), self.dim, weights=weights, **options)
-        return level(depth.to_numpy()) - 1j * level(_remoteness(curves, sample))
-
-    def _curves(self, values: np.ndarray) -> xr.DataArray:
-        values = values.reshape(-1, *self.blank.shape)
-        return xr.DataArray(values, self.blank.coords, ("_curve", *self.blank.dims))
-
-
-def _by_gaps(curves: np.ndarray) -> list[list[int]]:
-    """The rows that share each pattern of gaps."""
-    patterns: dict[bytes, list[int]] = {}
-    for i, gaps in enumerate(np.isnan(curves)):
-        patterns.setdefault(gaps.tobytes(), []).append(i)
-    return list(patterns.values())
-
-
-def _remoteness(curves: np.ndarray, sample: np.ndarray) -> np.ndarray:
-    """The mean square distance from the sample's pointwise median, in its MADs."""
-    with np.errstate(invalid="ignore", over="ignore"):
-        median, mad, _ = median_mad(np.array(sample.T, order="C"))
-        squares = np.square((curves - median) / np.where(mad > 0, mad, 1))
-        return np.nansum(squares, axis=1).clip(max=1e300) / curves.shape[1]
 
 
 def _follow(
