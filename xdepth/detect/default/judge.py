@@ -81,10 +81,10 @@ def _limits(level: float, points: int, rows: np.ndarray) -> np.ndarray:
     terms = np.stack([median, volatile, usual, growth, most], axis=1)
     apart = np.where(ample, _departures(rows, terms)[0].swapaxes(1, 2), np.nan)
     apart = np.sort(np.ascontiguousarray(apart).reshape(-1, apart.shape[-1]))
-    out = np.full((len(apart), 3), np.nan)
+    limits = np.full((len(apart), 3), np.nan)
     floors, chances = np.tile(_FLOORS, len(rows)), np.tile(level * _SHARES, (len(rows), 1))
-    bulk.fences(apart, floors, chances, bulk.SHAPES, out)
-    out = out.reshape(-1, tr.TRAITS, 3).swapaxes(1, 2)
+    bulk.fences(apart, floors, chances, bulk.SHAPES, limits)
+    out = limits.reshape(-1, tr.TRAITS, 3).swapaxes(1, 2)
     out[:, 1, tr.NOISE] = np.maximum(out[:, 1, tr.NOISE], _CALM)
     # Curves that differ in one or two ways only tie their traits together, so that what is left
     # of one, given another, has hardly any bulk but a long tail.

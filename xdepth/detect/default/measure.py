@@ -88,9 +88,11 @@ def _settle(layout: Layout, *tiles: np.ndarray) -> tuple[np.ndarray, ...]:
     return centre, scale, weights, weights * np.maximum(m - 2, 0), unit
 
 
-def _distances(layout: Layout, values: np.ndarray, *tiles: np.ndarray) -> np.ndarray:
+def _distances(
+    layout: Layout, values: np.ndarray, centre: np.ndarray, scale: np.ndarray, trust: np.ndarray
+) -> np.ndarray:
     out = np.empty((*values.shape[:2], 2))
-    traits.distances(layout.arrange(values), *tiles, out)
+    traits.distances(layout.arrange(values), centre, scale, trust, out)
     return out
 
 
@@ -101,10 +103,12 @@ def _members(layout: Layout, apart: np.ndarray) -> np.ndarray:
     return (logs <= limit[..., None]).all(axis=1)
 
 
-def _moments(layout: Layout, values: np.ndarray, *tiles: np.ndarray) -> np.ndarray:
+def _moments(
+    layout: Layout, values: np.ndarray, centre: np.ndarray, unit: np.ndarray, member: np.ndarray
+) -> np.ndarray:
     offsets = layout.offsets()
     out = np.zeros((len(values), len(offsets) + 1, 3, values.shape[2]))
-    traits.moments(layout.arrange(values), *tiles, offsets, out)
+    traits.moments(layout.arrange(values), centre, unit, member, offsets, out)
     return np.moveaxis(out, -1, 1)
 
 
