@@ -7,7 +7,7 @@ import pytest
 import xarray as xr
 
 import xdepth
-from tests.support import close, messy
+from tests.support import close, messy, real
 from xdepth._kernels import ladder
 from xdepth.classify import DDClassifier, MaxDepthClassifier
 
@@ -80,3 +80,18 @@ def test_prediction_does_not_sort_the_training_set(monkeypatch):
     monkeypatch.setattr(ladder, "build", None)
     assert model.score(da.chunk(curve=30), "label") > 0.8
     assert model.score(xdepth.datasets.curve_classes((900, 900)), "label") > 0.8
+
+
+def test_a_training_curve_does_not_count_itself_when_it_is_predicted():
+    da = sample()
+    da[4] = da[6]
+    model = DDClassifier("qda", dim="t", component="c").fit(da, "label")
+    found = model.depths(da.where(da != 0, -0.0).chunk(curve=5)).values
+    lone = ~np.isin(np.arange(14), [4, 6])
+    close(found[lone], model.training_depths_[lone])
+    close(found[4, 0], xdepth.mbd(da[::2], "t", component="c")[2])
+
+
+def test_few_years_of_each_station_are_told_apart():
+    years = real("australia_daily").tasmax[:4].depth.fold("time", period="year")
+    assert DDClassifier("qda", dim="day").fit(years, "station").score(years, "station") > 0.95

@@ -31,6 +31,8 @@ def refit(da, **options):
 def test_equal_to_refitting_with_ties_gaps_and_outsiders(options):
     da = xdepth.datasets.fragment_classes((8, 9), 15).round()
     da[0] += 30
+    da[4] = da[12] = da[13] = da[5]
+    da[6] = da[14]
     da[1, :, 0] = np.nan
     da[2, 8:] = np.nan
     cells = [0, 0.6, 1], [0, 0.3]

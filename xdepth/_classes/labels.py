@@ -56,6 +56,8 @@ def encode(labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
             f"{missing} of the {len(labels)} curves have a label that is NaN or missing. Label "
             "those curves, or leave them out."
         )
+    if labels.dtype.kind == "T":  # Strings of any length, which the engine's arrays cannot hold.
+        labels = np.array(labels.tolist())
     classes, codes = np.unique(labels, return_inverse=True)
     if len(classes) < 2:
         raise ValueError(

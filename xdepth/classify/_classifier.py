@@ -18,6 +18,7 @@ from sklearn.utils.validation import (
 
 from .._classes import encode, labels_of
 from .._classes.distance import Distance
+from .._classes.identity import Known
 from .._classes.labels import keep_missing
 from .._classes.scoring import held_out_depths, observed
 from ..depths._method import level
@@ -89,6 +90,7 @@ class DepthClassifier(ClassifierMixin, DepthEstimator):
         self.training_labels_, self._codes = labels, codes
         self._distance = Distance(self._depth, values)
         self._groups = [self._depth.within(values[codes == k]) for k in range(len(classes))]
+        self._known = Known(self._groups, codes)
         self._training_depths: np.ndarray | None = None
         if self._learns or self._depth.marginals or self.outsiders == "deepest":
             depths = self.training_depths_
@@ -101,7 +103,7 @@ class DepthClassifier(ClassifierMixin, DepthEstimator):
             usable = ~np.isnan(depths).all(axis=1)
             self._learn(settled(depths[usable]), codes[usable])
         else:
-            self._depths(values[:1])  # Options that the depth refuses fail now, not later.
+            self._groups[0].score(values[:1])  # Options that the depth refuses fail now.
         self.classes_ = classes
         return self
 
@@ -119,7 +121,11 @@ class DepthClassifier(ClassifierMixin, DepthEstimator):
         return self._apply(type(self)._predict, X, "predicted", "predicted class", dtype)
 
     def depths(self, X: Any) -> Any:
-        """The depth of each curve in each class, along a last dimension ``class``."""
+        """The depth of each curve in each class, along a last dimension ``class``.
+
+        Here and in prediction, a curve that equals just one training curve is taken to be that
+        curve, and does not count itself.
+        """
         self._check_fitted()
         along = "class", self.classes_
         return self._apply(type(self)._depths, X, "class_depth", "depth in the class", along=along)
@@ -150,6 +156,13 @@ class DepthClassifier(ClassifierMixin, DepthEstimator):
     def _check_fitted(self) -> None:
         if not self.__sklearn_is_fitted__():
             check_is_fitted(self)
+
+    def _depths(self, values: np.ndarray) -> np.ndarray:
+        """A training curve gets its training depths: counting itself would mislead the rule."""
+        depths, rows = super()._depths(values), self._known.find(values)
+        if rows.max() >= 0:
+            depths[rows >= 0] = self.training_depths_[rows[rows >= 0]]
+        return depths
 
     def _learn(self, depths: np.ndarray, codes: np.ndarray) -> None:
         """Fit the rule to the training set's depths (curve, class), which have no NaN."""
@@ -199,9 +212,9 @@ class DepthClassifier(ClassifierMixin, DepthEstimator):
         if missing is None:
             if classes.dtype.kind in "biu":
                 return classes
-            blank = {"U": "", "S": b"", "T": ""}.get(classes.dtype.kind)
+            blank = {"U": "", "S": b""}.get(classes.dtype.kind)
             return np.append(classes, np.array(blank, classes.dtype))
-        mixed = isinstance(missing, str) != (classes.dtype.kind in "UT")
+        mixed = isinstance(missing, str) != (classes.dtype.kind == "U")
         return np.append(
             classes.astype(object) if mixed else classes,
             np.array(missing, object if mixed else None),

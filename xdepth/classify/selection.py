@@ -9,6 +9,7 @@ import xarray as xr
 
 from .._classes import Depth, Layout, encode, labels_of
 from .._classes.distance import Distance
+from .._classes.identity import same
 from .._classes.labels import FEWEST
 from .._classes.scoring import blend, component_shares, observed
 from .._engine import Axes, Field, Output, Ranks, sweep, sweep_ranks
@@ -98,11 +99,12 @@ def select_domain(
         _wrong, depth, values, classes, codes, shares, rule, (degree, smoothing), priors
     )
     folds = Folds(depth, values, codes, rules, shares)
-    # The other rules are fitted cell by cell in Python, where threads only hinder each other.
+    # All but the normal rules are fitted cell by cell in Python, where threads hinder each other.
+    tile = 8 if rule in ("lda", "qda") else len(values)
     curves = Field(np.arange(len(values))[:, None], "curve", raw=True)
     (wrong,) = sweep(
         partial(_on_tile, folds, decide), [curves], [Output("curve", (len(rules), len(shares)))],
-        Axes(0, 1, 1), whole="curve", name="select-domain", tile_size=8 if rule in ("lda", "qda") else len(values),
+        Axes(0, 1, 1), whole="curve", name="select-domain", tile_size=tile,
     )  # fmt: skip
 
     attrs = {"long_name": "leave-one-out error", "method": depth.name, "curves": len(values)}
@@ -197,7 +199,8 @@ def _wrong(
     if not fits.any():
         return wrong
     depths, usable = settled(raw[fits]), defined[fits].any(axis=-1) & rest
-    query = depths[:, i, None]
+    twins = np.flatnonzero(same(values, values[i]) & rest)  # A classifier takes it for a lone twin.
+    query = depths[:, twins[0] if len(twins) == 1 else i, None]
     if rule in ("lda", "qda"):
         scores = Normal(depths, member & usable[..., None], chances, rule == "lda").support(query)
     else:

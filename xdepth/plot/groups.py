@@ -219,16 +219,7 @@ def _scored_by(classifier: Any, data: xr.DataArray, layout: Layout) -> np.ndarra
     values = layout.values(data)
     if values.shape[1:] != classifier._groups[0].members.shape[1:]:
         raise ValueError("The data is on another grid than the classifier's training set.")
-    seen, codes = observed(values), classifier._codes
-    same = seen.sum() == len(codes) and all(
-        np.array_equal(values[seen][codes == k], group.members, equal_nan=True)
-        for k, group in enumerate(classifier._groups)
-    )
-    if not same:
-        return classifier._depths(values)
-    depths = np.full((len(values), len(classifier.classes_)), np.nan)
-    depths[seen] = classifier.training_depths_  # These do not count themselves.
-    return depths
+    return classifier._depths(values)
 
 
 def _scatter(
