@@ -59,7 +59,12 @@ REASONS = {
         "With exact depths the rule errs on 0.0435 and 0.8104 of the two classes (the thesis's "
         "section 3.3.1), which makes 0.427, 0.235 and 0.619 in these columns. The printed 0.581 "
         "is below what the rule itself gives, and single runs scatter by 0.05."
-    )
+    ),
+    ("3.5", "modified k-NN"): (
+        "The printed errors are at or below the Bayes risk (0.1089, 0.0952, 0.0847). The method "
+        "takes a density to be constant on each shell of halfspace depth, which the skew normal's "
+        "is not, so it should stay above that risk. The thesis does not say how it finds volumes."
+    ),
 }
 
 
