@@ -72,6 +72,8 @@ def compare(name: str, x: np.ndarray, quick: bool) -> None:
         skipped |= {"fdars", "scikit-fda"}
     if x.size > 5e6 and "noise" not in name:  # These two take up to a minute a case.
         skipped |= {"scikit-fda"} if reference is not None else {"fdars", "scikit-fda"}
+    if "NaN" in name:  # It panics.
+        skipped.add("fdars")
     scale = 1e9 / x.size
     own = best(ours, 0.5) * scale
     times = {

@@ -11,7 +11,9 @@ EXAMPLES = Path(__file__).parents[2] / "examples"
 #: Shorter runs of the examples that simulate for minutes.
 ARGUMENTS = {
     "cluster": ["--stations", "400"],
-    "vencalek_tables": ["--repeats", "1", "--points", "500"],
+    "density_comparison": ["--runs", "2"],
+    "poifd_tables": ["--samples", "10"],
+    "vencalek_tables": ["--repeats", "2", "--points", "500", "--tables", "3.7"],
 }
 
 

@@ -49,7 +49,7 @@ VALUES = {
 }
 
 
-@pytest.mark.parametrize("rows", [2, 33, 1024, 5000])
+@pytest.mark.parametrize("rows", [2, 33, 200, 1024, 5000])
 @pytest.mark.parametrize("kind", VALUES)
 def test_counts_are_exact(kind, rows):
     rng = np.random.default_rng(rows)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._kernels import ladder
+from .._kernels import compare, ladder
 from .._kernels.clean import clean, exact_dtype
 from .._kernels.ranks import rank
 from . import settings
@@ -130,6 +130,8 @@ def _build(dtype: np.dtype, reference: np.ndarray) -> tuple[np.ndarray, np.ndarr
 def _rank(dtype: np.dtype, values: np.ndarray, *basis: np.ndarray) -> Ranks:
     if not basis:
         counts, m = rank(_columns(values, dtype))
+    elif len(basis) == 1 and basis[0].shape[2] <= compare.FEW:
+        counts, m = compare.count(_columns(values, dtype), _columns(basis[0], dtype))
     else:
         rungs, totals = _build(dtype, *basis) if len(basis) == 1 else basis
         flat = (-1, rungs.shape[-1])

@@ -1,6 +1,6 @@
 """Match another array to the data by label."""
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable
 from typing import Any
 
 import numpy as np
@@ -41,7 +41,7 @@ def positions(wanted: Any, index: Any, dim: Hashable, owner: str) -> np.ndarray 
     return slice(found[0], found[-1] + 1) if (np.diff(found) == 1).all() else found
 
 
-def some(labels: Sequence[Any], limit: int = 5) -> str:
+def some(labels: Any, limit: int = 5) -> str:
     """The first few labels, for an error message."""
     shown = ", ".join(str(label) for label in labels[:limit])
     return shown if len(labels) <= limit else f"{shown} and {len(labels) - limit} more"

@@ -76,7 +76,7 @@ def _fill_guide(steps: np.ndarray, origin: float, scale: float, guide: np.ndarra
         guide[_cell(steps[k], origin, scale, guide.size - 1) + 1] = k
     last, widest = 0, 0
     for g in range(guide.size):
-        here = max(last, np.int64(guide[g]))
+        here = int(guide[g]) if guide[g] > last else last
         guide[g], last, widest = here, here, max(widest, here - last)
     return widest + 1
 

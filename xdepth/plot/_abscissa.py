@@ -51,7 +51,7 @@ def _positions(axis: Any, labels: xr.DataArray) -> np.ndarray:
         index = index.to_timestamp()
     if isinstance(index, pd.DatetimeIndex):
         axis.axis_date(index.tz)
-        locator = dates.AutoDateLocator(index.tz)
+        locator = dates.AutoDateLocator(index.tz, minticks=3, maxticks=8)
         axis.set_major_locator(locator)
         axis.set_major_formatter(dates.ConciseDateFormatter(locator, index.tz))
         return dates.date2num(index.values)
