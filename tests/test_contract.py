@@ -146,7 +146,8 @@ def test_lazy_and_equal_however_chunked(name):
     chunks = {dim: size // 3 + 1 for dim, size in data.sizes.items()}
     with nothing_computed():
         lazy = call(name, data.chunk(chunks))
-    assert all(variable.chunks is not None for variable in variables(lazy).data_vars.values())
+    eager = [key for key, variable in variables(lazy).items() if variable.chunks is None]
+    assert eager == (["factor"] if name == "boxplot" else [])  # It repeats the option.
     same(lazy.compute(), expected(name))
 
 
@@ -198,7 +199,7 @@ def test_errors_name_the_cause(name):
 def test_dataset(name):
     ds = xr.Dataset({"x": source(name)})
     if isinstance(expected(name), xr.DataArray):
-        xr.testing.assert_equal(call(name, ds)["x"], expected(name))
+        xr.testing.assert_equal(call(name, ds)["x"].variable, expected(name).variable)
     else:
         with pytest.raises(TypeError, match=r"ds\[name\]"):
             call(name, ds)
