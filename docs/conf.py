@@ -3,8 +3,6 @@
 import sys
 from pathlib import Path
 
-import sphinx_autosummary_accessors
-
 import xdepth
 
 sys.path.insert(0, str(Path(__file__).parent / "_extensions"))
@@ -23,8 +21,8 @@ extensions = [
     "api_pages",
     "gallery_pages",
 ]
-templates_path = [sphinx_autosummary_accessors.templates_path]
-exclude_patterns = ["_build"]
+templates_path = ["_templates"]
+exclude_patterns = ["_build", "_templates"]
 autodoc_typehints = "none"
 autodoc_use_legacy_class_based = True  # The accessor extension subclasses those classes.
 napoleon_use_rtype = False

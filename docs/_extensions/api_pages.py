@@ -35,7 +35,7 @@ def public(owner: type | ModuleType) -> dict[str, Any]:
 
 
 def section(title: str, module: str, names: list[str]) -> str:
-    template = "   :template: autosummary/accessor_method.rst\n" if module == "xarray" else ""
+    template = "   :template: method.rst\n" if module == "xarray" else ""
     return (
         f"\n{title}\n{'-' * len(title)}\n\n.. currentmodule:: {module}\n\n.. autosummary::\n"
         f"   :toctree: api\n   :nosignatures:\n{template}\n" + "".join(f"   {n}\n" for n in names)

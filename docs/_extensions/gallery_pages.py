@@ -34,7 +34,7 @@ def page(script: Path, folder: Path) -> str:
     command = " ".join(["python", f"examples/{script.name}", *arguments])
     pictures = [f"![{png.stem}]({script.stem}/{png.name})" for png in sorted(figures.glob("*.png"))]
     lines = "\n".join(line for line in output.splitlines() if not line.startswith("[")).strip("\n")
-    parts = [f"# {script.stem.replace('_', ' ').capitalize()}", title, *pictures]
+    parts = [f"# {script.name}", title, *pictures]
     parts += [f"```text\n$ {command}\n{lines}\n```", f"````py\n{source}````"]
     return "\n\n".join(parts) + "\n"
 

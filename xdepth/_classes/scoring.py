@@ -47,7 +47,8 @@ class Depth:
         self.given = {key: value for key, value in options.items() if value is not None}
         self.options = self.given
         if isinstance(base, partial) and not base.args:
-            base, self.options = base.func, base.keywords | self.given
+            self.options = base.keywords | self.given
+            base = base.func
         if taken := [key for key in ("sample", "reference", "component") if key in self.options]:
             raise ValueError(
                 f"method must not set {taken[0]}=. Each class in turn is the reference, and "
