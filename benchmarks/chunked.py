@@ -1,7 +1,7 @@
 """Depths of data larger than memory: ``python -m benchmarks.chunked [curves] [word in a plan]``.
 
 The data is curves × 365 float32 in Zarr, 2% NaN, written once to the temporary folder. Each plan
-runs in a process of its own, warm, after the better of two plain passes (``sum``) on its scheduler.
+runs in a process of its own, warm, followed by the better of two plain passes (``sum``) on its scheduler.
 Memory is the peak resident size of the process, or of the largest worker.
 """
 
@@ -77,9 +77,9 @@ def measure(plan: str, curves: int) -> None:
         da[: 800 if layout == "stations" else 40_000, ..., :32].depth.mbd(
             "day", **options
         ).compute()
-        plain = min(seconds(lambda: da.sum().compute()) for _ in range(2))
         took = seconds(lambda: da.depth.mbd("day", **options).compute())
         memory = max(client.run(peak).values()) if client else peak()
+        plain = min(seconds(lambda: da.sum().compute()) for _ in range(2))
         if client and set(client.nthreads()) != workers:
             plan += " (a worker restarted)"
     row(plan, f"{curves:,}", plain, took, took / plain, memory)

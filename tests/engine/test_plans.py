@@ -125,3 +125,10 @@ def test_blas_is_limited_in_the_pool_and_restored():
         curves(np.zeros((300, 1000))).depth.mbd("t", phi=phi)
     assert set(inside) == {1} if before else not inside
     assert blas_threads() == before
+
+
+def test_a_source_that_shuffles_is_not_cloned():
+    from xdepth._engine.moves import after
+
+    shuffled = dask.array.ones((4, 4), chunks=(1, 4)).rechunk((4, 1), method="p2p")
+    assert after(shuffled, [shuffled.sum(keepdims=True)]) is shuffled

@@ -3,7 +3,7 @@
 import itertools
 from bisect import bisect_left, bisect_right
 from collections.abc import Mapping, Sequence
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import dask.array
@@ -13,7 +13,6 @@ from dask.array.core import slices_from_chunks
 from dask.base import clone_key, tokenize
 from dask.core import flatten
 from dask.highlevelgraph import HighLevelGraph
-from dask.utils import key_split
 
 Chunks = tuple[tuple[int, ...], ...]
 
@@ -80,7 +79,7 @@ def after(array: Any, earlier: Sequence[Any]) -> Any:
         return array
     keys = set(flatten(array.__dask_keys__()))
     tasks = convert_legacy_graph(dict(array.dask.cull(keys)))
-    if any(key_split(key).startswith("shuffle-barrier") for key in tasks):
+    if any(isinstance(key, str) and key.startswith("shuffle-barrier") for key in tasks):
         return array  # A shuffle cannot run twice, and a cluster can spill.
     seed = tokenize(array.name, [other.name for other in earlier])
     name = f"again-{seed}"
@@ -90,11 +89,11 @@ def after(array: Any, earlier: Sequence[Any]) -> Any:
     for number, block in enumerate(flatten([other.__dask_keys__() for other in earlier])):
         key = (f"wait-{seed}", number)
         graph[key], gate = Task(key, _first, None, TaskRef(block), *gate), [TaskRef(key)]
-    fresh = {k: clone_key(k, seed) for k, task in tasks.items() if isinstance(task, Task)}
-    fresh |= {
-        k: clone_key(k, seed)
-        for k, task in tasks.items()
-        if isinstance(task, Alias) and task.target != k
+    renamed = cache(partial(clone_key, seed=seed))
+    fresh = {
+        key: (renamed(key[0]), *key[1:]) if isinstance(key, tuple) else renamed(key)
+        for key, task in tasks.items()
+        if isinstance(task, Task) or (isinstance(task, Alias) and task.target != key)
     }
     for key, task in tasks.items():
         if key in fresh:

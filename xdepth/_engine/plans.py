@@ -46,7 +46,7 @@ def arrange(fields: Sequence[Field], axes: Axes, whole: Whole) -> list[Field]:
     cell_bytes = max(sum(f.array.nbytes for f in spanning) // cells, 1)
     stripes = _split(_join(cuts, SMALL // cell_values), budget // cell_bytes)
     # Several cells to a slab leave fewer partial sums to merge, however long each cell is.
-    room = min(max(SLAB // cell_values, 4), budget // (16 * cell_bytes))
+    room = min(max(SLAB // cell_values, 4), budget // (20 * cell_bytes))
     share = max(cells // (2 * CPU_COUNT), SMALL // cell_values)
     fine = not gathered and _cells(stripes) <= min(LARGE // cell_values, 2 * share)
     slabs = stripes if fine else _split(stripes, min(room, share))
@@ -70,6 +70,10 @@ def arrange(fields: Sequence[Field], axes: Axes, whole: Whole) -> list[Field]:
 def _move(array: Any, chunks: moves.Chunks, stripes: Cuts, earlier: Sequence[Any]) -> Any:
     budget = settings.memory()
     stripe = _stripe(array, list(stripes)) if _scattered(array, list(stripes)) else 0
+    if stripe > budget // 4:  # Both plans below spend several tasks on each chunk.
+        across = {i: tuple(filter(None, c)) for i, c in enumerate(array.chunks) if i not in stripes}
+        across = _join(across, SMALL // math.prod(max(array.chunks[i]) for i in stripes))
+        array = moves.gather(array, tuple(across.get(i, c) for i, c in enumerate(array.chunks)))
     if on_cluster() and stripe > budget // 4:
         return moves.shuffle(moves.after(array, earlier), chunks)
     if array.nbytes > budget and stripe > budget // 2:

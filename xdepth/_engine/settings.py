@@ -18,7 +18,7 @@ def threads() -> int:
 
 def memory() -> int:
     """``xdepth.memory``: the most bytes of chunked input that a graph holds at once."""
-    setting = dask.config.get("xdepth.memory", "450 MB")
+    setting = dask.config.get("xdepth.memory", "400 MB")
     budget = parse_bytes(setting)
     if budget < 1:
         raise ValueError(f"The setting xdepth.memory must be a size like '2 GB', not {setting!r}.")
