@@ -28,8 +28,8 @@ KINDS = {
     "densities": ["clr", "inverse_clr", "quantile_function", "log_quantile_density", "bayes_mean"],
 }
 KINDS["densities"].append("density_trend")
-#: Curves in the small input. Methods whose exact cost is above n² start lower.
-FEW = {"simplicial_band": 12, "oja": 40, "majority": 40}
+#: Curves in the small input are 300, except for the costliest methods.
+FEW = {"simplicial_band": 12, "envelope_test": 20, "oja": 40, "majority": 40}
 
 
 @cache
@@ -75,7 +75,7 @@ def bound(name: str, data: Any, reference: xr.DataArray | None = None) -> Callab
 def measure(name: str) -> None:
     kind = next((kind for kind, names in KINDS.items() if name in names), "curves")
     n = FEW.get(name, 300)
-    small, large, many = make(kind, 1, n), make(kind, 1, 10 * n), make(kind, 100, min(n, 30))
+    small, large, many = make(kind, 1, n), make(kind, 1, 10 * n), make(kind, 20, min(n, 30))
 
     def time(call: Callable[[], Any]) -> float:
         first = best(call, 1e-9, warm=False)
