@@ -29,7 +29,13 @@ KINDS = {
 }
 KINDS["densities"].append("density_trend")
 #: Curves in the small input are 300, except for the costliest methods.
-FEW = {"simplicial_band": 12, "envelope_test": 20, "oja": 40, "majority": 40}
+FEW = {
+    "simplicial_band": 12,
+    "envelope_test": 20,
+    "random_projection": 40,
+    "oja": 40,
+    "majority": 40,
+}
 
 
 @cache

@@ -46,7 +46,8 @@ def arrange(fields: Sequence[Field], axes: Axes, whole: Whole) -> list[Field]:
     cell_bytes = max(sum(f.array.nbytes for f in spanning) // cells, 1)
     stripes = _split(_join(cuts, SMALL // cell_values), budget // cell_bytes)
     # Several cells to a slab leave fewer partial sums to merge, however long each cell is.
-    room = min(max(SLAB // cell_values, 4), budget // (20 * cell_bytes))
+    # Without a cluster, slabs share their process with a pass's worth of input.
+    room = min(max(SLAB // cell_values, 4), budget // ((16 if on_cluster() else 20) * cell_bytes))
     share = max(cells // (2 * CPU_COUNT), SMALL // cell_values)
     fine = not gathered and _cells(stripes) <= min(LARGE // cell_values, 2 * share)
     slabs = stripes if fine else _split(stripes, min(room, share))
