@@ -132,3 +132,15 @@ def test_a_source_that_shuffles_is_not_cloned():
 
     shuffled = dask.array.ones((4, 4), chunks=(1, 4)).rechunk((4, 1), method="p2p")
     assert after(shuffled, [shuffled.sum(keepdims=True)]) is shuffled
+
+
+@pytest.mark.parametrize("name", ["boxplot", "outliers", "outliergram", "trimmed_mean", "deepest"])
+def test_chains_of_passes_are_bounded(name):
+    values = np.random.default_rng(5).normal(size=(12_000, 1000))
+    da, _ = counted_source(values, (600, -1))
+    with dask.config.set({"xdepth.memory": values.nbytes // 4}), Held() as held:
+        result = getattr(xdepth, name)(da, "t").compute(scheduler="sync")
+    # The outliergram's second stage can hold a pass both as it was read and as slabs.
+    assert held.peak < (2.5 if name == "outliergram" else 2) * values.nbytes / 4
+    expected = getattr(xdepth, name)(curves(values), "t")
+    close(*(r.outlier if isinstance(r, xr.Dataset) else r for r in (result, expected)))
