@@ -100,7 +100,8 @@ def variables(result):
 
 def same(actual, wanted):
     actual, wanted = variables(actual), variables(wanted)
-    xr.testing.assert_allclose(actual, wanted, rtol=1e-7, atol=1e-9, check_dim_order=False)
+    order = sorted(wanted.dims)
+    xr.testing.assert_allclose(actual.transpose(*order), wanted.transpose(*order), 1e-7, 1e-9)
 
 
 def test_every_method_is_listed():
