@@ -1,7 +1,7 @@
 """Depths of data larger than memory: ``python -m benchmarks.chunked [curves] [word in a plan]``.
 
 The data is curves × 365 float32 in Zarr, 2% NaN, written once to the temporary folder. Each plan
-runs in a process of its own, warm, followed by the better of two plain passes (``sum``) on its scheduler.
+runs warm in a process of its own, then two plain passes (``sum``), of which the better counts.
 Memory is the peak resident size of the process, or of the largest worker.
 """
 
