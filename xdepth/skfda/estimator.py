@@ -69,7 +69,8 @@ class Depth(_Base):
 
     def _get_tags(self) -> dict[str, bool]:
         """scikit-fda's depth classifiers ask for these, which scikit-learn no longer supplies."""
-        older = getattr(super(), "_get_tags", dict)()  # scikit-learn 1.6 reads all its own here.
+        # scikit-learn 1.6 still reads all of its own here.
+        older: dict[str, bool] = getattr(super(), "_get_tags", dict)()
         return older | {"stateless": False, "requires_y": False}
 
     def _score(self, data: xr.DataArray, reference: xr.DataArray | None) -> np.ndarray:
