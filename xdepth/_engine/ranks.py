@@ -44,10 +44,10 @@ class Ladder(NamedTuple):
 def prepare_reference(reference: Field, axes: Axes) -> Ladder:
     """Sort a reference once, for any number of calls of ``sweep_ranks``."""
     dtype = exact_dtype(reference.array.dtype)
-    size = (_rows(reference, axes),)
+    size = (row_count(reference, axes),)
     outputs = [Output("point", size, dtype), Output("point", size, np.int32)]
     sample = [Field(reference.array, "value", raw=True)]
-    parts = sweep(partial(_build, dtype), sample, outputs, axes, whole="sample", name="sort")
+    parts = sweep(partial(build_ladder, dtype), sample, outputs, axes, whole="sample", name="sort")
     return Ladder(*(part._replace(raw=True) for part in parts))
 
 
@@ -119,11 +119,11 @@ def _fits(reference: Field) -> bool:
     return 12 * reference.array.size <= settings.memory()
 
 
-def _rows(field: Field, axes: Axes) -> int:
+def row_count(field: Field, axes: Axes) -> int:
     return math.prod(field.array.shape[axis] for axis in axes.groups()[1])
 
 
-def _build(dtype: np.dtype, reference: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def build_ladder(dtype: np.dtype, reference: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return ladder.build(_columns(reference, dtype))
 
 
@@ -133,7 +133,7 @@ def _rank(dtype: np.dtype, values: np.ndarray, *basis: np.ndarray) -> Ranks:
     elif len(basis) == 1 and basis[0].shape[2] <= compare.FEW:
         counts, m = compare.count(_columns(values, dtype), _columns(basis[0], dtype))
     else:
-        rungs, totals = _build(dtype, *basis) if len(basis) == 1 else basis
+        rungs, totals = build_ladder(dtype, *basis) if len(basis) == 1 else basis
         flat = (-1, rungs.shape[-1])
         rungs = np.ascontiguousarray(rungs, dtype).reshape(flat)
         totals = np.ascontiguousarray(totals).reshape(flat)

@@ -7,10 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from .._kernels import ladder, sketch
-from .._kernels.clean import clean, exact_dtype
+from .._kernels import sketch
+from .._kernels.clean import exact_dtype
 from . import lazy, plans, settings
 from .fields import Axes, Field, Output
+from .ranks import build_ladder, row_count
 
 #: Summaries merged in one task.
 _FAN = 5
@@ -27,7 +28,7 @@ def summarise(sample: Field, axes: Axes, tolerance: float) -> list[Field] | None
     # Errors add up from a leaf to the root. The leaves, which are the most work, may spend half.
     leaf, node = tolerance / 2, tolerance / 2 / levels
     dtype, width = exact_dtype(sample.array.dtype), sketch.width(node)
-    size = math.prod(sample.array.shape[axis] for axis in rows)
+    size = row_count(sample, axes)
     if width >= size or 12 * width * (sample.array.size // size) > settings.memory():
         return None
 
@@ -50,5 +51,4 @@ def _trimmed(leaf: Callable[..., Any], block: np.ndarray) -> sketch.Sketch:
 
 
 def _leaf(dtype: np.dtype, share: float, places: int, values: np.ndarray) -> sketch.Sketch:
-    rungs, totals = ladder.build(clean(values, dtype).reshape(-1, values.shape[2]))
-    return sketch.thin(rungs, totals, share, places)
+    return sketch.thin(*build_ladder(dtype, values), share, places)
