@@ -152,7 +152,7 @@ def central_region(
         variables[name] = frame.label(field, name, attrs, "fraction" if several else None, without)
     options = {"fraction": fractions if several else fractions[0], "method": method}
     attrs = {"long_name": "central region", "weights": weights} | options
-    region = _order.dataset(frame, variables, attrs)
+    region = frame.dataset(variables, attrs)
     return (
         region.assign_coords(fraction=fractions).transpose("fraction", ...) if several else region
     )

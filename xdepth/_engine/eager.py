@@ -3,13 +3,15 @@
 import itertools
 import math
 from collections.abc import Callable, Sequence
-from typing import Any
+from functools import lru_cache
+from operator import attrgetter
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from .._kernels.clean import clean
 from . import threads
-from .fields import Axes, Field, Output, Per, Whole, common_shape
+from .fields import Axes, Field, Output, Per, Shape, Whole, common_shape
 
 Tile = tuple[slice, ...]
 
@@ -32,105 +34,112 @@ def run(
     tile_size: int | None = None,
 ) -> list[np.ndarray]:
     """The outputs' arrays. See ``sweep`` for the contract."""
-    shape = common_shape(fields, axes)
-    batch, rows, grid = axes.groups()
-    inner = (grid, rows) if whole in ("sample", None) else (rows, grid)
-    groups: dict[Per, tuple[range, ...]] = {
-        "value": (batch, *inner),
-        "reference": (batch, *inner),
-        "curve": (batch, rows),
-        "point": (batch, grid),
-        "problem": (batch,),
-    }
-    readers = [_View(f.array, f.per, groups[f.per], shape, axes) for f in fields]
-    writers = [_View.empty(o, groups[o.per], shape, axes) for o in outputs]
-    tiles = _tiles(fields, shape, axes, whole or "sample", tile_size)
+    shape, by_point = common_shape(fields, axes), whole in ("sample", None)
+    readers = [_layout(f.per, f.array.shape, shape, axes, by_point) for f in fields]
+    writers = [_layout(o.per, (1,) * axes.ndim + o.extra, shape, axes, by_point) for o in outputs]
+    sources = [
+        f.array if f.array.shape == reader.shape else np.broadcast_to(f.array, reader.shape)
+        for f, reader in zip(fields, readers, strict=True)
+    ]
 
-    def apply(tile: Tile) -> Sequence[np.ndarray]:
-        parts = [reader.read(tile) for reader in readers]
+    def apply(parts: Sequence[np.ndarray]) -> Sequence[np.ndarray]:
         results = func(*[p if f.raw else clean(p) for p, f in zip(parts, fields, strict=True)])
         return results if isinstance(results, tuple | list) else [results]
 
+    tiles = _tiles(fields, shape, axes, whole or "sample", tile_size)
     if len(tiles) == 1:
-        for writer, result in zip(writers, apply(tiles[0]), strict=True):
-            writer.adopt(result)
-        return [writer.array for writer in writers]
+        parts = [
+            a.transpose(r.order).reshape(r.flat) for a, r in zip(sources, readers, strict=True)
+        ]
+        return [
+            writer.restore(result.astype(output.dtype, copy=False))
+            for writer, output, result in zip(writers, outputs, apply(parts), strict=True)
+        ]
 
+    # The results are laid out in memory as the tiles are.
+    arrays = [w.restore(np.empty(w.flat, o.dtype)) for w, o in zip(writers, outputs, strict=True)]
     cut = [axis for axis, part in enumerate(tiles[0]) if part.stop < shape[axis]]
     merged = [[axis for axis in cut if axis not in axes.varying(o.per)] for o in outputs]
 
     def job(tile: Tile) -> list[np.ndarray | None]:
+        results = apply([r.read(a, tile) for a, r in zip(sources, readers, strict=True)])
         pending: list[np.ndarray | None] = []
-        for writer, over, result in zip(writers, merged, apply(tile), strict=True):
+        for writer, array, over, result in zip(writers, arrays, merged, results, strict=True):
             if any(tile[axis].start for axis in over):
                 pending.append(result)
             else:
-                part = writer.part(tile)
+                part = writer.part(array, tile)
                 part[...] = result.reshape(part.shape)
                 pending.append(None)
         return pending
 
     def commit(tile: Tile, pending: list[np.ndarray | None]) -> None:
-        for writer, output, result in zip(writers, outputs, pending, strict=True):
+        for writer, array, output, result in zip(writers, arrays, outputs, pending, strict=True):
             if result is not None:
-                part = writer.part(tile)
+                part = writer.part(array, tile)
                 if isinstance(output.combine, np.ufunc):
                     output.combine(part, result.reshape(part.shape), out=part)
                 else:
                     part[...] = output.combine(part, result.reshape(part.shape))
 
     threads.run(job, tiles, commit)
-    return [writer.array for writer in writers]
+    return arrays
 
 
-class _View:
-    """An array with its axes in the order that tile functions see."""
+class _Layout(NamedTuple):
+    """How the axes of an array become those that tile functions see."""
 
-    def __init__(
-        self, array: np.ndarray, per: Per, groups: Sequence[range], shape: list[int], axes: Axes
-    ) -> None:
-        self.groups, self.varying = groups, axes.varying(per)
-        self.kept = [axis for group in groups for axis in group]
-        self.order = [*self.kept, *(axis for axis in range(array.ndim) if axis not in self.kept)]
-        self.extra = array.shape[axes.ndim :]
-        full = tuple(shape[i] if i in self.varying else n for i, n in enumerate(array.shape))
-        self.array = array if array.shape == full else np.broadcast_to(array, full)
+    #: The array's shape, once broadcast along the ``varying`` axes that it shares with the data.
+    shape: Shape
+    varying: Shape
+    #: Its axes in the tile's order, the way back, and their lengths in that order.
+    order: Shape
+    back: Shape
+    ordered: Shape
+    #: The runs of ordered axes that each become one, and the shape that gives for the whole array.
+    runs: tuple[slice, ...]
+    flat: Shape
 
-    @classmethod
-    def empty(cls, out: Output, groups: Sequence[range], shape: list[int], axes: Axes) -> "_View":
-        """A new array, laid out in memory as the tiles are."""
-        varying = axes.varying(out.per)
-        full = (*(n if i in varying else 1 for i, n in enumerate(shape)), *out.extra)
-        view = cls(np.empty(full, out.dtype), out.per, groups, shape, axes)
-        view.adopt(view.array)
-        return view
+    def restore(self, whole: np.ndarray) -> np.ndarray:
+        """The array, from a tile that covers it."""
+        return whole.reshape(self.ordered).transpose(self.back)
 
-    def adopt(self, result: np.ndarray) -> None:
-        """Take the result of a tile that covers the whole array."""
-        ordered = result.reshape([self.array.shape[axis] for axis in self.order])
-        back = sorted(range(len(self.order)), key=self.order.__getitem__)
-        self.array = ordered.astype(self.array.dtype, copy=False).transpose(back)
+    def part(self, array: np.ndarray, tile: Tile) -> np.ndarray:
+        index = tuple([s if i in self.varying else slice(None) for i, s in enumerate(tile)])
+        return array[index].transpose(self.order)
 
-    def part(self, tile: Tile) -> np.ndarray:
-        index = tuple(s if i in self.varying else slice(None) for i, s in enumerate(tile))
-        return self.array[index].transpose(self.order)
+    def read(self, array: np.ndarray, tile: Tile) -> np.ndarray:
+        part = self.part(array, tile)
+        return part.reshape([math.prod(part.shape[run]) for run in self.runs])
 
-    def read(self, tile: Tile) -> np.ndarray:
-        part = self.part(tile)
-        sizes = iter(part.shape)
-        flat = [math.prod(itertools.islice(sizes, len(group))) for group in self.groups]
-        return part.reshape(*flat, *self.extra)
+
+@lru_cache(1024)
+def _layout(per: Per, own: Shape, data: Shape, axes: Axes, by_point: bool) -> _Layout:
+    batch, rows, grid = axes.groups()
+    both = (grid, rows) if by_point else (rows, grid)
+    groups = [batch, *{"curve": [rows], "point": [grid], "problem": []}.get(per, both)]
+    groups += [range(axis, axis + 1) for axis in range(axes.ndim, len(own))]
+    kept = [axis for group in groups for axis in group]
+    order = (*kept, *(axis for axis in range(len(own)) if axis not in kept))
+    varying = axes.varying(per)
+    shape = tuple(data[i] if i in varying else n for i, n in enumerate(own))
+    ordered = tuple(shape[axis] for axis in order)
+    edges = itertools.accumulate(map(len, groups), initial=0)
+    runs = tuple(itertools.starmap(slice, itertools.pairwise(edges)))
+    flat = tuple(math.prod(ordered[run]) for run in runs)
+    back = tuple(map(order.index, range(len(own))))
+    return _Layout(shape, varying, order, back, ordered, runs, flat)
 
 
 def _tiles(
-    fields: Sequence[Field], shape: list[int], axes: Axes, whole: Whole, size: int | None
+    fields: Sequence[Field], shape: Shape, axes: Axes, whole: Whole, size: int | None
 ) -> list[Tile]:
     """Cut the data into boxes. The cuts do not depend on the number of threads."""
-    lead = max((field.array for field in fields), key=lambda array: array.size)
+    lead = max([field.array for field in fields], key=attrgetter("size"))
     # Middling inputs get smaller tiles, so that several threads have work.
     size = size or min(TILE, max(lead.size // 4 + TILE // 16, TILE // 4))
     if lead.size <= size:
-        return [tuple(slice(0, n) for n in shape)]
+        return [(slice(None),) * axes.ndim]
     free = [axis for axis in axes.divisible(whole) if shape[axis] > 1]
     line = max(lead.size // math.prod(lead.shape[axis] for axis in free), 1)
     room = max(size // line, 1)

@@ -6,6 +6,7 @@ there. Any further axes, such as a curve's components, are never split.
 """
 
 from collections.abc import Callable, Sequence
+from functools import cache
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -17,9 +18,11 @@ Per = Literal["value", "reference", "curve", "point", "problem"]
 #: What every tile must hold in full.
 Whole = Literal["sample", "curve", "problem", None]
 
+Shape = tuple[int, ...]
+
 
 class Axes(NamedTuple):
-    """How many axes each group has."""
+    """How many axes each group has. There are few of these, so their methods keep their answers."""
 
     batch: int
     rows: int
@@ -29,19 +32,21 @@ class Axes(NamedTuple):
     def ndim(self) -> int:
         return self.batch + self.rows + self.grid
 
+    @cache  # noqa: B019
     def groups(self) -> tuple[range, range, range]:
         """Positions of the batch, row and grid axes."""
         edge = self.batch + self.rows
         return range(self.batch), range(self.batch, edge), range(edge, edge + self.grid)
 
-    def varying(self, per: Per) -> list[int]:
+    @cache  # noqa: B019
+    def varying(self, per: Per) -> Shape:
         """The axes that an array of this kind shares with the data."""
         batch, rows, grid = self.groups()
-        return [
+        return (
             *batch,
             *(rows if per in ("value", "curve") else ()),
             *(grid if per in ("value", "reference", "point") else ()),
-        ]
+        )
 
     def divisible(self, whole: Whole) -> list[int]:
         """The axes along which work may be divided."""
@@ -86,10 +91,12 @@ def is_lazy(array: Any) -> bool:
     return hasattr(array, "__dask_graph__") and array.__dask_graph__() is not None
 
 
-def common_shape(fields: Sequence[Field], axes: Axes) -> list[int]:
+def common_shape(fields: Sequence[Field], axes: Axes) -> Shape:
     """The shape of the data that these fields belong to."""
     shape = [1] * axes.ndim
     for field in fields:
+        own = field.array.shape
         for axis in axes.varying(field.per):
-            shape[axis] = max(shape[axis], field.array.shape[axis])
-    return shape
+            if own[axis] > shape[axis]:
+                shape[axis] = own[axis]
+    return tuple(shape)

@@ -14,7 +14,7 @@ from dask.base import get_scheduler
 from dask.system import CPU_COUNT
 
 from . import moves, settings
-from .fields import Axes, Field, Whole, common_shape, is_lazy
+from .fields import Axes, Field, Shape, Whole, common_shape, is_lazy
 
 #: Chunk lengths along some of the axes.
 Cuts = dict[int, tuple[int, ...]]
@@ -89,7 +89,7 @@ def _bulk(field: Field) -> bool:
     return field.per in ("value", "reference")
 
 
-def _spans(field: Field, axis: int, shape: list[int], axes: Axes) -> bool:
+def _spans(field: Field, axis: int, shape: Shape, axes: Axes) -> bool:
     shared = axis in axes.varying(field.per) or shape[axis] == 1
     return shared and field.array.shape[axis] == shape[axis]
 

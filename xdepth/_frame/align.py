@@ -11,17 +11,22 @@ def align(
     other: xr.DataArray, data: xr.DataArray, dims: Iterable[Hashable], owner: str
 ) -> xr.DataArray:
     """``other`` at the data's labels along ``dims``; by position where either has no labels."""
-    ours, theirs = data.indexes, other.indexes
     for dim in dims:
-        if dim not in ours or dim not in theirs:
+        ours, theirs = index_of(data, dim), index_of(other, dim)
+        if ours is None or theirs is None:
             if other.sizes[dim] != data.sizes[dim]:
                 raise ValueError(
                     f"{dim!r} has length {data.sizes[dim]} in the data but {other.sizes[dim]} in "
                     f"the {owner}. Give both the same length, or labels to match them by."
                 )
-        elif not ours[dim].equals(theirs[dim]):
-            other = other.isel({dim: positions(ours[dim], theirs[dim], dim, owner)})
+        elif not ours.equals(theirs):
+            other = other.isel({dim: positions(ours, theirs, dim, owner)})
     return other
+
+
+def index_of(data: xr.DataArray, dim: Hashable) -> Any:
+    """The pandas index along a dimension, or None."""
+    return data.get_index(dim) if dim in data.xindexes else None
 
 
 def positions(wanted: Any, index: Any, dim: Hashable, owner: str) -> np.ndarray | slice:

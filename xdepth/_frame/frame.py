@@ -1,7 +1,8 @@
 """The roles of a call's dimensions, and the passage between labels and the engine's layout."""
 
 import math
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from .._engine import Axes, Field, is_lazy
 from .._engine.fields import Per
 from .align import align, positions
 from .dims import Names, as_dims, disjoint, existing
+from .results import Labels, new_variable, storable
 from .values import numeric, same_units
 from .vocabulary import Dims
 
@@ -76,8 +78,9 @@ class Frame:
         self.extra = components if joint else ()
         self.batch = tuple(problems) if joint else (*problems, *components)
         self.axes = Axes(len(self.batch), max(len(self.rows), len(self.sample), 1), len(self.grid))
+        self._slots = _slots(self.batch, self.rows, self.sample, self.grid)
 
-        self.size = math.prod(baseline.sizes[name] for name in self.sample)
+        self.size = math.prod(map(baseline.sizes.__getitem__, self.sample))
         if self.size < least:
             raise ValueError(
                 f"The sample has only {self.size} curve{'s' * (self.size > 1)}, and at least "
@@ -103,7 +106,7 @@ class Frame:
 
     def dims(self, per: Per) -> Names:
         """The dimensions of a field of this kind."""
-        return tuple(name for name in self._slots(per) if name is not None)
+        return tuple(name for name in self._slots[per] if name is not None)
 
     def field(self, array: xr.DataArray, per: Per, owner: str, extra: Dims | None = None) -> Field:
         """Another array, such as weights or depths, matched by label and laid out like the data."""
@@ -128,14 +131,19 @@ class Frame:
     ) -> xr.DataArray:
         """A result, with the data's coordinates. The arguments are those of ``variable``."""
         variable = self.variable(field, attrs, extra, without)
-        coords = {
-            key: coordinate.copy(deep=False)
-            for key, coordinate in self.source.coords.variables.items()
-            if set(coordinate.dims) <= set(variable.dims)
-        }
-        indexes = {key: index for key, index in self.source.xindexes.items() if key in coords}
-        # The usual constructor copies and checks the indexes, which doubles a small call's time.
-        return xr.DataArray(variable, coords, name=name, indexes=indexes, fastpath=True)
+        return Labels.of(self.source, variable.dims).array(variable, name)
+
+    def dataset(self, variables: Mapping[str, Any], attrs: Mapping[str, Any]) -> xr.Dataset:
+        """Results of ``label`` or ``variable`` as one Dataset, which records the roles too."""
+        source = self.source
+        taken = {*source.dims, *source.coords.variables}
+        if clash := [name for name in variables if name in taken]:
+            raise ValueError(
+                f"The result needs the names {clash}, which the data uses. Rename them."
+            )
+        bare = {k: v if type(v) is xr.Variable else v.variable for k, v in variables.items()}
+        labels = Labels.of(source, {name for v in bare.values() for name in v.dims})
+        return labels.dataset(bare, {**attrs, **self.describe()})
 
     def variable(
         self,
@@ -149,15 +157,9 @@ class Frame:
         ``extra`` names the field's extra axes, and ``without`` dimensions that were reduced to
         length 1. ``attrs`` become strings and numbers; those that are None are left out.
         """
-        dropped = as_dims(without)
-        slots = [None if n in dropped else n for n in (*self._slots(field.per), *as_dims(extra))]
-        names = [n for n in slots if n is not None]
-        dims = [n for n in self.source.dims if n in names]
-        dims += [n for n in names if n not in dims]
-        array = field.array[(*(0 if n is None else slice(None) for n in slots), ...)]
-        array = array.transpose([names.index(n) for n in dims])
-        described = {key: _plain(value) for key, value in attrs.items() if value is not None}
-        return xr.Variable(dims, array, described, fastpath=type(array) is np.ndarray)
+        slots = (*self._slots[field.per], *as_dims(extra))
+        dims, index, order = _naming(slots, as_dims(without), self.source.dims)
+        return new_variable(dims, field.array[index].transpose(order), storable(attrs))
 
     def describe(self) -> dict[str, Any]:
         """The attributes that record these roles."""
@@ -168,19 +170,41 @@ class Frame:
             "component": self.component,
         }
 
-    def _slots(self, per: Per) -> list[Hashable | None]:
-        """The dimension at each of the engine's axes, or None where the length is 1."""
-        rows = {"value": self.rows, "curve": self.rows, "reference": self.sample}.get(per, ())
-        grid = self.grid if per in ("value", "reference", "point") else [None] * len(self.grid)
-        return [*self.batch, *rows, *[None] * (self.axes.rows - len(rows)), *grid]
-
     def _lay_out(self, array: xr.DataArray, per: Per, extra: Names) -> Field:
-        dims = array.dims
-        slots = [name if name in dims else None for name in (*self._slots(per), *extra)]
         values = array.data
-        values = values if is_lazy(values) or type(values) is np.ndarray else array.to_numpy()
-        values = values.transpose([dims.index(name) for name in slots if name is not None])
-        return Field(values[tuple(None if name is None else slice(None) for name in slots)], per)
+        values = values if type(values) is np.ndarray or is_lazy(values) else array.to_numpy()
+        order, index = _placing((*self._slots[per], *extra), array.dims)
+        return Field(values.transpose(order)[index], per)
+
+
+@lru_cache(256)
+def _slots(batch: Names, rows: Names, sample: Names, grid: Names) -> dict[Per, Names]:
+    """For each kind of field, the dimension at each of the engine's axes, or None for length 1."""
+    no_rows, no_grid = (None,) * max(len(rows), len(sample), 1), (None,) * len(grid)
+    rows, sample = rows + no_rows[len(rows) :], sample + no_rows[len(sample) :]
+    return {
+        "value": batch + rows + grid,
+        "reference": batch + sample + grid,
+        "curve": batch + rows + no_grid,
+        "point": batch + no_rows + grid,
+        "problem": batch + no_rows + no_grid,
+    }
+
+
+@lru_cache(1024)
+def _placing(slots: Names, dims: Names) -> tuple[tuple[int, ...], tuple[Any, ...]]:
+    """The transposition and the index that put an array's dimensions into these slots."""
+    order = tuple(dims.index(name) for name in slots if name in dims)
+    return order, tuple(slice(None) if name in dims else None for name in slots)
+
+
+@lru_cache(1024)
+def _naming(slots: Names, dropped: Names, like: Names) -> tuple[Names, Any, tuple[int, ...]]:
+    """The dimensions in the slots, ordered as ``like``, and the index and transposition to them."""
+    names = [name for name in slots if name is not None and name not in dropped]
+    dims = (*(n for n in like if n in names), *(n for n in names if n not in like))
+    index = (*(slice(None) if name in names else 0 for name in slots), ...)
+    return dims, index, tuple(map(names.index, dims))
 
 
 def _check_reference(
@@ -217,18 +241,3 @@ def _select_problems(
         at = positions(label, reference.indexes[name], name, "reference")
         reference = reference.isel({name: at}).squeeze(name)
     return reference
-
-
-def _plain(value: Any) -> str | int | float:
-    """What netCDF and Zarr can store as an attribute."""
-    if isinstance(value, np.generic):
-        value = value.item()
-    if isinstance(value, int | float | str):
-        return int(value) if isinstance(value, bool) else value
-    if isinstance(value, xr.DataArray):
-        return str(value.name or "given")
-    if isinstance(value, Callable):  # type: ignore[arg-type]
-        return getattr(getattr(value, "func", value), "__name__", "callable")
-    if isinstance(value, tuple | list):
-        return ", ".join(map(str, value))
-    return "given"

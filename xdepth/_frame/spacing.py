@@ -1,5 +1,6 @@
 """The weights that a dimension's labels imply."""
 
+import math
 from collections.abc import Hashable
 from typing import Any
 
@@ -7,7 +8,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from .align import some
+from .align import index_of, some
 
 
 def spacing(data: xr.DataArray, dim: Hashable, trapezoid: bool = False) -> np.ndarray | None:
@@ -16,10 +17,10 @@ def spacing(data: xr.DataArray, dim: Hashable, trapezoid: bool = False) -> np.nd
     A point's weight is the distance to its nearest neighbour, capped at the larger of its two
     neighbours' own so that an isolated point does not dominate.
     """
-    size = data.sizes[dim]
+    size = data.shape[data.dims.index(dim)]
     if size == 1:
         return None
-    order, gaps = _gaps(data.indexes.get(dim), dim)
+    order, gaps = _gaps(index_of(data, dim), dim)
     if trapezoid:
         gaps = np.ones(size - 1) if gaps is None else gaps
         ordered = np.append(gaps, 0) + np.append(0, gaps)
@@ -40,20 +41,22 @@ def _gaps(index: Any, dim: Hashable) -> tuple[np.ndarray | slice, np.ndarray | N
     places = _places(index)
     if places is None:
         return slice(None), None
-    if index.hasnans or (places.dtype.kind == "f" and np.isinf(places).any()):
-        raise ValueError(
-            f"{dim!r} has missing (NaN, NaT) or infinite labels, so its spacing is unknown. "
-            "Drop those points, or pass weights='equal'."
-        )
     order: np.ndarray | slice = slice(None)
     if not index.is_monotonic_increasing:
         order = np.argsort(places, kind="stable")
         places = places[order]
+    extent = max(abs(float(places[0])), abs(float(places[-1])))
+    if index.hasnans or extent == math.inf:
+        raise ValueError(
+            f"{dim!r} has missing (NaN, NaT) or infinite labels, so its spacing is unknown. "
+            "Drop those points, or pass weights='equal'."
+        )
     if places.dtype.kind == "f":
-        gaps = np.diff(places.astype(np.float64, copy=False))
-        noise = 4 * float(np.spacing(max(abs(places[0]), abs(places[-1]))))
+        noise = 4 * float(np.spacing(places.dtype.type(extent)))
+        places = places.astype(np.float64, copy=False)
     else:  # Unsigned differences cannot overflow, as nanoseconds do after 292 years.
-        gaps, noise = np.diff(places.astype(np.int64, copy=False).view(np.uint64)), 0.0
+        places, noise = places.astype(np.int64, copy=False).view(np.uint64), 0.0
+    gaps = places[1:] - places[:-1]
     shortest = gaps.min()
     if shortest == 0:
         raise ValueError(
@@ -71,6 +74,8 @@ def _places(index: Any) -> np.ndarray | None:
     """Labels as numbers, if they have distances."""
     if index is None or isinstance(index, pd.MultiIndex):
         return None
+    if index.dtype.kind in "iuf":
+        return index.to_numpy()
     if isinstance(index, pd.DatetimeIndex | pd.TimedeltaIndex | pd.PeriodIndex | xr.CFTimeIndex):
         return index.asi8
     if isinstance(index, pd.IntervalIndex):
@@ -78,7 +83,7 @@ def _places(index: Any) -> np.ndarray | None:
     if index.dtype == object:
         index = pd.DatetimeIndex(index) if index.inferred_type == "date" else index.infer_objects()
         return None if index.dtype == object else _places(index)
-    return index.to_numpy() if index.dtype.kind in "iuf" else None
+    return None
 
 
 def _months(index: Any) -> np.ndarray:

@@ -1,6 +1,6 @@
 """From depths to the centre of a sample: which curves are central, and what they span."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from functools import partial
 from numbers import Real
 from typing import Any
@@ -10,7 +10,6 @@ import xarray as xr
 
 from .._engine import Axes, Field, Output, Ranks, is_lazy, sweep
 from .._frame import Frame, Weighting, Weights
-from .._frame.frame import _plain
 from .._frame.weighting import ratio
 from .._kernels.clean import clean
 from .._kernels.fences import span
@@ -136,20 +135,6 @@ def in_units(frame: Frame, what: str) -> dict[str, Any]:
     attrs = frame.source.attrs
     subject = attrs.get("long_name") or frame.source.name
     return {"long_name": f"{what} of {subject}" if subject else what, "units": attrs.get("units")}
-
-
-def dataset(frame: Frame, variables: Mapping[str, Any], attrs: dict[str, Any]) -> xr.Dataset:
-    """Results of ``frame.label`` or ``frame.variable`` as one Dataset."""
-    dims = {name for array in variables.values() for name in array.dims}
-    coords = frame.source.coords
-    clash = [name for name in variables if name in coords or name in frame.source.dims]
-    if clash:
-        raise ValueError(f"The result needs the names {clash}, which the data uses. Rename them.")
-    kept = {name: v for name, v in coords.variables.items() if set(v.dims) <= dims}
-    indexes = {name: index for name, index in coords.xindexes.items() if name in kept}
-    described = {k: _plain(v) for k, v in (attrs | frame.describe()).items() if v is not None}
-    bare = {name: getattr(array, "variable", array) for name, array in variables.items()}
-    return xr.Dataset(bare, xr.Coordinates(kept, indexes), described)
 
 
 def _by_curve(func: Callable[..., Any], values: np.ndarray, *tiles: np.ndarray) -> Any:

@@ -96,7 +96,7 @@ def bagplot(
         for (name, (kind, attrs)), field in zip(outputs.items(), found, strict=True)
     }
     attrs = {"long_name": "bagplot", "factor": factor, "method": method}
-    return _order.dataset(frame, variables, attrs)
+    return frame.dataset(variables, attrs)
 
 
 def _bags(

@@ -12,7 +12,6 @@ from .._engine import Output, sweep
 from .._frame import Dims, Frame, Weights, needs_one_variable
 from .._frame.order import ascending
 from .._frame.weighting import grid_weights, ratio
-from ..depths import _order
 from ..depths._method import Method
 from . import _options
 from ._baseline import POINTWISE, Scorer
@@ -135,7 +134,7 @@ def control_chart(
     }
     attrs = {"long_name": "control chart", "chart": chart, "alpha": alpha, "method": method}
     attrs |= {"size": size if kind == "q" else None, "weights": weights}
-    result = _order.dataset(frame, variables, attrs)
+    result = frame.dataset(variables, attrs)
     if kind == "q":
         result = result.isel({frame.rows[0]: np.sort(order[_ends(len(order), size)])})
     return result

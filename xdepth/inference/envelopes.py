@@ -95,7 +95,7 @@ def envelope_test(
         for (name, (_, attrs)), field in zip(outputs.items(), found, strict=True)
     }
     attrs = {"long_name": "global envelope test", "alpha": alpha, "alternative": alternative}
-    return _order.dataset(frame, variables, attrs)
+    return frame.dataset(variables, attrs)
 
 
 def _tests(side: int, alpha: float, curves: np.ndarray, ensembles: np.ndarray) -> list[np.ndarray]:

@@ -12,7 +12,6 @@ from .._engine import Field, Output, sweep
 from .._frame import Dims, Frame, Weights, needs_one_variable
 from .._frame.weighting import grid_weights
 from .._kernels import permutation
-from ..depths import _order
 from ..depths._method import Method, level, sample_depths
 from . import _options
 
@@ -125,7 +124,7 @@ def rank_test(
         for (name, text), field, out in zip(described.items(), found, outputs, strict=True)
     }
     attrs = {"long_name": f"rank test for {test}", "test": test, "alternative": alternative}
-    result = _order.dataset(frame, variables, attrs | {"method": method, "weights": weights})
+    result = frame.dataset(variables, attrs | {"method": method, "weights": weights})
     return result.drop_vars("group", errors="ignore").assign_coords(group=labels.to_numpy())
 
 

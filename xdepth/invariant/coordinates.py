@@ -10,7 +10,7 @@ import xarray as xr
 from .._engine import Output, is_lazy, sweep
 from .._engine.fields import Per
 from .._frame import Dims, Frame, needs_one_variable
-from .._frame.frame import _plain
+from .._frame.results import storable
 from .._kernels.invariant import Scatter, Solution
 from ._space import Space, space_of
 
@@ -139,7 +139,7 @@ def analyse(
     return xr.Dataset._construct_direct(
         contents,
         set(coords),
-        attrs={k: _plain(v) for k, v in {**shared, **attrs}.items() if v is not None},
+        attrs=storable({**shared, **attrs}),
         indexes={"ic": index, **source.xindexes},
     )
 

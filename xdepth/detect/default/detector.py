@@ -11,7 +11,6 @@ from ..._engine import Output, sweep
 from ..._frame import Dims, Frame, Weights, needs_one_variable
 from ..._frame.weighting import grid_weights
 from ..._kernels.bulk import LEAST
-from ...depths._order import dataset
 from . import joint
 from .judge import judge
 from .kinds import KINDS
@@ -118,4 +117,4 @@ def outliers(
         for name, (field, long_name) in described.items()
     }
     options = {"level": level, "weights": "spacing" if weights is None else weights}
-    return dataset(frame, variables, {"long_name": "outliers"} | options)
+    return frame.dataset(variables, {"long_name": "outliers"} | options)

@@ -12,7 +12,7 @@ from ..._engine import Field, Output, sweep
 from ..._frame import Frame
 from ..._frame.weighting import ratio
 from ..._kernels.robust import median_mad
-from ...depths._order import dataset, refuse_infinite
+from ...depths._order import refuse_infinite
 
 #: Fields by name, each with its long name or its attributes.
 Described = dict[str, tuple[Field, str | dict[str, Any]]]
@@ -85,7 +85,7 @@ def report(
         pooled = frame.component in frame.batch and field.array.shape[frame.axes.batch - 1] == 1
         extra = frame.extra if field.array.ndim > frame.axes.ndim else None
         labelled[name] = frame.variable(field, about, extra, frame.component if pooled else None)
-    return dataset(frame, labelled, attrs)
+    return frame.dataset(labelled, attrs)
 
 
 def per_curve(array: Any) -> Field:
