@@ -1,4 +1,4 @@
-"""The ranking kernel is exact on every kind of value, at every size of key."""
+"""The ranking kernel is exact on every kind of value, by each of its ways."""
 
 import dask
 import numpy as np
@@ -29,6 +29,19 @@ EDGES = [-np.inf, -1.7e308, -1e39, -5e-324, -0.0, 0.0, 5e-324, 1e-50, 1e39, 1.7e
 VALUES = {
     "noise": lambda rng, s: rng.normal(size=s),
     "rounded": lambda rng, s: (288.15 + 4 * rng.normal(size=s)).round(1),
+    "rounded, with gaps": lambda rng, s: np.where(
+        rng.random(s) < [0, 0.2, 0.5, 0.9, 0.2], np.nan, rng.gamma(0.3, 9, s).round(1)
+    ),
+    "rounded in some columns": lambda rng, s: (
+        rng.normal(size=s).round(1) + [0, 0, 1e-9, 0, 1e-3] * rng.normal(size=s)
+    ),
+    "rounded but for the last row": lambda rng, s: (
+        rng.integers(0, 9, s) + 1e-13 * (np.arange(s[0]) == s[0] - 1)[:, None]
+    ),
+    "a few near ties": lambda rng, s: (
+        np.where(rng.random(s) < 0.04, rng.integers(0, 5, s) / 4, rng.normal(size=s))
+        * (1 + rng.integers(0, 3, s) / 2**52)
+    ),
     "constant": lambda rng, s: np.ones(s),
     "skewed": lambda rng, s: np.exp(40 * rng.normal(size=s)),
     "tiny": lambda rng, s: 1e-200 * rng.normal(size=s),
@@ -49,7 +62,7 @@ VALUES = {
 }
 
 
-@pytest.mark.parametrize("rows", [2, 33, 200, 1024, 5000])
+@pytest.mark.parametrize("rows", [2, 33, 70, 200, 1024, 5000])
 @pytest.mark.parametrize("kind", VALUES)
 def test_counts_are_exact(kind, rows):
     rng = np.random.default_rng(rows)
@@ -59,6 +72,14 @@ def test_counts_are_exact(kind, rows):
         options = {} if reference is None else {"reference": curves(reference)}
         shares = [curves(x).depth.pointwise("t", method=m, **options) for m in ("mhi", "mei")]
         close(shares, counted(x, x if reference is None else reference))
+
+
+@pytest.mark.parametrize("rows", [5, 70, 300])
+def test_columns_without_values_are_unobserved(rows):
+    x = np.random.default_rng(0).integers(0, 4, (rows, 9)).astype(float)
+    x[:, [0, 4]] = np.nan
+    shares = [curves(x).depth.pointwise("t", method=m) for m in ("mhi", "mei")]
+    close(shares, counted(x, x))
 
 
 def test_strides_and_threads_change_nothing():

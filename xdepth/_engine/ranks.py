@@ -18,7 +18,7 @@ from .sweep import sweep
 class Ranks(NamedTuple):
     """Where each value of a tile (problem, point, row) stands among the observed reference."""
 
-    #: Packed as ``_kernels.ranks`` describes; the formulas read this form.
+    #: Packed as ``_kernels.counts`` describes; the formulas read this form.
     counts: np.ndarray
     #: Observed reference values at each (problem, point).
     m: np.ndarray
@@ -130,7 +130,7 @@ def build_ladder(dtype: np.dtype, reference: np.ndarray) -> tuple[np.ndarray, np
 def _rank(dtype: np.dtype, values: np.ndarray, *basis: np.ndarray) -> Ranks:
     if not basis:
         counts, m = rank(_columns(values, dtype))
-    elif len(basis) == 1 and basis[0].shape[2] <= compare.FEW:
+    elif len(basis) == 1 and basis[0].shape[2] * dtype.itemsize <= compare.FEW_BYTES:
         counts, m = compare.count(_columns(values, dtype), _columns(basis[0], dtype))
     else:
         rungs, totals = build_ladder(dtype, *basis) if len(basis) == 1 else basis

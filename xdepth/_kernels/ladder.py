@@ -6,8 +6,8 @@ observed values at or below it. Spare places at the end repeat the last rung and
 
 import numpy as np
 
+from .counts import UNOBSERVED
 from .jit import inner, kernel
-from .ranks import UNOBSERVED
 
 #: Searches advance in step, this many at a time, so that their memory reads overlap.
 _LANES = 64

@@ -1,167 +1,36 @@
-"""Exact ranks within each column of a sample.
-
-A value's *counts* are the numbers of observed values strictly below and strictly above it,
-packed as ``below | above << 32``, or ``UNOBSERVED``.
-
-numpy sorts integers with SIMD, several times faster than any argsort. So each value becomes
-a key, a monotone image of it with its row in the low bits. The sorted keys give the order,
-except among values too close for the image to tell apart; those are settled on the true values.
-"""
+"""Exact ranks within each column of a sample, by whichever of three ways is the fastest."""
 
 import numpy as np
 
-from .jit import inner, kernel
+from . import compare, keys, tally
 
-UNOBSERVED = -1
-
-#: Up to this many rows, 32-bit keys leave enough bits to part nearly all values.
-_NARROW_ROWS = 4096
+#: The most bytes in a column for which pairs beat the sort: without ties, and with them.
+_PAIRS, _TIED_PAIRS = 256, 640
+#: With fewer rows, rounded values seldom have a cell each.
+_TALLIED_ROWS = 80
 
 
 def rank(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Counts (column, row) and the number observed (column) of clean values (column, row)."""
-    columns, rows = values.shape
-    mask = (1 << (rows - 1).bit_length()) - 1
-    narrow = rows <= _NARROW_ROWS
-    keys = np.empty(values.shape, np.int32 if narrow else np.int64)
-    observed = np.empty(columns, np.int64)
-    (_pack32 if narrow else _pack64)(values, mask, keys, observed)
-    keys.sort()
-
-    counts = np.empty(values.shape, np.int64)
-    tangled = np.zeros(columns, np.bool_)
-    scratch = np.empty(rows, values.dtype), np.empty(rows, np.int32)
-    if _scan(values, keys, mask, observed, counts, tangled, *scratch):
-        redo = np.flatnonzero(tangled)
-        values, again = values[redo], counts[redo]
-        order = np.argsort(values).astype(keys.dtype)
-        _scan(values, order, mask, observed[redo], again, tangled, *scratch)
-        counts[redo] = again
+    """The counts and the number observed, as ``counts`` describes, of clean values."""
+    counts, observed = np.empty(values.shape, np.int64), np.empty(len(values), np.int64)
+    rows = values.shape[1]
+    size = rows * values.itemsize
+    if size <= _PAIRS or (size <= _TIED_PAIRS and _tied(values)):
+        compare.rank(values, counts, observed)
+    elif rows < _TALLIED_ROWS or not _tied(values):
+        keys.rank(values, counts, observed)
+    else:
+        rest = np.flatnonzero(~tally.rank(values, counts, observed))
+        if rest.size == len(values):
+            keys.rank(values, counts, observed)
+        elif rest.size:
+            again, seen = counts[rest], observed[rest]
+            keys.rank(values[rest], again, seen)
+            counts[rest], observed[rest] = again, seen
     return counts, observed
 
 
-@inner
-def _centre(column: np.ndarray) -> float:
-    """An origin that spends the image's bits on differences, as between kelvins near 288.
-
-    It is the median of the first three finite values, which one outlier cannot move, or zero
-    if they differ in magnitude. Any origin gives the same ranks.
-    """
-    low, middle, high, seen = 0.0, 0.0, 0.0, 0
-    for i in range(column.size):
-        x = np.float64(column[i])
-        if x - x == 0:
-            low, middle, high, seen = middle, high, x, seen + 1
-            if seen == 3:
-                median = max(min(low, middle), min(max(low, middle), high))
-                near = abs(low - median) + abs(middle - median) + abs(high - median)
-                return median if 4 * near < abs(median) else 0.0
-    return 0.0
-
-
-@kernel
-def _pack32(values: np.ndarray, mask: int, keys: np.ndarray, observed: np.ndarray) -> None:
-    high = np.int32(~mask)
-    for c in range(values.shape[0]):
-        column, out = values[c], keys[c]
-        centre = _centre(column)
-        m = np.int32(0)
-        for i in range(column.size):
-            # Adding zero turns -0.0 into 0.0.
-            x = np.float32(np.float64(column[i]) - centre) + np.float32(0)
-            bits = np.float32(x).view(np.int32)
-            image = np.int32(bits ^ 0x7FFFFFFF) if bits < 0 else bits
-            image = image if x == x else np.int32(0x7FFFFFFF)
-            out[i] = (image & high) | np.int32(i)
-            m = np.int32(m + (x == x))
-        observed[c] = m
-
-
-@kernel
-def _pack64(values: np.ndarray, mask: int, keys: np.ndarray, observed: np.ndarray) -> None:
-    for c in range(values.shape[0]):
-        column, out = values[c], keys[c]
-        centre = _centre(column)
-        m = 0
-        for i in range(column.size):
-            x = (np.float64(column[i]) - centre) + 0.0
-            bits = np.float64(x).view(np.int64)
-            image = bits ^ 0x7FFFFFFFFFFFFFFF if bits < 0 else bits
-            image = image if x == x else np.int64(0x7FFFFFFFFFFFFFFF)
-            out[i] = (image & ~mask) | i
-            m += x == x
-        observed[c] = m
-
-
-@inner
-def _settle(ordered: np.ndarray, keys: np.ndarray, below: np.ndarray, m: int) -> bool:
-    """Finish the sort by insertion and mend ``below``; give up before that can be quadratic."""
-    u = np.uint64
-    moves = 8 * m
-    for j in range(m - 1):
-        x, key = ordered[j + 1], keys[j + 1]
-        if x < ordered[j]:
-            k = j + 1
-            while k > 0 and ordered[u(k - 1)] > x:
-                ordered[u(k)], keys[u(k)] = ordered[u(k - 1)], keys[u(k - 1)]
-                k -= 1
-            ordered[u(k)], keys[u(k)] = x, key
-            moves -= j + 1 - k
-            if moves < 0:
-                return False
-    start = 0
-    for j in range(m - 1):
-        start = below[j + 1] = max(start, (j + 1) * (ordered[j + 1] != ordered[j]))
-    return True
-
-
-@kernel
-def _scan(
-    values: np.ndarray,
-    keys: np.ndarray,
-    mask: int,
-    observed: np.ndarray,
-    counts: np.ndarray,
-    tangled: np.ndarray,
-    ordered: np.ndarray,
-    below: np.ndarray,
-) -> bool:
-    """Turn sorted keys into counts. Columns too far from their true order are marked tangled.
-
-    Indices are cast to unsigned so that numba does not test them for wrapping around.
-    """
-    u = np.uint64
-    any_tangled = False
-    for c in range(values.shape[0]):
-        m = observed[c]
-        for j in range(m, values.shape[1]):
-            counts[c, u(keys[c, u(j)] & mask)] = UNOBSERVED
-
-        close = False
-        for j in range(m - 1):
-            close |= ((keys[c, j] ^ keys[c, j + 1]) & ~mask) == 0
-        if not close:
-            for j in range(m):
-                counts[c, u(keys[c, j] & mask)] = j | (m - 1 - j) << 32
-            continue
-
-        # Find where each run of ties starts. Products stand in for branches, which ties mispredict.
-        start, disorder = 0, False
-        last = values[c, u(keys[c, 0] & mask)]
-        for j in range(m):
-            x = ordered[j] = values[c, u(keys[c, j] & mask)]
-            start = below[j] = max(start, j * (x != last))
-            disorder |= x < last
-            last = x
-        if disorder:
-            if not _settle(ordered, keys[c], below, m):
-                tangled[c] = any_tangled = True
-                continue
-            start = below[m - 1]
-        above, previous = 0, start
-        for j in range(m):
-            k = u(m - 1 - j)
-            above = max(above, j * (below[k] != previous))
-            previous = below[k]
-            counts[c, u(keys[c, k] & mask)] = previous | above << 32
-    return any_tangled
+def _tied(values: np.ndarray) -> bool:
+    """Whether a glance at a few columns finds equal values. It only chooses the way."""
+    some = np.sort(values[len(values) // 6 :: len(values) // 3 + 1, :1024])
+    return bool((some[:, 1:] == some[:, :-1]).any())
