@@ -9,7 +9,9 @@ from scipy.spatial import ConvexHull
 
 import xdepth
 from tests.support import close, curves, messy, nothing_computed
+from xdepth._kernels import duels
 from xdepth.datasets import point_cloud
+from xdepth.inference import _baseline
 
 
 def test_a_small_baseline_raises_no_extra_alarms():
@@ -131,3 +133,35 @@ def test_plots_show_the_results():
     )
     assert len(test.artists[1]["outside"].get_offsets()) == test.result.outside[1].sum()
     plt.close("all")
+
+
+@pytest.mark.parametrize("method", ["mbd", "integrated"])
+def test_complete_curves_are_sorted_to_the_same_ranks(method, monkeypatch):
+    values = np.random.default_rng(8).integers(0, 4, (2, 1100, 4)).astype(float)
+    values[0, [0, 70]] = values[1, :, 2] = np.nan
+    data = xr.DataArray(values, dims=("s", "day", "t"))
+    options = {"reference": data[:, 40:], "sample": "day", "method": method}
+    with monkeypatch.context() as patch:
+        patch.setattr(duels, "tally", None)
+        found = data[:, :40].depth.control_chart("t", **options)
+    monkeypatch.setattr(_baseline, "_SORTED", np.inf)
+    xr.testing.assert_identical(found, data[:, :40].depth.control_chart("t", **options))
+    assert found.statistic.isnull().sum() == 1
+
+
+def test_tied_curves_of_several_problems_rank_as_with_a_pass_for_each_fold():
+    values = np.random.default_rng(9).integers(0, 3, (3, 45, 3)).astype(float)
+    values[0, [9, 20]] = values[1, 3, 0] = values[2, 12:] = np.nan
+    data = xr.DataArray(values, dims=("s", "day", "t"))
+    options = {"reference": data[:, 8:], "sample": "day"}
+    found = data[:, :8].depth.control_chart("t", **options).statistic
+    close(found, data[:, :8].depth.control_chart("t", method=xdepth.mbd, **options).statistic)
+    assert found[2].isnull().all() and found[:2].notnull().all()
+
+
+def test_too_many_pairs_with_gaps_are_refused(monkeypatch):
+    monkeypatch.setattr(_baseline, "_PAIRED", 1e6)
+    data = curves(messy(np.random.default_rng(7), (1000, 5)))
+    with pytest.raises(ValueError, match="smaller baseline"):
+        data.depth.control_chart("t", reference=data)
+    assert data.fillna(0).depth.control_chart("t", reference=data.fillna(0)).statistic.max() > 0.9

@@ -52,3 +52,23 @@ def test_problems_and_chunks(tmp_path):
         lazy = chunked[:, 0].depth.envelope_test("t", reference=chunked[:, 1:], sample="run")
     xr.testing.assert_identical(lazy.compute(), found)
     found.to_netcdf(tmp_path / "envelope.nc")
+
+
+@pytest.mark.parametrize("decimals", [0, 9])
+def test_the_envelope_spans_all_but_the_most_extreme(decimals):
+    values = np.random.default_rng(3).normal(size=(69, 4)).round(decimals)
+    new, ensemble = 1.6 * values[:20], values[20:]
+    found = curves(new).depth.envelope_test("t", reference=curves(ensemble), alpha=0.2)
+    assert found.reject.any() and not found.reject.all()
+    for i, curve in enumerate(new):
+        pooled = np.vstack([curve, ensemble])
+        low = rankdata(pooled, axis=0)
+        keys = [sorted(row) for row in np.minimum(low, 51 - low)]
+        kept = pooled[[sum(other <= key for other in keys) > 10 for key in keys]]
+        close([found.lower[i], found.upper[i]], [kept.min(axis=0), kept.max(axis=0)], 0)
+
+
+def test_too_many_curves_against_too_many_members_are_refused():
+    data = curves(np.broadcast_to(0.0, (200_000, 365)))
+    with pytest.raises(ValueError, match="out of reach"):
+        data.depth.envelope_test("t", reference=data)

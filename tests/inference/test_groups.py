@@ -108,3 +108,17 @@ def test_all_tied():
 def test_refusals(labels, options, message):
     with pytest.raises(ValueError, match=message):
         curves(np.eye(6)).depth.rank_test("t", group=xr.DataArray(labels, dims="curve"), **options)
+
+
+@pytest.mark.parametrize("options", [{}, {"test": "location"}, {"alternative": "less"}])
+def test_problems_that_share_their_shuffles_get_their_own_results(options):
+    rng = np.random.default_rng(11)
+    values = messy(rng, (7, 104, 4), 0.05)
+    values[1, :5] = values[2, :5] = values[3] = values[4, :52] = np.nan
+    values[5, :52][rng.random((52, 4)) < 0.4], values[6] = np.nan, 1
+    data = xr.DataArray(values, dims=("s", "curve", "t"))
+    options = options | {"group": data.curve < 52}
+    found = data.depth.rank_test("t", sample="curve", **options)
+    each = xr.concat([one.depth.rank_test("t", **options) for one in data], "s")
+    xr.testing.assert_allclose(found, each)
+    assert found.pvalue.isnull().sum() == 2 and found.pvalue[6] == 1

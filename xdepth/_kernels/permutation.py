@@ -8,33 +8,40 @@ from .ranks import rank
 
 
 def midranks(columns: np.ndarray) -> np.ndarray:
-    """The mid-rank of each value (column, row) less the middle rank, NaN where unobserved."""
-    counts = rank(np.array(columns, order="C"))[0].view(np.int32)
+    """The mid-rank of each value (..., row) less the middle rank, NaN where unobserved."""
+    counts = rank(np.array(columns, order="C").reshape(-1, columns.shape[-1]))[0].view(np.int32)
     below, above = counts[:, 0::2], counts[:, 1::2]
-    return np.where(below < 0, np.nan, (below - above) / 2)
+    return np.where(below < 0, np.nan, (below - above) / 2).reshape(columns.shape)
 
 
 class KruskalWallis:
-    """The weighted mean over columns of the tie-corrected H, for any labelling of the rows."""
+    """The weighted mean over columns of the tie-corrected H, for any labelling of the rows.
 
-    def __init__(self, ranks: np.ndarray, weights: np.ndarray) -> None:
-        seen, scores = ~np.isnan(ranks), np.nan_to_num(ranks)
-        m, squares = seen.sum(axis=1), np.square(scores).sum(axis=1)
-        weights = weights * m * (squares > 0)
-        weights = weights * (m - 1) / np.where(squares > 0, squares * weights.sum(), 1).clip(1e-300)
-        self.scores = (scores * np.sqrt(weights)[:, None]).T
-        self.seen = None if seen.all() else seen.T.astype(np.float32)
+    ``ranks`` are (problem, column, row), and ``weights`` broadcast to (problem, column).
+    """
+
+    def __init__(self, ranks: np.ndarray, weights: np.ndarray | float = 1.0) -> None:
+        seen = ~np.isnan(ranks)
+        scores = np.where(seen, ranks, 0)
+        m, squares = seen.sum(axis=2), np.square(scores).sum(axis=2)
+        share = weights * m * (squares > 0)
+        total = squares * share.sum(axis=1, keepdims=True)
+        share = share * (m - 1) / np.where(squares > 0, total, 1).clip(1e-300)
+        self.shape, flat = m.shape, (-1, ranks.shape[2])
+        self.scores = (scores * np.sqrt(share)[..., None]).reshape(flat)
+        self.seen = None if seen.all() else seen.reshape(flat).astype(np.float32)
 
     def __call__(self, labels: np.ndarray, groups: np.ndarray) -> np.ndarray:
-        """The statistic for each row of ``labels``."""
-        total = np.zeros(len(labels))
+        """The statistic (problem, labelling) for the rows of ``labels``."""
+        total = np.zeros((self.shape[0], len(labels)))
         for group in groups:
-            member = labels == group
-            sums = np.square(member.astype(np.float64) @ self.scores)
+            member = group == labels.T
+            sums = np.square(self.scores @ member.astype(np.float64))
             if self.seen is None:
-                total += sums.sum(axis=1) / member[0].sum()
+                sums *= 1 / member[:, 0].sum()
             else:
-                total += (sums / np.maximum(member.astype(np.float32) @ self.seen, 1)).sum(axis=1)
+                sums /= np.maximum(self.seen @ member.astype(np.float32), 1)
+            total += sums.reshape(*self.shape, -1).sum(axis=1)
         return total
 
 
@@ -45,17 +52,15 @@ def shuffles(labels: np.ndarray, count: int, columns: int, seed: int) -> Iterato
         yield rng.permuted(np.tile(labels, (min(step, count - start), 1)), axis=1)
 
 
-def gaps_differ(seen: np.ndarray, labels: np.ndarray) -> bool:
-    """Whether there is any sign that groups of rows differ in how much they lack, or how often."""
+def gaps_differ(seen: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """For each problem, any sign that groups of rows differ in how much they lack, or how often."""
     from scipy.special import chdtrc
 
     groups = np.unique(labels)
-    features = seen.sum(axis=1), (seen[:, 1:] != seen[:, :-1]).sum(axis=1)
-    statistics = [
-        KruskalWallis(midranks(feature[None].astype(float)), np.ones(1))(labels[None], groups)[0]
-        for feature in features
-    ]
-    return len(groups) > 1 and chdtrc(len(groups) - 1, max(statistics)) < 0.1
+    features = seen.sum(axis=2), (seen[..., 1:] != seen[..., :-1]).sum(axis=2)
+    ranks = midranks(np.concatenate(features, dtype=float)[:, None])
+    statistic = KruskalWallis(ranks)(labels[None], groups).reshape(2, -1).max(axis=0)
+    return (len(groups) > 1) & (chdtrc(len(groups) - 1, statistic) < 0.1)
 
 
 def matched(seen: np.ndarray, labels: np.ndarray, seed: int) -> np.ndarray:

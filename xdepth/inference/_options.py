@@ -1,5 +1,6 @@
 """Checks of the options that the tests and charts share."""
 
+import math
 from collections.abc import Hashable
 from numbers import Real
 from typing import Any
@@ -33,6 +34,15 @@ def for_clouds(method: Method, frame: Frame) -> bool:
     if func is spatial:
         return _holds_coordinates(frame)
     return hasattr(func, "_build_marginal")
+
+
+def tile_size(frame: Frame, curves: int) -> int:
+    """The size of tiles with so many curves of one problem, or with a few small problems."""
+    n = math.prod(frame.source.sizes[name] for name in frame.rows)
+    width = frame.points * math.prod(frame.source.sizes[name] for name in frame.extra)
+    problems = (1 << 16) // ((n + frame.size) * width) if n <= curves else 0
+    # With one curve a problem, the engine measures a tile by its references.
+    return max(problems * (n if n > 1 else frame.size), min(n, curves), 1) * width
 
 
 def groups(data: xr.DataArray, group: Hashable | xr.DataArray) -> tuple[xr.DataArray, pd.Index]:

@@ -1,5 +1,6 @@
 """Liu's control charts: new curves or points, ranked by depth against a baseline."""
 
+import math
 from collections.abc import Hashable
 from functools import cache, partial
 from numbers import Integral
@@ -47,9 +48,10 @@ def control_chart(
     alarms. So each tenth of the baseline is scored, with the new curves, against the other nine.
     Equal depths, such as the zeros outside a hull, are ordered by distance from the median. Two
     curves are compared on the points that both have, so gaps raise no alarm either. That is quick
-    for "mbd", "integrated", "fraiman_muniz" and "total_variation". Other depths take a pass over
-    the baseline for each pattern of gaps, and are refused if a batch of curves would need more
-    than 10⁹ values scored.
+    for "mbd", "integrated", "fraiman_muniz" and "total_variation": complete curves are sorted, and
+    those with gaps are compared in pairs, up to 2 × 10¹³ pairs of values. Other depths take a pass
+    over the baseline for each pattern of gaps, and are refused if a batch of curves would need
+    more than 10⁹ values scored.
 
     Parameters
     ----------
@@ -115,12 +117,16 @@ def control_chart(
     joint = component is not None and method == "integrated"
     pointwise = method in POINTWISE and not joint and named not in ("std", "volume")
     named = None if pointwise else named
-    scorer = Scorer(method, cloud, pointwise, blank, frame.grid, component, named)
+    total = math.prod(data.sizes[name] for name in frame.rows)
+    scorer = Scorer(method, cloud, pointwise, blank, frame.grid, component, named, total)
     assert frame.reference is not None
     fields = [frame.data, frame.reference]
     fields += [grid_weights(frame, weights)] if pointwise or not (weights is None or named) else []
+    # Every tile prepares the baseline anew, so it needs enough curves to make up for that.
+    tile = _options.tile_size(frame, max(frame.size // 2, (1 << 16) // frame.points))
+    kinds = [Output("curve")] * 3
     counts = sweep(
-        scorer, fields, [Output("curve")] * 3, frame.axes, whole="curve", name="baseline_rank"
+        scorer, fields, kinds, frame.axes, whole="curve", name="baseline_rank", tile_size=tile
     )
     outputs = [Output("curve"), Output("curve"), Output("curve", dtype=bool)]
     follow = partial(_follow, kind, int(size), alpha, order)
@@ -129,7 +135,7 @@ def control_chart(
     statistic = {"r": "depth rank", "q": "mean depth rank", "s": "standardised sum of depth ranks"}
     described = {"statistic": statistic[kind], "limit": "control limit", "signal": "out of control"}
     variables = {
-        name: frame.label(field, name, {"long_name": text})
+        name: frame.variable(field, {"long_name": text})
         for (name, text), field in zip(described.items(), found, strict=True)
     }
     attrs = {"long_name": "control chart", "chart": chart, "alpha": alpha, "method": method}

@@ -1,5 +1,6 @@
 """The global envelope test of a curve against an ensemble."""
 
+import math
 from collections.abc import Hashable
 from functools import partial
 from typing import Literal
@@ -17,6 +18,8 @@ from . import _options
 __all__ = ["envelope_test"]
 
 _SIDES = {"two-sided": 0, "greater": 1, "less": -1}
+#: The most pairs of values in one problem: some 20 minutes of one core.
+_LIMIT = 1e12
 
 
 @needs_one_variable
@@ -37,7 +40,8 @@ def envelope_test(
     least as extreme as the curve. It is exact if the curve is exchangeable with the members, and
     never below 1 / (n + 1): a test at 5% needs 19 members. Ties get mid-ranks and count against
     rejection. The curve meets each member on the points that both have, so gaps make the test
-    cautious, not hasty. Several curves are each tested on their own.
+    cautious, not hasty. Several curves are each tested on their own, in one pass over the ensemble
+    each; more than 10¹² pairs of values in one problem are refused.
 
     Parameters
     ----------
@@ -77,6 +81,12 @@ def envelope_test(
     if reference is None:
         raise TypeError("envelope_test needs reference=, the ensemble to compare with.")
     frame = Frame(data, (*as_dims(dim), *as_dims(component)), sample=sample, reference=reference)
+    n = math.prod(data.sizes[name] for name in frame.rows)
+    if n * frame.size * frame.points > _LIMIT:
+        raise ValueError(
+            f"Testing {n:,} curves against {frame.size:,} members is out of reach: each takes "
+            "a pass over the ensemble. Use fewer members, or rank the curves with control_chart."
+        )
     outputs = {
         "statistic": (Output("curve"), {"long_name": "most extreme pointwise rank"}),
         "pvalue": (Output("curve"), {"long_name": "p-value"}),
@@ -89,9 +99,12 @@ def envelope_test(
     assert frame.reference is not None
     run, kinds = partial(_tests, _SIDES[alternative], alpha), [o for o, _ in outputs.values()]
     fields = [frame.data, frame.reference]
-    found = sweep(run, fields, kinds, frame.axes, whole="curve", name="envelope_test")
+    tile = _options.tile_size(frame, max((1 << 22) // (frame.size * frame.points), 32))
+    found = sweep(
+        run, fields, kinds, frame.axes, whole="curve", name="envelope_test", tile_size=tile
+    )
     variables = {
-        name: frame.label(field, name, attrs)
+        name: frame.variable(field, attrs)
         for (name, (_, attrs)), field in zip(outputs.items(), found, strict=True)
     }
     attrs = {"long_name": "global envelope test", "alpha": alpha, "alternative": alternative}

@@ -1,19 +1,20 @@
 """Rank tests between groups of curves or points."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
 from functools import partial
 from numbers import Integral
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import xarray as xr
 
 from .._engine import Field, Output, sweep
 from .._frame import Dims, Frame, Weights, needs_one_variable
-from .._frame.weighting import grid_weights
+from .._frame.weighting import grid_weights, ratio
 from .._kernels import permutation
 from ..depths._method import Method, level, sample_depths
 from . import _options
+from ._baseline import equal_rows
 
 __all__ = ["rank_test"]
 
@@ -120,7 +121,7 @@ def rank_test(
         "mean_rank": f"mean relative rank of the {'depths' if test == 'scale' else 'values'}",
     }
     variables = {
-        name: frame.label(field, name, {"long_name": text}, "group" if out.extra else None)
+        name: frame.variable(field, {"long_name": text}, "group" if out.extra else None)
         for (name, text), field, out in zip(described.items(), found, outputs, strict=True)
     }
     attrs = {"long_name": f"rank test for {test}", "test": test, "alternative": alternative}
@@ -167,13 +168,22 @@ def _with_matched_gaps(frame: Frame, codes: Field, always: bool, seed: int) -> F
     return Frame(data, frame.grid, sample=frame.sample, component=frame.component, joint=True)
 
 
+def _alike(codes: np.ndarray, observed: np.ndarray) -> Iterator[tuple[Any, np.ndarray]]:
+    """Problems whose observed rows have the same groups: an index of those rows, and the groups."""
+    for problems in equal_rows(np.where(observed, codes, -1)):
+        rows = np.flatnonzero(observed[problems[0]])
+        if len(rows):
+            yield np.ix_(np.array(problems), rows), codes[problems[0], rows].astype(np.intp)
+
+
 def _match(always: bool, seed: int, tile: np.ndarray, codes: np.ndarray) -> np.ndarray:
-    for values, labels in zip(tile.reshape(*codes.shape, -1), codes, strict=True):
-        seen = ~np.isnan(values)
-        rows = seen.any(axis=1)
-        seen, labels = seen[rows], labels[rows]
-        if not seen.all() and (always or permutation.gaps_differ(seen, labels)):
-            values[rows] = np.where(permutation.matched(seen, labels, seed), values[rows], np.nan)
+    values = tile.reshape(*codes.shape, -1)
+    seen = ~np.isnan(values)
+    for (problems, rows), labels in () if seen.all() else _alike(codes, seen.any(axis=2)):
+        differ = slice(None) if always else permutation.gaps_differ(seen[problems, rows], labels)
+        for p in problems[differ, 0]:
+            kept = permutation.matched(seen[p, rows[0]], labels, seed)
+            values[p, rows[0]] = np.where(kept, values[p, rows[0]], np.nan)
     return tile
 
 
@@ -191,26 +201,27 @@ def _test(
     used, counts = np.zeros(len(codes), np.int64), np.zeros((len(codes), size), np.int64)
     means = np.full(counts.shape, np.nan)
     columns = (level(values) if weights is None else values).reshape(*codes.shape, -1)
-    for p in range(len(codes)):
-        rows = ~np.isnan(columns[p]).all(axis=1)
-        labels = codes[p, rows].astype(np.intp)
-        counts[p] = np.bincount(labels, minlength=size)
-        groups = np.flatnonzero(counts[p])
-        if len(groups) < 2:
+    for index, labels in _alike(codes, ~np.isnan(columns).all(axis=2)):
+        p, sizes = index[0][:, 0], np.bincount(labels, minlength=size)
+        counts[p] = sizes
+        if np.count_nonzero(sizes) < 2:
             continue
-        ranks = permutation.midranks(columns[p, rows].T)
-        share = np.ones(1) if weights is None else weights[p].repeat(len(ranks) // weights.shape[1])
-        sums = np.bincount(labels, share @ np.nan_to_num(ranks), size)
-        seen = ~np.isnan(ranks)
-        totals = np.bincount(labels, (share * seen.sum(axis=1)) @ seen, size)
-        means[p] = 0.5 + sums / np.where(totals > 0, totals, np.nan)
-        if permutations is not None:
-            used[p] = permutations
-        else:
-            untied = 1 - np.unique(ranks[0], return_counts=True)[1].max() / len(labels)
-            large = weights is None and counts[p, groups].min() * untied >= _LARGE - 1
-            used[p] = 0 if large else _PERMUTATIONS
-        statistic[p], pvalue[p] = _decide(ranks, share, labels, alternative, used[p], seed)
+        ranks = permutation.midranks(columns[index].mT)
+        share = np.ones((len(p), 1))
+        if weights is not None:
+            share = weights[p].repeat(ranks.shape[1] // weights.shape[1], axis=1)
+        seen, member = ~np.isnan(ranks), labels[:, None] == np.arange(size)
+        sums = np.einsum("pc,pcn->pn", share, np.where(seen, ranks, 0)) @ member
+        totals = np.einsum("pc,pcn->pn", share * seen.sum(axis=2), seen) @ member
+        means[p] = 0.5 + ratio(sums, totals)
+        used[p] = _PERMUTATIONS if permutations is None else permutations
+        if permutations is None and weights is None and sizes[sizes > 0].min() >= _LARGE - 1:
+            tied = np.array([np.unique(row, return_counts=True)[1].max() for row in ranks[:, 0]])
+            used[p] *= sizes[sizes > 0].min() * (1 - tied / len(labels)) < _LARGE - 1
+        for count in np.unique(used[p]):
+            some = used[p] == count
+            found = _decide(ranks[some], share[some], labels, alternative, count, seed)
+            statistic[p[some]], pvalue[p[some]] = found
     return [statistic, pvalue, used, counts, means]
 
 
@@ -221,7 +232,8 @@ def _decide(
     alternative: str,
     permutations: int,
     seed: int,
-) -> tuple[float, float]:
+) -> tuple[np.ndarray, np.ndarray]:
+    """The statistics and p-values of problems that share their labels, and so their shuffles."""
     from scipy.special import chdtrc, ndtr
 
     groups, kruskal = np.unique(labels), permutation.KruskalWallis(ranks, weights)
@@ -229,14 +241,18 @@ def _decide(
 
     def extremity(labels: np.ndarray) -> np.ndarray:
         h = kruskal(labels, groups)
-        return h if alternative == "two-sided" else sign * np.sign(labels @ ranks[0]) * np.sqrt(h)
+        if alternative == "two-sided":
+            return h
+        return sign * np.sign(ranks[:, 0] @ labels.T) * np.sqrt(h)
 
-    found = extremity(labels[None])[0]
-    if not kruskal.scores.any():  # All tied.
-        return 0.0, 1.0
-    if not permutations:
-        tail = chdtrc(len(groups) - 1, found) if alternative == "two-sided" else ndtr(-found)
-        return sign * found, tail
-    blocks = permutation.shuffles(labels, permutations, len(ranks), seed)
-    reached = sum((extremity(block) >= found - 1e-9).sum() for block in blocks)
-    return sign * found, (1 + reached) / (1 + permutations)
+    found = extremity(labels[None])
+    if permutations:
+        blocks = permutation.shuffles(labels, permutations, len(kruskal.scores), seed)
+        reached = sum((extremity(block) >= found - 1e-9).sum(axis=1) for block in blocks)
+        tail = (1 + reached) / (1 + permutations)
+    elif alternative == "two-sided":
+        tail = chdtrc(len(groups) - 1, found[:, 0])
+    else:
+        tail = ndtr(-found[:, 0])
+    varies = kruskal.scores.reshape(len(ranks), -1).any(axis=1)
+    return np.where(varies, sign * found[:, 0], 0), np.where(varies, tail, 1)
