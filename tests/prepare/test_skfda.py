@@ -254,3 +254,16 @@ def test_core_imports_without_scikit_fda():
     code = "import sys; sys.modules['skfda'] = None; import xdepth; print('in'); xdepth.skfda.Depth"
     run = subprocess.run([sys.executable, "-c", code], cwd=ROOT, capture_output=True, text=True)
     assert run.stdout == "in\n" and 'pip install ".[fda]"' in run.stderr
+
+
+def test_irregular_points_may_repeat_or_leave_the_known_grid():
+    from skfda import FDataIrregular
+
+    like = xr.DataArray(np.zeros((2, 3)), {"t": [0, 0.1, 0.7]}, ("curve", "t"))
+    for points, t, expected in (
+        ([0, 0.7, 0.7, 0.1], [0, 0.1, 0.7], [[1, np.nan, 2.5], [np.nan, 4, np.nan]]),
+        ([0, 0.1, 0.4, 0.1], [0, 0.1, 0.4], [[1, 2, 3], [np.nan, 4, np.nan]]),
+    ):
+        fdata = FDataIrregular([0, 3], np.array(points), np.arange(1.0, 5))
+        found = xdepth.from_fdata(fdata, like=like, dim="t")
+        xr.testing.assert_equal(found, xr.DataArray(expected, {"t": t}, ("curve", "t")))

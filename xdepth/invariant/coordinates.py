@@ -1,7 +1,7 @@
 """Invariant coordinate selection for densities, curves and point clouds."""
 
 from collections.abc import Callable, Mapping
-from functools import cache, partial
+from functools import partial
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -10,7 +10,7 @@ import xarray as xr
 from .._engine import Output, is_lazy, sweep
 from .._engine.fields import Per
 from .._frame import Dims, Frame, needs_one_variable
-from .._frame.results import storable
+from .._frame.results import Labels, new_variable
 from .._kernels.invariant import Scatter, Solution
 from ._space import Space, space_of
 
@@ -125,29 +125,16 @@ def analyse(
         count = int((~np.isnan(fields[0].array)).sum(-1).max())
         if not count:
             raise ValueError("No sample is observed: the data is NaN, or has too many gaps.")
-    index, numbers = _numbering(count)
     contents: dict[Any, xr.Variable] = {}
     for (name, kind), field in zip(variables.items(), fields, strict=True):
         kept = field.holding(field.array[..., :count]) if kind.by_coordinate else field
         extra = "ic" if kind.by_coordinate else None
         contents[name] = frame.variable(kept, {"long_name": kind.long_name}, extra)
-    coords = {**source.coords.variables, **numbers}
-    contents |= {name: variable.copy(deep=False) for name, variable in coords.items()}
     names = [s if isinstance(s, str) else getattr(s, "__name__", "w") for s in space.scatters]
     shared = {"space": space.name, "scatters": names, "gram": space.gram, **frame.describe()}
-    # The usual constructor aligns and copies, which takes longer than a small problem does.
-    return xr.Dataset._construct_direct(
-        contents,
-        set(coords),
-        attrs=storable({**shared, **attrs}),
-        indexes={"ic": index, **source.xindexes},
-    )
-
-
-@cache
-def _numbering(count: int) -> tuple[Any, Mapping[Any, xr.Variable]]:
-    index = xr.indexes.PandasIndex(np.arange(1, count + 1), "ic")
-    return index, index.create_variables()
+    numbers = new_variable(("ic",), np.arange(1, count + 1), {})
+    labels = Labels.of(source, source.dims).adding({"ic": numbers})
+    return labels.dataset(contents, {**shared, **attrs})
 
 
 def _tile(

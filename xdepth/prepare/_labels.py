@@ -4,10 +4,10 @@ from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
-import pandas as pd
 import xarray as xr
 
 from .._frame.dims import existing
+from .._frame.results import Labels
 
 
 def one_dimension(data: xr.DataArray, dim: Any, owner: str) -> Hashable:
@@ -36,23 +36,13 @@ def relabel(
     coords: Mapping[Hashable, xr.Variable],
 ) -> xr.DataArray:
     """``values`` labelled like the data, but with the dimensions ``new`` where ``dim`` was."""
-    kept = {name: c for name, c in data.coords.variables.items() if dim not in c.dims}
-    taken = [name for name in coords if name in kept or (name in data.dims and name != dim)]
+    kept = Labels.of(data, set(data.dims) - {dim})
+    taken = [name for name in coords if name in kept.coords or (name in data.dims and name != dim)]
     if taken:
         raise ValueError(
             f"The result needs the name {taken[0]!r}, which the data already uses. Rename or drop "
             f"that first, as in rename({{{taken[0]!r}: 'old_{taken[0]}'}})."
         )
-    kept = {name: c.copy(deep=False) for name, c in kept.items()}
-    indexes = {name: index for name, index in data.xindexes.items() if name in kept}
-    for name, variable in coords.items():
-        if variable.dims == (name,):
-            indexes[name] = xr.indexes.PandasIndex(
-                pd.Index(variable.data, name=name), name, fastpath=True
-            )
-            kept |= indexes[name].create_variables({name: variable})
-        else:
-            kept[name] = variable
     axis = data.dims.index(dim)
     variable = xr.Variable((*data.dims[:axis], *new, *data.dims[axis + 1 :]), values, data.attrs)
-    return xr.DataArray(variable, kept, name=data.name, indexes=indexes, fastpath=True)
+    return kept.adding(coords).array(variable, data.name)

@@ -10,6 +10,7 @@ import xarray as xr
 
 from .._engine import is_lazy
 from .._frame import maps_over_variables
+from .._frame.results import new_variable
 from .._frame.values import numeric
 from ._clock import Clock
 from ._labels import one_dimension, relabel
@@ -95,7 +96,7 @@ def fold(
     folded = scatter(values, data.dims.index(dim), clock.positions, layout.cells, layout.shape)
 
     coords: dict[Hashable, Any] = {
-        name: xr.Variable(name, labels, {"long_name": _LONG_NAMES[name]}, fastpath=True)
+        name: new_variable((name,), labels, {"long_name": _LONG_NAMES[name]})
         for name, labels in layout.labels.items()
     }
     rows, columns, *_ = coords.values()
@@ -103,7 +104,7 @@ def fold(
     if columns.values[0] > columns.values[-1]:
         columns.attrs["cycle"] = columns.size if period == "year" else 24
     described = {"long_name": "time" if clock.zone is None else "time in UTC"}
-    stamps = xr.Variable(tuple(coords), _timestamps(clock, layout), described, fastpath=True)
+    stamps = new_variable(tuple(coords), _timestamps(clock, layout), described)
     coords["time" if dim in coords else dim] = stamps
     return relabel(data, dim, folded, stamps.dims, coords)
 

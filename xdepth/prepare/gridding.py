@@ -10,6 +10,7 @@ import xarray as xr
 from .._engine import Field, Output, is_lazy, sweep
 from .._engine.eager import TILE
 from .._frame import Frame, maps_over_variables
+from .._frame.results import Labels, new_variable
 from .._frame.values import numeric
 from ._gridder import RULES, STATISTICS, Gridder
 from ._grids import as_numbers, gap_as_number, grid_labels
@@ -173,5 +174,4 @@ def _holding(x: xr.DataArray, values: Any) -> xr.DataArray:
     """Unlike ``copy(data=...)``, this works for the labels of a dimension too."""
     if values is x.data:
         return x
-    variable, coords = xr.Variable(x.dims, values, x.attrs), dict(x.coords.variables)
-    return xr.DataArray(variable, coords, name=x.name, indexes=dict(x.xindexes), fastpath=True)
+    return Labels.of(x, x.dims).array(new_variable(x.dims, values, x.attrs), x.name)

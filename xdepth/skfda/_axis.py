@@ -66,10 +66,17 @@ class Axis:
             raise TypeError(f"The grid along {self.name!r} must be numbers, not {values.dtype}.")
         return np.where(numbers < self.first, numbers + self.cycle, numbers)
 
+    def places(self, points: np.ndarray) -> np.ndarray | None:
+        """Where these stand among the axis's points, if it has them all."""
+        # interp starts each search from the last, which is quick for points in order.
+        at = np.interp(points, self.points, np.arange(len(self.points), dtype=float))
+        at = np.fmax(at, 0).astype(np.intp)
+        return at if (self.points[at] == points).all() else None
+
     def locate(self, points: np.ndarray) -> np.ndarray | None:
         """Where the data has the labels of these points, if it has them all."""
-        at = np.searchsorted(self.points, points).clip(max=len(self.points) - 1)
-        return self.order[at] if (self.points[at] == points).all() else None
+        at = self.places(points)
+        return None if at is None else self.order[at]
 
     def labels(self, points: np.ndarray) -> Any:
         """New points as labels."""

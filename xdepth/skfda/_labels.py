@@ -10,8 +10,9 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from .._frame import Dims, Frame
+from .._frame import Dims, Frame, results
 from .._frame.dims import as_dims
+from .._frame.values import numeric
 from .._kernels.clean import clean
 from ._axis import Axis
 
@@ -24,10 +25,11 @@ class Labels:
     def __init__(self, data: xr.DataArray, dim: Dims, component: Hashable | None) -> None:
         frame = Frame(data, dim, component=component, least=1)
         self.name, self.attrs, self.sizes = data.name, dict(frame.source.attrs), dict(data.sizes)
-        self.coords = data.coords.to_dataset()
+        self.own = results.Labels.of(data, data.dims)
         self.rows, self.component = frame.rows, component
+        self._components = () if component is None else (component,)
         self.grid = as_dims(dim)
-        self.axes = [Axis(name, data.get_index(name), data[name].attrs) for name in self.grid]
+        self.axes = [Axis(name, self._index(name), self._attrs(name)) for name in self.grid]
 
     @classmethod
     def of(
@@ -66,8 +68,8 @@ class Labels:
 
     def matrix(self, data: xr.DataArray) -> np.ndarray:
         """The values as scikit-fda holds them: curves, ascending grid axes, components."""
-        source = Frame(data, self.grid, least=1).source
-        values = source.variable.transpose(*self.rows, *self.grid, ...).to_numpy()
+        dims = (*self.rows, *self.grid, *self._components)
+        values = numeric(data).to_numpy().transpose(data.get_axis_num(dims))
         for number, axis in enumerate(self.axes, len(self.rows)):
             if (np.diff(axis.order) < 0).any():
                 values = values.take(axis.order, number)
@@ -103,11 +105,11 @@ class Labels:
         self, values: np.ndarray, points: Sequence[np.ndarray], names: Sequence[Any]
     ) -> xr.DataArray:
         """A matrix on these points, for the curves of these names, with every label that fits."""
-        coords, fresh = self.coords, {}
+        coords, fresh = self.own.dataset({}, {}), {}
         for number, (axis, along) in enumerate(zip(self.axes, points, strict=True), 1):
             at = axis.locate(along)
             if at is None:
-                old = coords[axis.name].attrs if axis.name in coords else {}
+                old = self._attrs(axis.name)
                 fresh[axis.name] = xr.Variable((axis.name,), axis.labels(along), old)
                 coords = coords.drop_dims([axis.name], errors="ignore")
             elif len(at) < len(axis.points) or not np.array_equal(along, axis.points):
@@ -118,12 +120,13 @@ class Labels:
             elif (np.diff(at) < 0).any():
                 values = values.take(np.argsort(at), number)
         rows, coords = self._select(coords, names)
-        dims = (*rows, *self.grid, *as_dims(None if self.component is None else [self.component]))
-        shape = (*rows.values(), *values.shape[1:])[: len(dims)]
-        curves = xr.DataArray(
-            values.reshape(shape), coords.assign_coords(fresh).coords, dims, self.name, self.attrs
-        )
-        return curves.transpose(..., *(name for name in self.sizes if name in dims))
+        dims = (*rows, *self.grid, *self._components)
+        values = values.reshape((*rows.values(), *values.shape[1:])[: len(dims)])
+        order = [name for name in dims if name not in self.sizes]
+        order += [name for name in self.sizes if name in dims]
+        variable = xr.Variable(order, values.transpose([*map(dims.index, order)]), self.attrs)
+        kept = coords.assign_coords(fresh) if fresh else coords
+        return results.Labels.of(kept, dims).array(variable, self.name)  # type: ignore[arg-type]
 
     def _select(
         self, coords: xr.Dataset, names: Sequence[Any]
@@ -150,11 +153,11 @@ class Labels:
         return {new: len(names)}, coords.isel({name: xr.Variable(new, at) for name, at in places})
 
     def _index(self, name: Hashable) -> pd.Index:
-        return (
-            self.coords.indexes[name]
-            if name in self.coords.indexes
-            else pd.RangeIndex(self.sizes[name])
-        )
+        index = self.own.indexes.get(name)
+        return pd.RangeIndex(self.sizes[name]) if index is None else index.to_pandas_index()
+
+    def _attrs(self, name: Hashable) -> dict[Hashable, Any]:
+        return self.own.coords[name].attrs if name in self.own.coords else {}
 
 
 def _texts(index: pd.Index) -> list[str]:

@@ -186,20 +186,28 @@ def _points(fdata: Any, grid: Any, labels: Labels | None) -> list[np.ndarray] | 
 
 def _spread(fdata: Any, labels: Labels | None) -> tuple[np.ndarray, list[np.ndarray]]:
     """Irregular curves on the union of their points. Values at a repeated point are averaged."""
-    points = [np.unique(column) for column in fdata.points.T]
-    for number, axis in enumerate(labels.axes if labels else ()):
-        if axis.locate(points[number]) is not None:
-            points[number] = axis.points
+    points, places = [], []
+    for number, column in enumerate(fdata.points.T):
+        at = None if labels is None else labels.axes[number].places(column)
+        if labels is None or at is None:
+            along, at = np.unique(column, return_inverse=True)
+        else:
+            along = labels.axes[number].points
+        points.append(along)
+        places.append(at)
     shape = (len(fdata), *map(len, points))
     if math.prod(shape) > max(_SPARSE, 100 * len(fdata.points)):
         raise ValueError(
             f"The curves share few points, so their union makes an almost empty array of shape "
             f"{shape}. Pass grid= to interpolate them."
         )
-    places = [np.searchsorted(*pair) for pair in zip(points, fdata.points.T, strict=True)]
     cells = np.ravel_multi_index((_owners(fdata), *places), shape)
     values = np.full((math.prod(shape), fdata.dim_codomain), np.nan)
+    repeats = (cells[1:] <= cells[:-1]).any()
     for column, out in zip(fdata.values.T, values.T, strict=True):
+        if not repeats:
+            out[cells] = column
+            continue
         seen = ~np.isnan(column)
         counts = np.bincount(cells[seen], minlength=len(out))
         np.divide(np.bincount(cells[seen], column[seen], len(out)), counts, out, where=counts > 0)

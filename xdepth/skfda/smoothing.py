@@ -185,7 +185,9 @@ def _fit(
             "A basis cannot fit infinite values. Mask them: data.where(numpy.isfinite(data))."
         )
     seen = ~np.isnan(values)
-    sums = (values if seen.all() else np.where(seen, values, 0)) @ functions
+    if seen.all():  # The normal matrix is the identity.
+        return values @ functions, np.zeros(len(values), bool)
+    sums = np.where(seen, values, 0) @ functions
     packed = np.ascontiguousarray(np.packbits(seen, axis=1))
     keys = packed.view(f"V{packed.shape[1]}").ravel()
     _, firsts, pattern = np.unique(keys, return_index=True, return_inverse=True)
