@@ -1,7 +1,7 @@
 """The classifiers beside scikit-fda's: ``python -m benchmarks.classify [part ...]``.
 
-The parts are speed and domain, which run by default, and accuracy, peer1 and peer2. The last takes
-minutes, since the peer's polynomial does. It reads the real data sets from ../shared/data.
+The parts are speed, deepest and domain, which run by default, and accuracy, peer1 and peer2. The
+last takes minutes, since the peer's polynomial does. It reads the data from ../shared/data.
 """
 
 import sys
@@ -114,6 +114,21 @@ def speed() -> None:
             )
 
 
+def deepest() -> None:
+    """fdars classifies a training set by its largest Fraiman-Muniz depth, in one call."""
+    from fdars.classification import fclassif_dd
+
+    header("curves × points", "fit and predict, ms", "fdars, ms", "ratio")
+    for n, points in (100, 100), (1000, 365), (5000, 365):
+        x, y = np.random.default_rng(0).normal(size=(n, points)).cumsum(axis=1), np.arange(n) % 2
+
+        def call(x: np.ndarray = x, y: np.ndarray = y) -> Any:
+            return classify.MaxDepthClassifier(method="fraiman_muniz").fit(x, y).predict(x)
+
+        ours, theirs = best(call, 0.3), best(partial(fclassif_dd, x, y), 0.3)
+        row(f"{n:,} × {points}", 1e3 * ours, 1e3 * theirs, theirs / ours)
+
+
 def domain() -> None:
     """The whole table against refitting, which is timed on two cells and scaled to all."""
     da = xdepth.datasets.fragment_classes()
@@ -143,8 +158,8 @@ def domain() -> None:
 def main() -> None:
     warnings.filterwarnings("ignore", module="numpy")  # The peer divides by zero.
     parts: dict[str, Any] = {"speed": speed, "domain": domain, "accuracy": accuracy}
-    parts |= {"peer1": partial(peer, 1, 100), "peer2": partial(peer, 2, 5)}
-    for name in sys.argv[1:] or ["speed", "domain"]:
+    parts |= {"deepest": deepest, "peer1": partial(peer, 1, 100), "peer2": partial(peer, 2, 5)}
+    for name in sys.argv[1:] or ["speed", "deepest", "domain"]:
         parts[name]()
 
 

@@ -11,7 +11,6 @@ import numpy as np
 from .._engine import Axes, Field, Output, Ranks, prepare_reference, sweep_ranks
 from .._frame import Frame, Weighting
 from .._frame.weighting import Rule, average_components, ratio
-from .._kernels import ladder
 from ..depths._marginals import Marginal, marginal
 from ..depths._method import Method, call, resolve
 from .layout import Layout
@@ -23,8 +22,6 @@ _RANKED = {
 }
 _RANK_OPTIONS = {"order", "estimator", "weights", "phi", "min_coverage", "component_weights"}
 _AXES = Axes(1, 1, 1)
-#: Up to this many values, dividing the work would take longer than doing it.
-_ONE_TILE = 1 << 16
 
 
 class Depth:
@@ -144,11 +141,6 @@ class RankedClass(Class):
         self.curves = (~np.isnan(members).all(axis=1)).sum(axis=0)
         self.ladder = prepare_reference(Field(members.transpose(2, 0, 1), "reference"), _AXES)
 
-    @property
-    def flat(self) -> list[np.ndarray]:
-        """The ladder's two arrays, a row for each column of the values."""
-        return [part.array.reshape(self.grid.size, -1) for part in self.ladder]
-
     def score(self, values: np.ndarray) -> np.ndarray:
         return self._mean(values, 0)
 
@@ -161,17 +153,10 @@ class RankedClass(Class):
         if self.rule.phi is not None or self.rule.min_coverage:
             fields.append(Field(self.curves[:, None, None] - less, "problem"))
         add = partial(_sums, self.depth.marginals, self.rule, less)
-        if values.size <= _ONE_TILE:
-            columns = values.T.copy()
-            counts, m = ladder.look_up(columns.reshape(-1, len(values)), *self.flat)
-            ranks = Ranks(counts.reshape(columns.shape), m.reshape(self.grid.shape))
-            sums = add(ranks, self.grid, *[field.array.ravel() for field in fields[1:]])
-        else:
-            data = Field(values.transpose(2, 0, 1), "value")
-            kinds = [Output("curve", (len(self.depth.marginals), 2))]
-            (found,) = sweep_ranks(add, data, self.ladder, fields, kinds, _AXES, name="class-depth")
-            sums = found.array[:, :, 0]
-        totals, weights = sums.T
+        data = Field(values.transpose(2, 0, 1), "value")
+        kinds = [Output("curve", (len(self.depth.marginals), 2))]
+        (found,) = sweep_ranks(add, data, self.ladder, fields, kinds, _AXES, name="class-depth")
+        totals, weights = found.array[:, :, 0].T
         return blend(reduce(np.minimum, ratio(totals, weights)), self.shares)
 
 

@@ -159,9 +159,12 @@ class DepthClassifier(ClassifierMixin, DepthEstimator):
 
     def _depths(self, values: np.ndarray) -> np.ndarray:
         """A training curve gets its training depths: counting itself would mislead the rule."""
-        depths, rows = super()._depths(values), self._known.find(values)
-        if rows.max() >= 0:
-            depths[rows >= 0] = self.training_depths_[rows[rows >= 0]]
+        rows = self._known.find(values)
+        if rows.max() < 0:
+            return super()._depths(values)
+        depths = self.training_depths_[rows]
+        if rows.min() < 0:
+            depths[rows < 0] = super()._depths(values[rows < 0])
         return depths
 
     def _learn(self, depths: np.ndarray, codes: np.ndarray) -> None:
