@@ -11,6 +11,7 @@ import xarray as xr
 import xdepth
 from tests.clouds.oracles import cloud
 from tests.support import close, nothing_computed
+from xdepth._kernels.clouds import hulls
 from xdepth.depths.clouds import _driver
 from xdepth.depths.clouds._marginal import cloud_marginal
 
@@ -203,3 +204,20 @@ def test_peeling_beside_a_far_outlier():
     close(far.depth.peeling("k"), near.depth.peeling("k"))
     with pytest.raises(ValueError, match="fill value"):
         fill.depth.peeling("k")
+
+
+@pytest.mark.parametrize("name", ["projection", "weighted_halfspace"])
+def test_directions_in_parts_give_the_same_depths(name, monkeypatch):
+    data = cloud(np.random.default_rng(0).exponential(size=(700, 2)).round(1))
+    parts = getattr(data.depth, name)("k")
+    monkeypatch.setattr(_driver, "_PROJECTED", 1 << 40)
+    close(parts, getattr(data.depth, name)("k"))
+
+
+@pytest.mark.parametrize("decimals", [0, 1, 9])
+def test_the_planar_chain_peels_as_qhull_does(decimals, monkeypatch):
+    values = np.random.default_rng(decimals).standard_t(3, size=(900, 2)).round(decimals)
+    points, sample = cloud(values), cloud(values[:600])
+    found = points.depth.peeling("k", reference=sample)
+    monkeypatch.setattr(hulls, "_chain", partial(hulls._faces, slack=1e-9))
+    close(found, points.depth.peeling("k", reference=sample), 0)

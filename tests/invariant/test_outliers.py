@@ -119,3 +119,12 @@ def test_comparison_example():
     areas = density_comparison.areas(xdepth.datasets.contaminated_samples("tail"))
     assert areas["ics_outliers", "Bayes space"] > 0.8  # Chance is 0.5; runs average 0.94.
     assert all(0 <= area <= 1 for area in areas.values())
+
+
+@pytest.mark.parametrize("n", [8, 30, 5000])
+def test_the_pvalues_are_those_of_scipys_skewness_test(n):
+    from scipy.stats import skewtest
+
+    points = xr.DataArray(np.random.default_rng(n).gamma(40, size=(n, 3)), dims=("point", "axis"))
+    found = points.depth.ics_outliers("axis", simulations=2)
+    np.testing.assert_allclose(found.pvalue, skewtest(found.scores.values).pvalue, 1e-9)

@@ -115,3 +115,21 @@ def test_contours_of_a_cross_are_not_convex():
     inside = surface.interp(x_node=("p", [2, 0, 1.3]), y_node=("p", [0, 2, 1.3]))
     assert inside[2] < drawn.result.level[-1] < inside[:2].min()
     assert drawn.ax.get_xlabel() == r"\$a_"
+
+
+@pytest.mark.parametrize("decimals", [0, 1, 9])
+def test_large_regions_hold_the_points_of_their_depth(decimals):
+    sample = np.random.default_rng(decimals).exponential(size=(2500, 2)).round(decimals) - 1
+    count = (2500 * cloud(sample).depth.halfspace("axis")).round().values
+    for k in 1, 2, 40, 400, int(count.max()):
+        np.testing.assert_array_equal(
+            bag._within(sample, tukey_region.region(sample, k)), count >= k
+        )
+
+
+@pytest.mark.parametrize(
+    "falling", [lambda k: 70.5 - k, lambda k: 1 if k <= 70 else -np.inf, lambda k: (70.5 - k) ** 9]
+)
+def test_the_secant_search_ends_where_bisection_does(falling):
+    for low, high in (0, 1000), (0, 50), (80, 99), (71, 71):
+        assert bag._first_negative(falling, low, high, 3, 900) == min(max(71, low), high)

@@ -59,7 +59,7 @@ def test_the_sliding_band_equals_the_loop(n, width):
     sample = rng.normal(size=(n, 2)).round(1)
     for points in sample, rng.normal(size=(50, 2)).round(1):
         loop = weighted.on_axes(points, sample, planar_band.axes(20), weighted.BAND, width, 1e-9)
-        close(planar_band.depth(points, sample, 20, width, 1e-9), loop, 0)
+        close(planar_band.depth(points, sample, width, 1e-9, planar_band.crosses(20)), loop, 0)
 
 
 @pytest.mark.parametrize("width", [0.3, 1.0])

@@ -1,6 +1,7 @@
 """The bag of Rousseeuw, Ruts and Tukey (1999): the central half of a cloud in the plane."""
 
 from bisect import bisect_left
+from collections.abc import Callable
 from functools import cache, partial
 from typing import NamedTuple
 
@@ -8,7 +9,7 @@ import numpy as np
 
 from . import sphere
 from .jit import kernel
-from .tukey_region import SLACK, area, centroid, region
+from .tukey_region import SLACK, area, centroid, measure, region
 
 
 class Bag(NamedTuple):
@@ -52,9 +53,8 @@ class Bag(NamedTuple):
             return 1 / (self.share / outer + (1 - self.share) / _gauge(spokes, self.inner))
 
 
-def fit(sample: np.ndarray, depth: np.ndarray | None = None) -> Bag:
+def fit(sample: np.ndarray, space: sphere.Sphere, depth: np.ndarray | None = None) -> Bag:
     """The bag of the halfspace depth, or the hull of the deeper half by ``depth``."""
-    space = sphere.fit(sample)
     points = space.apply(sample)
     if space.rank < 2:
         return _on_line(space, points)
@@ -69,17 +69,41 @@ def fit(sample: np.ndarray, depth: np.ndarray | None = None) -> Bag:
 def _tukey(points: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, float]:
     n, at = len(points), cache(partial(region, points))
 
+    @cache
     def held(k: int) -> int:
         return int(_within(points, at(k)).sum()) if len(at(k)) else 0
 
-    # Some point has depth n/3, and the deepest region is the last that is not empty.
-    deepest = bisect_left(range(n + 1), True, lo=max(n // 3, 1), key=lambda k: not len(at(k))) - 1
-    k = bisect_left(range(deepest + 1), True, lo=2, key=lambda k: held(k) <= n // 2)
+    def width(k: int) -> float:
+        return np.sqrt(area(at(k))) + SLACK if len(at(k)) else -np.inf
+
+    # Some point has depth n/3, and the deepest region is the last that is not empty. The searches
+    # start near where they end for a normal sample.
+    deepest = _first_negative(width, max(n // 3, 1), n + 1, 0.42 * n, 0.46 * n) - 1
+    k = _first_negative(lambda k: held(k) - n // 2 - 0.5, 2, deepest + 1, 0.11 * n, 0.13 * n)
     centre = centroid(at(deepest))
     if k <= deepest and area(at(k - 1)):
         return centre, at(k), at(k - 1), (n // 2 - held(k)) / (held(k - 1) - held(k))
     k = bisect_left(range(k), True, lo=2, key=lambda k: not area(at(k))) - 1
     return centre, at(k), at(k), 1.0
+
+
+def _first_negative(falling: Callable[[int], float], low: int, high: int, *guesses: float) -> int:
+    """The first k from ``low`` on where the function is negative, or else ``high``.
+
+    A few secant steps, which suit a smooth function, come before bisection.
+    """
+    known: list[tuple[int, float]] = []
+    tries, steps = list(guesses), 8
+    while low < high:
+        k = min(max(round(tries.pop(0)), low), high - 1) if tries else (low + high) // 2
+        value, steps = falling(k), steps - 1
+        low, high = (low, k) if value < 0 else (k + 1, high)
+        if value > -np.inf:
+            known.append((k, value))
+            if len(known) > 1 and steps > 0 and known[-2][1] != value:
+                before, was = known[-2]
+                tries = [k - value * (k - before) / (value - was)]
+    return low
 
 
 def _hull(
@@ -106,15 +130,13 @@ def _on_line(space: sphere.Sphere, points: np.ndarray) -> Bag:
 
 
 def _surrounds(polygon: np.ndarray, point: np.ndarray) -> bool:
-    if not area(polygon):
-        return False
-    middle = centroid(polygon)
-    return bool(_gauge((point - middle)[None], polygon - middle)[0] < 1 - 1e-5)
+    size, middle = measure(polygon)
+    return bool(size and _gauge((point - middle)[None], polygon - middle)[0] < 1 - 1e-5)
 
 
 def _within(points: np.ndarray, polygon: np.ndarray) -> np.ndarray:
-    middle = centroid(polygon)
-    if area(polygon):
+    size, middle = measure(polygon)
+    if size:
         return _gauge(points - middle, polygon - middle) <= 1 + SLACK
     spokes, half = points - middle, max(polygon - middle, key=np.linalg.norm)
     nearest = (spokes @ half / max(half @ half, SLACK**2)).clip(-1, 1)[:, None] * half
@@ -123,17 +145,18 @@ def _within(points: np.ndarray, polygon: np.ndarray) -> np.ndarray:
 
 def _gauge(spokes: np.ndarray, polygon: np.ndarray) -> np.ndarray:
     """The factor that brings the edge of a polygon around the origin to each point."""
-    edges = np.roll(polygon, -1, axis=0) - polygon
-    real = np.hypot(*edges.T) > 1e-6 * np.abs(polygon).max()  # Shorter ones have no direction.
-    normals = edges[real, ::-1] * [1, -1]
-    normals /= (normals * polygon[real]).sum(axis=1, keepdims=True)
-    return _largest_product(np.ascontiguousarray(spokes.T), np.ascontiguousarray(normals))
+    x, y = np.array(spokes.T, order="C")
+    return _largest_product(x, y, polygon, np.abs(polygon).max())
 
 
 @kernel
-def _largest_product(columns: np.ndarray, normals: np.ndarray) -> np.ndarray:
-    out, x, y = np.zeros(columns.shape[1]), columns[0], columns[1]
-    for a, b in normals:
-        for i in range(len(out)):
-            out[i] = max(out[i], a * x[i] + b * y[i])
+def _largest_product(x: np.ndarray, y: np.ndarray, polygon: np.ndarray, size: float) -> np.ndarray:
+    out = np.zeros(len(x))
+    for e in range(len(polygon)):
+        a, b = polygon[e, 1] - polygon[e - 1, 1], polygon[e - 1, 0] - polygon[e, 0]
+        if np.hypot(a, b) > 1e-6 * size:  # Shorter edges have no direction.
+            reach = a * polygon[e - 1, 0] + b * polygon[e - 1, 1]
+            a, b = a / reach, b / reach
+            for i in range(len(out)):
+                out[i] = max(out[i], a * x[i] + b * y[i])
     return out

@@ -1,10 +1,12 @@
 """The search for the subset with the least covariance determinant.
 
-This is FAST-MCD (Rousseeuw and Van Driessen, 1999), with all its starts advanced together as
-stacked matrices. One start at a time, as scikit-learn runs it, takes a hundred times as long.
+This is FAST-MCD (Rousseeuw and Van Driessen, 1999), with all its starts advanced together, so
+that one vectorised partition serves them all.
 """
 
 import numpy as np
+
+from .jit import inner, kernel
 
 _STARTS = 500
 #: Each stage's most points, its concentration steps, and the fits that it passes on.
@@ -20,12 +22,12 @@ def tightest(points: np.ndarray, size: int) -> np.ndarray:
     subsets = rng.integers(n, size=(_STARTS, dimensions + 1))
     centre, factor, _ = _fit(columns, subsets)
     for most, steps, kept in _STAGES:
-        part = columns[:, : int(min(n, max(most, 10 * dimensions)))]
+        part = columns[:, : int(min(n, max(most, 10 * dimensions)))].copy()
         h = -(-size * part.shape[1] // n)
         volume = np.full(1, np.inf)
         for _ in range(steps):
-            z = np.linalg.inv(factor) @ (part - centre)
-            subsets = np.argpartition(np.einsum("skn,skn->sn", z, z), h - 1)[:, :h]
+            squares = _squared_distances(part, centre, factor)
+            subsets = _nearest(squares, np.partition(squares, h - 1), h)
             before = volume
             centre, factor, volume = _fit(part, subsets)
             if (volume > before - 1e-9).all():
@@ -35,12 +37,75 @@ def tightest(points: np.ndarray, size: int) -> np.ndarray:
     return np.sort(shuffled[subsets[0]])
 
 
+@kernel
+def _squared_distances(columns: np.ndarray, centre: np.ndarray, factor: np.ndarray) -> np.ndarray:
+    size, n = columns.shape
+    out, z = np.zeros((len(centre), n)), np.empty((size, n))
+    for s in range(len(centre)):
+        for k in range(size):
+            mean, inverse = centre[s, k], 1 / factor[s, k, k]
+            for i in range(n):
+                z[k, i] = columns[k, i] - mean
+            for j in range(k):
+                slope = factor[s, k, j]
+                for i in range(n):
+                    z[k, i] -= slope * z[j, i]
+            for i in range(n):
+                z[k, i] *= inverse
+                out[s, i] += z[k, i] * z[k, i]
+    return out
+
+
+@kernel
+def _nearest(squares: np.ndarray, parted: np.ndarray, h: int) -> np.ndarray:
+    subsets = np.zeros((len(squares), h), np.int64)
+    for s in range(len(squares)):
+        bar, k = parted[s, h - 1], 0
+        for i in range(squares.shape[1]):
+            subsets[s, np.uint64(k)] = i
+            k += squares[s, i] <= bar
+            if k == h:
+                break
+    return subsets
+
+
+@kernel
 def _fit(columns: np.ndarray, subsets: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Each subset's mean, the Cholesky factor of its scatter, and half its log determinant."""
-    chosen = np.take(columns, subsets, axis=1).transpose(1, 0, 2)
-    centre = chosen.mean(axis=2, keepdims=True)
-    chosen -= centre
-    scatter = np.einsum("sjh,skh->sjk", chosen, chosen)
-    ridge = 1e-13 * np.einsum("skk->s", scatter) + 1e-20  # Singular subsets are the best ones.
-    factor = np.linalg.cholesky(scatter + ridge[:, None, None] * np.eye(len(columns)))
-    return centre, factor, np.log(np.einsum("skk->sk", factor)).sum(axis=1)
+    size, (count, h) = len(columns), subsets.shape
+    centre, factor, volume = np.empty((count, size)), np.empty((count, size, size)), np.zeros(count)
+    chosen = np.ones((size + 1, h))
+    for s in range(count):
+        ridge = 1e-20  # Singular subsets are the best ones.
+        for k in range(size):
+            for i in range(h):
+                chosen[k, i] = columns[k, np.uint64(subsets[s, i])]
+            mean = centre[s, k] = _dot(chosen, k, size) / h
+            for i in range(h):
+                chosen[k, i] -= mean
+            for j in range(k + 1):
+                factor[s, k, j] = _dot(chosen, k, j)
+            ridge += 1e-13 * factor[s, k, k]
+        for k in range(size):
+            for j in range(k + 1):
+                rest = factor[s, k, j]
+                for i in range(j):
+                    rest -= factor[s, k, i] * factor[s, j, i]
+                factor[s, k, j] = rest / factor[s, j, j] if j < k else np.sqrt(max(rest, 0) + ridge)
+            volume[s] += np.log(factor[s, k, k])
+    return centre, factor, volume
+
+
+@inner
+def _dot(rows: np.ndarray, j: int, k: int) -> float:
+    """Four sums, which do not wait for each other."""
+    a = b = c = d = 0.0
+    whole = rows.shape[1] // 4
+    for i in range(whole):
+        a += rows[j, 4 * i] * rows[k, 4 * i]
+        b += rows[j, 4 * i + 1] * rows[k, 4 * i + 1]
+        c += rows[j, 4 * i + 2] * rows[k, 4 * i + 2]
+        d += rows[j, 4 * i + 3] * rows[k, 4 * i + 3]
+    for i in range(4 * whole, rows.shape[1]):
+        a += rows[j, i] * rows[k, i]
+    return a + b + c + d

@@ -12,14 +12,27 @@ def choose(scores: np.ndarray, level: float) -> tuple[np.ndarray, np.ndarray]:
     range exceeds what a normal sample reaches in any direction: the Bonferroni bound on the
     Mahalanobis distances between pairs of points, whose squares are 2(n - 1) times beta variables.
     """
-    from scipy import special, stats
+    from scipy import special
 
     n, p = scores.shape
-    pvalue = stats.skewtest(scores).pvalue
+    pvalue = 2 * special.ndtr(-np.abs(_skewness_z(scores)))
     levels = level / np.arange(1, p + 1)
     reach = np.ptp(scores, axis=0) ** 2 / scores.var(0, ddof=1) / (2 * (n - 1))
     bound = special.betainccinv(p / 2, (n - p - 1) / 2, levels / (n * (n - 1) / 2))
     return pvalue, np.logical_and.accumulate((pvalue <= levels) | (reach > bound))
+
+
+def _skewness_z(scores: np.ndarray) -> np.ndarray:
+    """D'Agostino's (1970) normal deviate. scipy's skewtest takes longer than a whole small ICS."""
+    n, centred = len(scores), scores - scores.mean(axis=0)
+    squares = centred * centred
+    skewness = (squares * centred).mean(axis=0) / squares.mean(axis=0) ** 1.5
+    y = skewness * np.sqrt((n + 1) * (n + 3) / (6 * (n - 2)))
+    kurtosis = (
+        3 * (n * n + 27 * n - 70) * (n + 1) * (n + 3) / ((n - 2) * (n + 5) * (n + 7) * (n + 9))
+    )
+    w2 = np.sqrt(2 * (kurtosis - 1)) - 1
+    return np.arcsinh(y * np.sqrt((w2 - 1) / 2)) / np.sqrt(np.log(w2) / 2)
 
 
 def simulate(

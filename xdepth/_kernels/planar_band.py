@@ -20,16 +20,19 @@ def axes(count: int) -> np.ndarray:
     return np.stack([np.cos(angle), np.sin(angle)], axis=1)
 
 
+def crosses(count: int) -> np.ndarray:
+    """``axes(count)`` in pairs at right angles, which share their two sorts."""
+    return axes(count).reshape(2, -1, 2).swapaxes(0, 1)
+
+
 def depth(
-    points: np.ndarray, sample: np.ndarray, count: int, width: float, tie: float
+    points: np.ndarray, sample: np.ndarray, width: float, tie: float, pairs: np.ndarray
 ) -> np.ndarray:
-    """The least ratio over ``axes(count)``. Axes at right angles share their two sorts."""
-    every = axes(count)
-    pairs = np.stack(np.split(every, 2), axis=1)
+    """The least ratio over these of the ``crosses``."""
     least = np.ones(len(points))
     step = max((1 << 15) // max(len(sample), len(points)), 1)
     for start in range(0, len(pairs), step):
-        block = pairs[start : start + step].reshape(-1, 2)
+        block = pairs[start : start + step].copy().reshape(-1, 2)
         ours = _sorted(block, sample)
         theirs = ours if points is sample else _sorted(block, points)
         _slide(*theirs, *ours, width, tie, least)

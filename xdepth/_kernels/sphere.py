@@ -1,10 +1,11 @@
 """Coordinates in which the bulk of one cloud is round, whatever its units and its gross errors."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from .clouds.span import Span, robust_span, span, transform
+from .clouds.span import Span, robust_span, transform, trimmed_span
 
 
 class Sphere(NamedTuple):
@@ -37,16 +38,24 @@ def fit(sample: np.ndarray, trim: bool = True) -> Sphere:
     Points are set aside only while the rest span as much. Without ``trim``, far points are merely
     drawn in, which is quicker but does not follow a rotation.
     """
-    flat = fitted = robust_span(sample[None])
-    rank = int(flat.rank[0])
+    return next(fit_each(sample[None], trim))
+
+
+def fit_each(samples: np.ndarray, trim: bool = True) -> Iterator[Sphere]:
+    """The same for samples (p, n, K), in which a missing point is NaN in every coordinate."""
+    flat = fitted = robust_span(samples)
+    place = 3 * (~np.isnan(samples[..., 0])).sum(axis=1) // 4
     for reach in (1, 1, 9) if trim else ():
-        distance = fitted.squared_distance(sample[None])
-        place = 3 * len(sample) // 4
-        limit = reach * np.partition(distance[0], place)[place] * (1 + 1e-6)
-        trimmed = span(sample[None], 1.0 * (distance <= limit))
-        fitted = trimmed if trimmed.rank[0] == rank else fitted
-    forward, backward = fitted.matrix[0, :, :rank], np.linalg.inv(fitted.matrix[0])[:rank]
-    if rank == sample.shape[1]:  # Of all whitenings, take the one that turns the cloud least.
-        left, _, right = np.linalg.svd(np.linalg.norm(backward, axis=0)[:, None] * forward)
-        forward, backward = forward @ (left @ right).T, left @ right @ backward
-    return Sphere(flat, fitted.centre[0], forward, backward)
+        fitted = trimmed_span(samples, fitted, flat.rank, place, reach * (1 + 1e-6))
+    forward, backward = fitted.matrix, np.linalg.inv(fitted.matrix)
+    # Of all whitenings of the whole space, take the one that turns the cloud least.
+    full = flat.rank == samples.shape[2]
+    left, _, right = np.linalg.svd(
+        np.linalg.norm(backward[full], axis=1)[..., None] * forward[full]
+    )
+    turn = np.tile(np.eye(samples.shape[2]), (len(samples), 1, 1))
+    turn[full] = left @ right
+    forward, backward = forward @ turn.mT, turn @ backward
+    for p, rank in enumerate(flat.rank):
+        own = Span(*(part[p : p + 1] for part in flat))
+        yield Sphere(own, fitted.centre[p], forward[p, :, :rank], backward[p, :rank])

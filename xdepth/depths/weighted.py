@@ -13,7 +13,7 @@ from .._frame.dims import as_dims
 from .._kernels import planar_band, sphere, weighted
 from .._kernels.weighted import BAND, CONE, NORMAL, RIDGE, Shape
 from .clouds import _options
-from .clouds._driver import CloudDepth, score
+from .clouds._driver import CloudDepth, least_over, score
 from .clouds._marginal import marginal_from
 
 __all__ = ["weighted_halfspace"]
@@ -132,13 +132,14 @@ def _depths(
     sample: np.ndarray,
 ) -> np.ndarray:
     depths = np.zeros(points.shape[:2])
+    spaces = sphere.fit_each(sample)
     for p, depth in enumerate(depths):
         rows = np.flatnonzero(~np.isnan(points[p, :, 0]))
         cloud = sample[p, ~np.isnan(sample[p, :, 0])]
         asked = cloud if points is sample else points[p, rows]
         spread = 1.0
         if standardize or width is None:
-            space = sphere.fit(cloud)
+            space = next(spaces)
             within = space.spans(asked)
             rows, asked = rows[within], asked if within.all() else asked[within]
             if not space.rank:
@@ -179,7 +180,12 @@ def _in_cloud(
     size, far = sample.shape[1], np.ones(len(points), bool)
     width = np.sin(width) ** 2 if shape == CONE else width
     if shape == BAND and size == 2:
-        depth = planar_band.depth(points, sample, directions, width, tie)
+        depth = least_over(
+            partial(planar_band.depth, points, sample, width, tie),
+            planar_band.crosses(directions),
+            len(points),
+            len(sample),
+        )
         far = np.hypot(*points.T) * np.pi / directions > width
     else:
         axes = planar_band.axes(directions) if size == 2 else np.ones((1, 1))

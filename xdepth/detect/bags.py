@@ -7,7 +7,7 @@ import xarray as xr
 
 from .._engine import Field, Output, sweep
 from .._frame import Dims, Frame, needs_one_variable
-from .._kernels import bag
+from .._kernels import bag, sphere
 from .._kernels.clouds.lattice import restore
 from ..depths import _order
 from ..depths._method import Method, level, sample_depths
@@ -92,7 +92,7 @@ def bagplot(
     kinds, run = [kind for kind, _ in outputs.values()], partial(_bags, factor)
     found = sweep(run, fields, kinds, frame.axes, whole="problem", name="bagplot", tile_size=2048)
     variables = {
-        name: frame.label(field, name, attrs, "vertex" if kind.extra else None)
+        name: frame.variable(field, attrs, "vertex" if kind.extra else None)
         for (name, (kind, attrs)), field in zip(outputs.items(), found, strict=True)
     }
     attrs = {"long_name": "bagplot", "factor": factor, "method": method}
@@ -110,13 +110,17 @@ def _bags(
         np.full((len(points), 2), np.nan),
         np.full((len(points), 2, _VERTICES), np.nan),
     )
-    for p, sample in enumerate(samples):
-        rows, seen = ~np.isnan(sample).any(axis=1), ~np.isnan(points[p]).any(axis=1)
-        if depths is not None:
-            rows &= ~np.isnan(depths[p, :, 0])
-        if rows.sum() >= 3:
-            found = bag.fit(sample[rows], None if depths is None else level(depths[p, rows, 0]))
-            score[p, seen] = found.distance(points[p, seen])
-            centre[p], outline[p] = found.space.undo(found.centre), found.outline(_VERTICES).T
+    used = ~np.isnan(samples).any(axis=2)
+    if depths is not None:
+        used &= ~np.isnan(depths[..., 0])
+    live = np.flatnonzero(used.sum(axis=1) >= 3)
+    spaces = sphere.fit_each(np.where(used[..., None], samples, np.nan)[live])
+    for p, space in zip(live, spaces, strict=False):
+        rows, seen = used[p], ~np.isnan(points[p]).any(axis=1)
+        found = bag.fit(
+            samples[p, rows], space, None if depths is None else level(depths[p, rows, 0])
+        )
+        score[p, seen] = found.distance(points[p, seen])
+        centre[p], outline[p] = space.undo(found.centre), found.outline(_VERTICES).T
     fence = centre[..., None] + factor * (outline - centre[..., None])
     return [score > factor * (1 + 1e-6), score <= 1 + 1e-6, score, centre, outline, fence]

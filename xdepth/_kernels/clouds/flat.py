@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from .lattice import restore
-from .span import Span, robust_span, span, transform
+from .span import robust_span, span, transform, trimmed_span
 
 #: In these coordinates, where the sample's spread is near 1, closer positions are the same.
 TOUCHING = 1e-9
@@ -53,14 +53,9 @@ def _standard_position(sample: np.ndarray, rank: np.ndarray) -> tuple[np.ndarray
     """Whiten the inner three quarters of the sample, then turn it to axes of its own."""
     size = sample.shape[2]
     m = (~np.isnan(sample[..., 0])).sum(axis=1)
-    last = np.minimum(3 * m // 4 + rank, m - 1)[:, None]
-    fit = span(sample)
+    last, fit = np.minimum(3 * m // 4 + rank, m - 1), span(sample)
     for _ in range(2):
-        distance = fit.squared_distance(sample)
-        limit = np.take_along_axis(np.sort(distance), last, axis=1)
-        inner = span(sample, distance <= limit * (1 + 1e-7))
-        full = inner.rank == rank
-        fit = Span(*(np.where(full, a.T, b.T).T for a, b in zip(inner, fit, strict=True)))
+        fit = trimmed_span(sample, fit, rank, last, 1 + 1e-7)
     placed = np.nan_to_num(fit.place(sample)[0])
     squared = np.einsum("pmk,pmk->pm", placed, placed)[..., None]
     # Sums with erratic weights that depend only on the radius move with the data. In a symmetric

@@ -60,11 +60,15 @@ def centre_and_spread(columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return centre, np.where(scale > 0, scale, 1.0)
 
 
-def rounding(columns: np.ndarray) -> np.ndarray:
-    """The relative precision to which each coordinate of a sample was stored."""
-    with np.errstate(over="ignore"):
-        single = ~(np.abs(columns.astype(np.float32) - columns) > 0).any(axis=-1)
-    return np.where(single & ~_whole(columns), SINGLE / 4, DOUBLE)
+@inner
+def rounding(column: np.ndarray) -> float:
+    """The relative precision to which one coordinate of a sample was stored."""
+    double = fraction = False
+    for i in range(len(column)):
+        x = column[i]
+        double |= abs(np.float32(x) - x) > 0
+        fraction |= abs(np.rint(x) - x) > 0
+    return SINGLE / 4 if fraction and not double else DOUBLE
 
 
 def restore(points: np.ndarray, sample: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -61,15 +61,18 @@ def tail_share(points: np.ndarray, sample: np.ndarray, tail: Tail) -> np.ndarray
     return np.full(len(points), _tail_size(sample, tail) / len(sample))
 
 
-def projection_depth(
-    points: np.ndarray, sample: np.ndarray, count: int, seed: int, skew: bool
-) -> np.ndarray:
-    """One over one plus the largest outlyingness of a projection."""
+def projection_directions(sample: np.ndarray, count: int, seed: int, skew: bool) -> np.ndarray:
+    """Random directions, or with ``skew`` the normals of all hyperplanes if there are no more."""
     m, size = sample.shape
     if skew and math.comb(m, size) <= count:
-        directions = np.concatenate([normals for normals, _, _ in hyperplanes(sample, TOUCHING)])
-    else:
-        directions = unit_vectors(count, size, seed)
+        return np.concatenate([normals for normals, _, _ in hyperplanes(sample, TOUCHING)])
+    return unit_vectors(count, size, seed)
+
+
+def projection_depth(
+    points: np.ndarray, sample: np.ndarray, skew: bool, directions: np.ndarray
+) -> np.ndarray:
+    """One over one plus the largest outlyingness of a projection."""
     out = np.zeros(len(points))
     for values, ordered in _project(points, sample, directions):
         scales = np.empty((len(ordered), 3))

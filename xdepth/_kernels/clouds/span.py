@@ -47,36 +47,62 @@ class Span(NamedTuple):
 def span(sample: np.ndarray, weights: np.ndarray | None = None) -> Span:
     """Fit the map to the mean and the covariance, with divisor m - 1, of the weighted sample."""
     problems, m, size = sample.shape
-    columns = np.array(sample.transpose(0, 2, 1), order="C")
-    precision = rounding(columns)
-    seen = ~np.isnan(columns[:, 0])
-    weights = (seen * 1.0 if weights is None else np.where(seen, weights, 0.0))[:, None]
-    if not weights.all():
-        columns = np.where(weights > 0, columns, 0.0)
-    total = weights.sum(axis=2)
-    centre = np.zeros((problems, size))
-    for _ in range(2):  # The second pass removes the rounding of the first.
-        shift = (columns * weights).sum(axis=2) / np.where(total > 0, total, 1)
-        centre += shift
-        columns -= shift[..., None]
-    columns *= np.sqrt(weights / np.maximum(total - 1, 1)[..., None])
-
-    largest = np.abs(columns).max(axis=2)
-    columns /= np.where(largest > 0, largest, 1)[..., None]
-    length = np.sqrt(np.einsum("pkm,pkm->pk", columns, columns))
-    varies = largest * length > 2.0**-50 * np.abs(centre)
-    scale = np.where(varies, largest * length, np.where(centre != 0, np.abs(centre), 1))
-    columns *= (varies / np.where(varies, length, 1))[..., None]
-
+    columns = np.array(sample.transpose(0, 2, 1), np.float64, order="C")
+    given = np.ones((problems, m)) if weights is None else np.array(weights, np.float64, order="C")
+    centre, scale, error = _standardise(columns, given)
     triangle = np.zeros((problems, size, size))
     triangle[:, :m] = np.linalg.qr(columns.transpose(0, 2, 1), mode="r")
     _, deviations, axes = np.linalg.svd(triangle)
-    error = RESOLUTION + np.minimum(precision * (np.abs(centre) / scale + 1), 1e-3)
-    noise = np.einsum("pjk,pk->pj", np.abs(axes), error)
+    noise = (np.abs(axes) @ error[..., None])[..., 0]
     within = np.logical_and.accumulate(deviations > noise, axis=1)
-    deviations = np.where(within, deviations, 1)
+    deviations[~within] = 1
     matrix = axes.transpose(0, 2, 1) / scale[..., None] / deviations[:, None]
     return Span(centre, matrix, within.sum(axis=1), noise / deviations)
+
+
+@kernel
+def _standardise(
+    columns: np.ndarray, weights: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Centre and weigh the columns in place, to length 1 or 0. ``weights`` are overwritten.
+
+    Returns the means, the scales, and how far rounding can move a value, in those scales.
+    """
+    problems, size, m = columns.shape
+    centre, scale, error = (
+        np.zeros((problems, size)),
+        np.empty((problems, size)),
+        np.empty((problems, size)),
+    )
+    for p in range(problems):
+        weight, total = weights[p], 0.0
+        for i in range(m):
+            weight[i] = weight[i] if columns[p, 0, i] == columns[p, 0, i] else 0.0
+            total += weight[i]
+        for k in range(size):
+            column = columns[p, k]
+            precision = rounding(column)
+            for _ in range(2):  # The second pass removes the rounding of the first.
+                shift = 0.0
+                for i in range(m):
+                    shift += column[i] * weight[i] if weight[i] > 0 else 0.0
+                shift /= total if total > 0 else 1.0
+                centre[p, k] += shift
+                for i in range(m):
+                    column[i] = column[i] - shift if weight[i] > 0 else 0.0
+            largest = squares = 0.0
+            for i in range(m):
+                column[i] *= np.sqrt(weight[i] / max(total - 1, 1.0))
+                largest = max(largest, abs(column[i]))
+            for i in range(m if largest else 0):
+                squares += (column[i] / largest) ** 2
+            length, offset = largest * np.sqrt(squares), abs(centre[p, k])
+            varies = length > 2.0**-50 * offset
+            scale[p, k] = length if varies else offset if offset else 1.0
+            error[p, k] = RESOLUTION + min(precision * (offset / scale[p, k] + 1), 1e-3)
+            for i in range(m):
+                column[i] = column[i] / length if varies else 0.0
+    return centre, scale, error
 
 
 def robust_span(sample: np.ndarray) -> Span:
@@ -84,6 +110,22 @@ def robust_span(sample: np.ndarray) -> Span:
     centre, scale = centre_and_spread(np.array(sample.transpose(0, 2, 1), order="C"))
     distance = (np.abs(sample - centre[:, None]) / scale[:, None]).max(axis=2)
     return span(sample, (10 / np.maximum(distance, 10)) ** 2)
+
+
+def trimmed_span(
+    sample: np.ndarray, fit: Span, rank: np.ndarray, place: np.ndarray, reach: float
+) -> Span:
+    """Refit to the points within ``reach`` times the squared distance of the one at ``place``.
+
+    Where those span less than ``rank``, the fit stays.
+    """
+    distance = fit.squared_distance(sample)
+    limit = np.sort(distance)[np.arange(len(sample)), place, None]
+    refit = span(sample, distance <= limit * reach)
+    full = refit.rank == rank
+    if full.all():
+        return refit
+    return Span(*(np.where(full, a.T, b.T).T for a, b in zip(refit, fit, strict=True)))
 
 
 def transform(points: np.ndarray, centre: np.ndarray, matrix: np.ndarray) -> np.ndarray:

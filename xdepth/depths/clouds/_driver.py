@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from ..._engine import Field, Output, sweep
+from ..._engine import Axes, Field, Output, sweep
 from ..._frame import Frame
 from ..._frame.vocabulary import Dims
 
@@ -16,6 +16,8 @@ from ..._frame.vocabulary import Dims
 _TILE, LIMIT = 1e7, 1.2e12
 #: The most points in a tile, unless one problem has more.
 _POINTS = 1 << 16
+#: The projected values in a part of the directions.
+_PROJECTED = 1 << 17
 
 
 @dataclass(frozen=True)
@@ -38,7 +40,7 @@ class CloudDepth:
         and what is refused.
     split
         Whether one problem's points are worth spreading over the cores. They are not if most of
-        the work goes into the sample, whatever the number of points.
+        the work goes into the sample, whatever the number of points: see ``least_over``.
     remedy
         What to do instead of a computation that is out of reach.
     ordinal
@@ -103,6 +105,28 @@ class CloudDepth:
 def linear(m: int, size: int, pair: float, fixed: float = 0.0) -> float:
     """A ``cost``: nanoseconds for each sample point and ``fixed`` more, in a few dimensions."""
     return (pair * m + fixed) * max(size / 5, 1)
+
+
+def least_over(
+    func: Callable[[np.ndarray], np.ndarray], directions: np.ndarray, n: int, m: int
+) -> np.ndarray:
+    """The least of the n values that ``func`` gives for parts of the directions, on free cores.
+
+    This spreads a depth whose work goes into projecting and sorting its m sample points.
+    """
+    step = max(_PROJECTED // (n + m), 8)
+    if step >= len(directions):
+        return func(directions)
+    (least,) = sweep(
+        lambda part: func(part[0, :, 0])[None],
+        [Field(directions[None, :, None], "value", raw=True)],
+        [Output("problem", (n,), combine=np.minimum)],
+        Axes(1, 1, 1),
+        whole="curve",
+        name="directions",
+        tile_size=step * directions[0].size,
+    )
+    return least.array.ravel()
 
 
 def score(

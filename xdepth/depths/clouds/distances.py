@@ -13,7 +13,7 @@ from ..._kernels.clouds import pairs, projections
 from ..._kernels.clouds.flat import within_flat
 from ..._kernels.clouds.span import span
 from ..._kernels.mcd import mcd
-from ._driver import CloudDepth, linear, score
+from ._driver import CloudDepth, least_over, linear, score
 from ._marginal import marginal_from
 from ._options import DIRECTIONS, Seed, about_points, count, positive, seed
 
@@ -78,9 +78,17 @@ def mahalanobis(
     return score(_mahalanobis(estimator, fraction), data, dim, sample, reference)
 
 
+def _by_projections(
+    points: np.ndarray, sample: np.ndarray, count: int, seed: int, skew: bool
+) -> np.ndarray:
+    directions = projections.projection_directions(sample, count, seed, skew)
+    depth = partial(projections.projection_depth, points, sample, skew)
+    return least_over(depth, directions, len(points), len(sample))
+
+
 def _projection(directions: int, skew: bool, rng: Seed) -> CloudDepth:
     directions = count(directions, "directions")
-    one = partial(projections.projection_depth, count=directions, seed=seed(rng), skew=bool(skew))
+    one = partial(_by_projections, count=directions, seed=seed(rng), skew=bool(skew))
     name = "skew-adjusted projection depth" if skew else "projection depth"
     return CloudDepth(
         "projection",

@@ -96,7 +96,13 @@ def magnitude_shape(
     fields = [per_curve(scores), Field(others, "reference")]
     outputs = [Output("curve"), Output("curve"), Output("problem")]
     distance, threshold, limit = sweep(
-        partial(_distances, cutoff, widen), fields, outputs, frame.axes, whole="problem", name="mcd"
+        partial(_distances, cutoff, widen),
+        fields,
+        outputs,
+        frame.axes,
+        whole="problem",
+        name="mcd",
+        tile_size=4096,
     )
     mean = scores[..., 0] if component is None else scores[..., :-2]
     variables = {
