@@ -133,3 +133,18 @@ def test_large_regions_hold_the_points_of_their_depth(decimals):
 def test_the_secant_search_ends_where_bisection_does(falling):
     for low, high in (0, 1000), (0, 50), (80, 99), (71, 71):
         assert bag._first_negative(falling, low, high, 3, 900) == min(max(71, low), high)
+
+
+def test_a_point_at_the_centre_is_in_a_bag_that_holds_exactly_half():
+    lattice = 0.1 * np.indices((3, 3)).reshape(2, -1).T
+    values = np.r_[lattice.repeat([7, 5, 9, 4, 8, 7, 7, 6, 6], axis=0), [[100, -30]]]
+    found = cloud(values).depth.bagplot("axis")
+    assert found.score.notnull().all() and found.in_bag.sum() == 30
+    close(found.score[25:33], 0, 1e-6)
+
+
+@pytest.mark.parametrize("gross", [1e4, 1e6, 1e9])
+def test_a_gross_error_as_a_corner_leaves_the_centre_with_the_others(gross):
+    found = cloud([[gross, 0], [0, 0], [0.1, 0], [0, 0.1], [0.1, 0.1]]).depth.bagplot("axis")
+    assert np.isfinite(found.score).all() and np.isfinite(found.bag).all()
+    assert ((found.center > 0) & (found.center < 0.11)).all()

@@ -46,11 +46,11 @@ class Bag(NamedTuple):
     def _distance(self, spokes: np.ndarray) -> np.ndarray:
         if self.space.rank < 2:
             return (spokes / self.outer.T).max(axis=1, initial=0) if spokes.size else spokes.sum(1)
-        outer = _gauge(spokes, self.outer)
-        if self.share == 1:
-            return outer
+        if self.share in (0, 1):
+            return _gauge(spokes, self.outer if self.share else self.inner)
+        outer, inner = _gauge(spokes, self.outer), _gauge(spokes, self.inner)
         with np.errstate(divide="ignore"):
-            return 1 / (self.share / outer + (1 - self.share) / _gauge(spokes, self.inner))
+            return 1 / (self.share / outer + (1 - self.share) / inner)
 
 
 def fit(sample: np.ndarray, space: sphere.Sphere, depth: np.ndarray | None = None) -> Bag:
@@ -71,7 +71,7 @@ def _tukey(points: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, floa
 
     @cache
     def held(k: int) -> int:
-        return int(_within(points, at(k)).sum()) if len(at(k)) else 0
+        return n if k == 1 else int(_within(points, at(k)).sum()) if len(at(k)) else 0
 
     def width(k: int) -> float:
         return np.sqrt(area(at(k))) + SLACK if len(at(k)) else -np.inf
@@ -130,8 +130,8 @@ def _on_line(space: sphere.Sphere, points: np.ndarray) -> Bag:
 
 
 def _surrounds(polygon: np.ndarray, point: np.ndarray) -> bool:
-    size, middle = measure(polygon)
-    return bool(size and _gauge((point - middle)[None], polygon - middle)[0] < 1 - 1e-5)
+    margin = 1e-5 * min(np.abs(polygon - point).max(initial=0), 1)
+    return bool(area(polygon) and (_sides(polygon - point)[:, 2] > margin).all())
 
 
 def _within(points: np.ndarray, polygon: np.ndarray) -> np.ndarray:
@@ -146,17 +146,34 @@ def _within(points: np.ndarray, polygon: np.ndarray) -> np.ndarray:
 def _gauge(spokes: np.ndarray, polygon: np.ndarray) -> np.ndarray:
     """The factor that brings the edge of a polygon around the origin to each point."""
     x, y = np.array(spokes.T, order="C")
-    return _largest_product(x, y, polygon, np.abs(polygon).max())
+    return _largest_product(x, y, _sides(polygon))
 
 
 @kernel
-def _largest_product(x: np.ndarray, y: np.ndarray, polygon: np.ndarray, size: float) -> np.ndarray:
-    out = np.zeros(len(x))
+def _sides(polygon: np.ndarray) -> np.ndarray:
+    """Each edge's unit normal and its distance from the origin. Too short a one has no direction.
+
+    That is judged by the cloud's spread of 1, since a gross error can be a corner.
+    """
+    sides, count, size = np.empty((len(polygon), 3)), 0, 0.0
+    for x in polygon.flat:
+        size = max(size, abs(x))
     for e in range(len(polygon)):
         a, b = polygon[e, 1] - polygon[e - 1, 1], polygon[e - 1, 0] - polygon[e, 0]
-        if np.hypot(a, b) > 1e-6 * size:  # Shorter edges have no direction.
-            reach = a * polygon[e - 1, 0] + b * polygon[e - 1, 1]
-            a, b = a / reach, b / reach
-            for i in range(len(out)):
-                out[i] = max(out[i], a * x[i] + b * y[i])
+        length = np.hypot(a, b)
+        if length > 1e-6 * min(size, 1.0) + 1e-13 * size:
+            a, b = a / length, b / length
+            sides[count, 0], sides[count, 1] = a, b
+            sides[count, 2] = a * polygon[e, 0] + b * polygon[e, 1]
+            count += 1
+    return sides[:count]
+
+
+@kernel
+def _largest_product(x: np.ndarray, y: np.ndarray, sides: np.ndarray) -> np.ndarray:
+    out = np.zeros(len(x))
+    for e in range(len(sides)):
+        a, b = sides[e, 0] / sides[e, 2], sides[e, 1] / sides[e, 2]
+        for i in range(len(out)):
+            out[i] = max(out[i], a * x[i] + b * y[i])
     return out
