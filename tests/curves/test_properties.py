@@ -9,6 +9,8 @@ import xarray as xr
 import xdepth
 from tests.support import close, curves, messy, nothing_computed, real
 
+from . import oracles
+
 PROJECTION = partial(xdepth.random_projection, directions=30)
 COMPLETE = {
     "band": xdepth.band,
@@ -245,3 +247,16 @@ def test_the_hot_year_of_canberra():
     years = real("australia_daily").tasmax.sel(station="Canberra").depth.fold("time", period="year")
     depth = years.depth.extreme_rank_length("day", side="high")
     assert depth.where(years.depth.coverage("day") > 0.5).idxmin() == 2019
+
+
+@pytest.mark.parametrize("name", ["extremal", "extreme_rank_length", "infimal"])
+@pytest.mark.parametrize("gaps", [0.1, 0.7])
+def test_pairs_across_words_and_blocks(name, gaps):
+    rng = np.random.default_rng(1)
+    x = (3 * rng.normal(size=(330, 7))).round()
+    x[rng.random(x.shape) < gaps] = np.nan
+    x[[0, 64, 329]] = np.nan
+    some = [1, 63, 65, 255, 256, 328]
+    found = getattr(xdepth, name)(curves(x), "t")[some]
+    # With gaps, infimal's pointwise depths are held in float32.
+    close(found, getattr(oracles, name)(x[some], x), 1e-7 if name == "infimal" else 1e-12)

@@ -11,8 +11,6 @@ import numpy as np
 from .clean import clean
 from .jit import inner, kernel
 
-_BLOCK = 1024
-
 #: Kinds of level. The first three are twice the mid-rank, less one, from the nearer end, from
 #: below and from above. The last is the number of values in the smaller closed half-line.
 NEARER, LOW, HIGH, HALF = range(4)
@@ -39,7 +37,7 @@ def key_dtype(most: int | None, points: int) -> type:
 
 
 @inner
-def _layout(keys: np.ndarray) -> tuple[int, int, int]:
+def layout(keys: np.ndarray) -> tuple[int, int, int]:
     """The shift that gives a key's level, the mask that gives its point, and a gap's level."""
     shift = 4 * keys.itemsize
     return shift, (1 << shift) - 1, (1 << shift - 1) - 1
@@ -74,12 +72,12 @@ def _pack_counts(levels: np.ndarray, out: np.ndarray) -> None:
 
 
 @inner
-def _compare(
+def compare(
     x: np.ndarray, y: np.ndarray, in_x: np.ndarray, in_y: np.ndarray, weights: np.ndarray
 ) -> int:
     """-1 if x is the more extreme, 1 if y is, and 0 if they are equally so."""
     u = np.uint64
-    shift, point, gap = _layout(x)
+    shift, point, gap = layout(x)
     i, j, size = 0, 0, x.size
     while True:
         while i < size and x[u(i)] >> shift < gap and not in_y[u(x[u(i)] & point)]:
@@ -122,7 +120,7 @@ def _order(sample: np.ndarray, weights: np.ndarray, order: np.ndarray) -> None:
                     x, y = order[a], order[b]
                     first = lowest[x] < lowest[y] or (
                         lowest[x] == lowest[y]
-                        and _compare(sample[x], sample[y], every, every, weights) <= 0
+                        and compare(sample[x], sample[y], every, every, weights) <= 0
                     )
                 if first:
                     spare[k] = order[a]
@@ -162,12 +160,12 @@ def own_standing(sample: np.ndarray, weights: np.ndarray, order: np.ndarray) -> 
 def _differ(sample: np.ndarray, weights: np.ndarray, order: np.ndarray, out: np.ndarray) -> None:
     every = np.ones(weights.size, np.bool_)
     for k in range(1, order.size):
-        out[k] = _compare(sample[order[k - 1]], sample[order[k]], every, every, weights) != 0
+        out[k] = compare(sample[order[k - 1]], sample[order[k]], every, every, weights) != 0
 
 
 def observed(keys: np.ndarray) -> np.ndarray:
     """Which curves have any point."""
-    shift, _, gap = _layout(keys)
+    shift, _, gap = layout(keys)
     return keys[:, 0] >> shift < gap
 
 
@@ -177,63 +175,30 @@ def sortable(keys: np.ndarray, weights: np.ndarray, order: np.ndarray) -> np.nda
 
 
 def _complete(keys: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    shift, _, gap = _layout(keys)
+    shift, _, gap = layout(keys)
     return keys[:, max(int(np.count_nonzero(weights)) - 1, 0)] >> shift < gap
 
 
 def standing(
     curves: np.ndarray, sample: np.ndarray, weights: np.ndarray, order: np.ndarray
 ) -> np.ndarray:
-    """The shares (2, q) of the sample that are more extreme than each curve, and equally so.
-
-    Each sample curve counts by the weight of the points that it shares with the curve.
-    """
-    curves, sample = np.ascontiguousarray(curves), np.ascontiguousarray(sample)
-    sums, quick = np.zeros((3, len(curves))), sortable(curves, weights, order)
-    _search(curves, np.flatnonzero(quick), sample, weights, order[order >= 0], sums)
-    rest = np.flatnonzero(~quick & observed(curves))
-    if rest.size:
-        curves, votes = curves[rest], np.zeros((3, rest.size))
-        ours = _points(curves)
-        for start in range(0, len(sample), _BLOCK):
-            block = sample[start : start + _BLOCK]
-            theirs = _points(block)
-            overlap = (ours * weights) @ theirs.astype(np.float64).T
-            _vote(curves, block, ours, theirs, weights, overlap, votes)
-        sums[:, rest] = votes
-    return sums[:2] / np.where(sums[2] > 0, sums[2], np.nan)
-
-
-def _points(keys: np.ndarray) -> np.ndarray:
-    seen = np.empty(keys.shape, np.bool_)
-    _unpack(keys, seen)
-    return seen
-
-
-@kernel
-def _unpack(keys: np.ndarray, seen: np.ndarray) -> None:
-    shift, point, gap = _layout(keys)
-    for i in range(keys.shape[0]):
-        for k in range(keys.shape[1]):
-            seen[i, np.uint64(keys[i, k] & point)] = keys[i, k] >> shift < gap
+    """The shares (2, q) of a sample more extreme than each sortable curve, and equally so."""
+    order, counts = order[order >= 0], np.empty((2, len(curves)))
+    _search(np.ascontiguousarray(curves), np.ascontiguousarray(sample), weights, order, counts)
+    return counts / order.size
 
 
 @kernel
 def _search(
-    curves: np.ndarray,
-    which: np.ndarray,
-    sample: np.ndarray,
-    weights: np.ndarray,
-    order: np.ndarray,
-    sums: np.ndarray,
+    curves: np.ndarray, sample: np.ndarray, weights: np.ndarray, order: np.ndarray, out: np.ndarray
 ) -> None:
     every = np.ones(weights.size, np.bool_)
-    for q in which:
+    for q in range(curves.shape[0]):
         # Bisect for the first equal and the first deeper curve; the first search brackets both.
         low, high, least, most = 0, order.size, 0, order.size
         while low < high:
             middle = (low + high) // 2
-            side = _compare(sample[order[middle]], curves[q], every, every, weights)
+            side = compare(sample[order[middle]], curves[q], every, every, weights)
             if side < 0:
                 low = middle + 1
             else:
@@ -244,63 +209,8 @@ def _search(
                 least = max(least, middle + 1)
         while least < most:
             middle = (least + most) // 2
-            if _compare(sample[order[middle]], curves[q], every, every, weights) > 0:
+            if compare(sample[order[middle]], curves[q], every, every, weights) > 0:
                 most = middle
             else:
                 least = middle + 1
-        sums[0, q], sums[1, q], sums[2, q] = low, least - low, order.size
-
-
-@kernel
-def _vote(
-    curves: np.ndarray,
-    sample: np.ndarray,
-    ours: np.ndarray,
-    theirs: np.ndarray,
-    weights: np.ndarray,
-    overlap: np.ndarray,
-    sums: np.ndarray,
-) -> None:
-    for j in range(sample.shape[0]):
-        y, in_y = sample[j], theirs[j]
-        for q in range(curves.shape[0]):
-            if overlap[q, j] > 0:
-                side = _compare(y, curves[q], in_y, ours[q], weights)
-                sums[0, q] += overlap[q, j] * (side < 0)
-                sums[1, q] += overlap[q, j] * (side == 0)
-                sums[2, q] += overlap[q, j]
-
-
-def infimum(curves: np.ndarray, sample: np.ndarray) -> np.ndarray:
-    """Each curve's least level, relative to the sample's on the same points. Keys are wide."""
-    curves, sample = np.ascontiguousarray(curves), np.ascontiguousarray(sample)
-    sums, ours = np.zeros((2, len(curves))), _points(curves)
-    for start in range(0, len(sample), _BLOCK):
-        block = sample[start : start + _BLOCK]
-        _least(curves, block, ours, _points(block), sums)
-    least = (sample[:, 0] >> _layout(sample)[0]).astype(np.int32).view(np.float32)
-    least = least[least == least].astype(np.float64)
-    if not least.size:
-        return np.full(len(curves), np.nan)
-    return np.minimum(sums[0] / np.where(sums[1] > 0, sums[1], np.nan) * least.mean(), 1)
-
-
-@inner
-def _first(keys: np.ndarray, allowed: np.ndarray) -> np.float32:
-    shift, point, gap = _layout(keys)
-    for key in keys:
-        if key >> shift >= gap:
-            break
-        if allowed[np.uint64(key & point)]:
-            return np.int32(key >> shift).view(np.float32)
-    return np.float32(0)
-
-
-@kernel
-def _least(
-    curves: np.ndarray, sample: np.ndarray, ours: np.ndarray, theirs: np.ndarray, sums: np.ndarray
-) -> None:
-    for j in range(sample.shape[0]):
-        for q in range(curves.shape[0]):
-            sums[0, q] += _first(curves[q], theirs[j])
-            sums[1, q] += _first(sample[j], ours[q])
+        out[0, q], out[1, q] = low, least - low

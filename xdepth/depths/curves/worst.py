@@ -9,7 +9,7 @@ import xarray as xr
 
 from ..._engine import Field, Output, Ranks, sweep_ranks
 from ..._frame import Dims, Frame, Phi, Weights, maps_over_variables
-from ..._kernels import worst
+from ..._kernels import worst, worst_pairs
 from ..clouds._driver import CloudDepth
 from ..clouds._marginal import cloud_marginal
 from ._domain import Domain, each_problem, pairs, refuse_component_weights, same
@@ -290,12 +290,19 @@ def _share(
     weights: np.ndarray,
     order: np.ndarray,
 ) -> np.ndarray:
-    if refusal and (worst.observed(curves) & ~worst.sortable(curves, weights, order)).any():
+    quick = worst.sortable(curves, weights, order)
+    rest = worst.observed(curves) & ~quick
+    if refusal and rest.any():
         raise ValueError(refusal)
     if order[0] >= 0 and same(curves, sample):
-        more, equal = worst.own_standing(sample, weights, order)
+        shares = worst.own_standing(sample, weights, order)
     else:
-        more, equal = worst.standing(curves, sample, weights, order)
+        shares = np.full((2, len(curves)), np.nan)
+        if quick.any():
+            shares[:, quick] = worst.standing(curves[quick], sample, weights, order)
+        if rest.any():
+            shares[:, rest] = worst_pairs.standing(curves[rest], sample, weights)
+    more, equal = shares
     n = max(int(worst.observed(sample).sum()), 1)
     return np.minimum(more + tie * equal + (1 - tie) / n, 1)
 
@@ -305,5 +312,5 @@ def _infimum(
 ) -> np.ndarray:
     out = np.full(len(curves), np.nan)
     if needed.any():
-        out[needed] = worst.infimum(curves[needed], sample)
+        out[needed] = worst_pairs.infimum(curves[needed], sample)
     return out
