@@ -8,9 +8,10 @@ import numpy as np
 
 from .counts import UNOBSERVED
 from .jit import inner, kernel
+from .search import fill_guide, locate
 
-#: Searches advance in step, this many at a time, so that their memory reads overlap.
-_LANES = 64
+#: Values that are searched for together.
+_LANES = 256
 
 
 def build(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -60,27 +61,6 @@ def length(totals: np.ndarray) -> int:
     return low + 1 if totals[0] > 0 else 0
 
 
-@inner
-def _cell(x: float, origin: float, scale: float, cells: int) -> np.uint32:
-    """Which of the equal cells holds x. It never decreases with x, and is 0 for NaN."""
-    place = (np.float64(x) - origin) * scale
-    return np.uint32(np.int32(min(place, cells - 1.0) if place > 0 else 0.0))
-
-
-@inner
-def _fill_guide(steps: np.ndarray, origin: float, scale: float, guide: np.ndarray) -> int:
-    """Note the last rung before each cell. Returns the most rungs that a search must try."""
-    for g in range(guide.size):
-        guide[g] = 0
-    for k in range(steps.size):
-        guide[_cell(steps[k], origin, scale, guide.size - 1) + 1] = k
-    last, widest = 0, 0
-    for g in range(guide.size):
-        here = int(guide[g]) if guide[g] > last else last
-        guide[g], last, widest = here, here, max(widest, here - last)
-    return widest + 1
-
-
 @kernel
 def _search(
     values: np.ndarray,
@@ -90,31 +70,17 @@ def _search(
     guide: np.ndarray,
     at: np.ndarray,
 ) -> None:
-    u, cells = np.uint32, guide.size - 1
+    u = np.uint32
     for c in range(values.shape[0]):
         total = totals[c]
-        m, last = total[total.size - 1], u(max(length(total) - 1, 0))
-        steps = rungs[c, : last + 1]
-        origin, extent = np.float64(steps[0]), np.float64(steps[last]) - np.float64(steps[0])
-        scale, span, guide[0] = 0.0, steps.size, 0
-        if cells > 1 and 1e-300 < extent < np.inf:
-            scale = cells / extent
-            span = _fill_guide(steps, origin, scale, guide)
-
+        m, steps = total[total.size - 1], rungs[c, : max(length(total), 1)]
+        scale = fill_guide(steps, guide)
         for first in range(0, values.shape[1], at.size):
             x = values[c, first : first + at.size]
             out = counts[c, first : first + at.size]
+            locate(steps, guide, scale, x, at)
             for i in range(x.size):
-                at[i] = guide[_cell(x[i], origin, scale, cells)]
-            # Afterwards at[i] is the last rung at or below x[i], or 0 if there is none.
-            size = span
-            while size > 1:
-                half = u(size >> 1)
-                for i in range(x.size):
-                    at[i] += half * (steps[min(u(at[i] + half), last)] <= x[i])
-                size -= size >> 1
-            for i in range(x.size):
-                k = min(at[i], last)
+                k = at[i]
                 upto = np.int64(total[k]) * (steps[k] <= x[i])
                 before = np.int64(total[u(k - (k > 0))]) * (k > 0)
                 below = upto - (upto - before) * (steps[k] == x[i])

@@ -8,8 +8,8 @@ sample curves at or below the curve after the step, and S the same before it. Wi
 import numpy as np
 
 from .jit import inner, kernel
-from .ladder import _cell, _fill_guide
 from .robust import count_observed
+from .search import fill_guide, locate
 
 #: Bits of a float whose last place carries a flag.
 _FLAG = 1
@@ -68,24 +68,13 @@ def _mean_square(both: float, r: float, s: float, m: float) -> float:
 
 @inner
 def _at_or_below(steps: np.ndarray, queries: np.ndarray, at: np.ndarray, guide: np.ndarray) -> None:
-    """Count the sorted ``steps`` at or below each query, searching in step as a ladder does."""
+    """Count the sorted ``steps`` at or below each query."""
     if steps.size == 0:
         at[:] = 0
         return
-    u, cells, last = np.uint32, guide.size - 1, np.uint32(steps.size - 1)
-    origin, extent = steps[0], steps[last] - steps[0]
-    scale = cells / extent if 1e-300 < extent < np.inf else 0.0
-    size = _fill_guide(steps, origin, scale, guide)
+    locate(steps, guide, fill_guide(steps, guide), queries, at)
     for i in range(queries.size):
-        at[i] = guide[_cell(queries[i], origin, scale, cells)]
-    while size > 1:
-        half = u(size >> 1)
-        for i in range(queries.size):
-            at[i] += half * (steps[min(u(at[i] + half), last)] <= queries[i])
-        size -= size >> 1
-    for i in range(queries.size):
-        k = min(at[i], last)
-        at[i] = k + (steps[k] <= queries[i])
+        at[i] += steps[at[i]] <= queries[i]
 
 
 @kernel
