@@ -11,6 +11,7 @@ import xarray as xr
 from ._engine import Field, Output, Ranks, is_lazy, sweep, sweep_ranks
 from ._frame import Dims, Frame, Weights, maps_over_variables, needs_one_variable
 from ._frame.public import Mapped, P
+from ._frame.results import Labels
 from ._frame.weighting import grid_weights, ratio
 from .depths import _order
 from .depths._method import Method, level
@@ -81,7 +82,9 @@ def deepest(
     attrs = _described(frame, "deepest curve", method, weights)
     position = frame.variable(at, {}, without=component)
     curve = curve.holding(curve.array.astype(np.result_type(frame.source.dtype, np.float32)))
-    return frame.label(curve, "deepest", attrs).assign_coords(_labels(frame, position))
+    variable = frame.variable(curve, attrs)
+    labels = Labels.of(frame.source, variable.dims).adding(_labels(frame, position))
+    return labels.array(variable, "deepest")
 
 
 @needs_one_variable
@@ -287,18 +290,21 @@ def _labels(frame: Frame, at: xr.Variable) -> dict[Hashable, xr.Variable]:
     """The coordinates of the curve at a flat position among each problem's rows."""
     source, rows = frame.source, frame.rows
     sizes = {name: source.sizes[name] for name in rows}
-    may_lack = at.ndim > 0 if is_lazy(at.data) else bool((at < 0).any())
-    labels = {}
-    for name in dict.fromkeys([*rows, *source.coords]):
-        label = source[name].variable.to_base_variable()
-        stacked = name in source.indexes and name in rows and source.indexes[name].nlevels > 1
+    may_lack = at.ndim > 0 if is_lazy(at.data) else bool((at.data < 0).any())
+    coords, labels = source.coords.variables, {}
+    for name in dict.fromkeys([*rows, *coords]):
+        label = coords[name] if name in coords else xr.Variable((name,), np.arange(sizes[name]))
+        stacked = name in rows and source.get_index(name).nlevels > 1
         if stacked or not set(label.dims) & set(rows):
             continue
+        label = label.to_base_variable()
         dtype = label.dtype if isinstance(label.dtype, np.dtype) else np.dtype(object)
         dtype = np.dtype(float) if may_lack and dtype.kind in "biu" else dtype
         labels[name] = xr.apply_ufunc(
             partial(_take, len(rows)),
-            label.astype(dtype).set_dims(dict(label.sizes) | sizes),
+            (label if label.dtype == dtype else label.astype(dtype)).set_dims(
+                dict(label.sizes) | sizes
+            ),
             at,
             input_core_dims=[rows, []],
             dask="parallelized",
