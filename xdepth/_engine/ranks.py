@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._kernels import compare, ladder
+from .._kernels import ladder
 from .._kernels.clean import clean, exact_dtype
-from .._kernels.ranks import rank
+from .._kernels.ranks import rank, rank_against
 from . import settings
 from .fields import Axes, Field, Output, Whole, is_lazy
 from .sweep import sweep
@@ -73,14 +73,15 @@ def sweep_ranks(
     data = Field(data.array, "value", raw=True)
     basis = _basis(data, reference, axes, tolerance)
     inputs = [data, *basis]
-    step = partial(_rank, exact_dtype(*(field.array.dtype for field in inputs[:2])))
+    way = _on_ladder if isinstance(basis, Ladder) else _against if basis else rank
+    step = partial(_rank, way, exact_dtype(*(field.array.dtype for field in inputs[:2])))
     if not any(is_lazy(field.array) for field in (*inputs, *fields)):
         fused = partial(_rank_and_apply, step, len(inputs), func)
         return sweep(fused, [*inputs, *fields], outputs, axes, whole="sample", name=name)
 
     from . import lazy, plans
 
-    streams = isinstance(basis, Ladder) and _fits(basis.rungs)
+    streams = isinstance(basis, Ladder) and fits(basis.rungs.array.size)
     whole: Whole = None if streams else "sample"
     arranged = plans.arrange([*inputs, *fields], axes, whole)
     inputs, fields = arranged[: len(inputs)], arranged[len(inputs) :]
@@ -107,16 +108,16 @@ def _basis(
             return Ladder(*summary)
     if reference is None:
         return []
-    if is_lazy(data.array) and _fits(sample):
+    if is_lazy(data.array) and fits(sample.array.size):
         import dask.array
 
         return prepare_reference(sample.holding(dask.array.asarray(sample.array)), axes)
     return [Field(sample.array, "reference", raw=True)]
 
 
-def _fits(reference: Field) -> bool:
-    """Whether its ladder, at up to 12 bytes a value, can wait in memory while the data streams."""
-    return 12 * reference.array.size <= settings.memory()
+def fits(rungs: int) -> bool:
+    """Whether a ladder, at up to 12 bytes a rung, can wait in memory while the data streams."""
+    return 12 * rungs <= settings.memory()
 
 
 def row_count(field: Field, axes: Axes) -> int:
@@ -127,18 +128,23 @@ def build_ladder(dtype: np.dtype, reference: np.ndarray) -> tuple[np.ndarray, np
     return ladder.build(_columns(reference, dtype))
 
 
-def _rank(dtype: np.dtype, values: np.ndarray, *basis: np.ndarray) -> Ranks:
-    if not basis:
-        counts, m = rank(_columns(values, dtype))
-    elif len(basis) == 1 and basis[0].shape[2] * dtype.itemsize <= compare.FEW_BYTES:
-        counts, m = compare.count(_columns(values, dtype), _columns(basis[0], dtype))
-    else:
-        rungs, totals = build_ladder(dtype, *basis) if len(basis) == 1 else basis
-        flat = (-1, rungs.shape[-1])
-        rungs = np.ascontiguousarray(rungs, dtype).reshape(flat)
-        totals = np.ascontiguousarray(totals).reshape(flat)
-        counts, m = ladder.look_up(_columns(values, dtype), rungs, totals)
+def _rank(
+    way: Callable[..., Any], dtype: np.dtype, values: np.ndarray, *basis: np.ndarray
+) -> Ranks:
+    counts, m = way(_columns(values, dtype), *basis)
     return Ranks(counts.reshape(values.shape), m.reshape(values.shape[:2]))
+
+
+def _against(values: np.ndarray, reference: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    return rank_against(values, _columns(reference, values.dtype))
+
+
+def _on_ladder(
+    values: np.ndarray, rungs: np.ndarray, totals: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    flat = (-1, rungs.shape[-1])
+    rungs = np.ascontiguousarray(rungs, values.dtype).reshape(flat)
+    return ladder.look_up(values, rungs, np.ascontiguousarray(totals).reshape(flat))
 
 
 def _columns(tile: np.ndarray, dtype: np.dtype) -> np.ndarray:

@@ -9,9 +9,9 @@ import numpy as np
 
 from .._kernels import sketch
 from .._kernels.clean import exact_dtype
-from . import lazy, plans, settings
+from . import lazy, plans
 from .fields import Axes, Field, Output
-from .ranks import build_ladder, row_count
+from .ranks import build_ladder, fits, row_count
 
 #: Summaries merged in one task.
 _FAN = 5
@@ -29,7 +29,7 @@ def summarise(sample: Field, axes: Axes, tolerance: float) -> list[Field] | None
     leaf, node = tolerance / 2, tolerance / 2 / levels
     dtype, width = exact_dtype(sample.array.dtype), sketch.width(node)
     size = row_count(sample, axes)
-    if width >= size or 12 * width * (sample.array.size // size) > settings.memory():
+    if width >= size or not fits(width * (sample.array.size // size)):
         return None
 
     def outputs(places: int) -> list[Output]:

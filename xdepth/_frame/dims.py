@@ -1,6 +1,6 @@
 """Check the dimensions that a call names."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from itertools import combinations
 
 import xarray as xr
@@ -14,7 +14,7 @@ def as_dims(dims: Dims | None) -> Names:
     """One name, several or none, as a tuple."""
     if dims is None:
         return ()
-    if isinstance(dims, str) or not hasattr(dims, "__iter__"):
+    if isinstance(dims, str) or not isinstance(dims, Iterable):
         return (dims,)
     return tuple(dims)
 

@@ -11,8 +11,6 @@ from numba.extending import intrinsic
 from .counts import UNOBSERVED
 from .jit import kernel
 
-#: The most bytes in a reference's column for which this is faster than a ladder.
-FEW_BYTES = 1024
 #: Bytes of values that meet each sample value at once: two to four vector registers.
 _WIDTH = 64
 

@@ -4,10 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from . import ladder
 from .distances import centre_and_spread
 from .jit import kernel
-from .ranks import rank
+from .ranks import rank, rank_against
 from .tails import Tail, tail_depth
 
 #: The correlation length of a direction, as a share of the grid's extent.
@@ -81,7 +80,7 @@ def counts(values: np.ndarray, sample: np.ndarray, tail: Tail | None) -> np.ndar
     if values is sample:
         packed, m = rank(values)
     else:
-        packed, m = ladder.look_up(values, *ladder.build(sample))
+        packed, m = rank_against(values, sample)
     out = np.empty(values.shape)
     _smaller_side(packed, m, out)
     return out

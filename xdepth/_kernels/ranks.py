@@ -1,11 +1,13 @@
-"""Exact ranks within each column of a sample, by whichever of three ways is the fastest."""
+"""Exact ranks within each column of a sample, by whichever way is the fastest."""
 
 import numpy as np
 
-from . import compare, keys, tally
+from . import compare, keys, ladder, tally
 
 #: The most bytes in a column for which pairs beat the sort: without ties, and with them.
 _PAIRS, _TIED_PAIRS = 256, 640
+#: The most bytes in a reference's column for which pairs beat a ladder.
+_REFERENCE_PAIRS = 1024
 #: With fewer rows, rounded values seldom have a cell each.
 _TALLIED_ROWS = 80
 
@@ -28,6 +30,13 @@ def rank(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
             keys.rank(values[rest], again, seen)
             counts[rest], observed[rest] = again, seen
     return counts, observed
+
+
+def rank_against(values: np.ndarray, sample: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The same for clean values among a sample of their dtype, which it may overwrite."""
+    if sample.shape[1] * sample.itemsize <= _REFERENCE_PAIRS:
+        return compare.count(values, sample)
+    return ladder.look_up(values, *ladder.build(sample))
 
 
 def _tied(values: np.ndarray) -> bool:

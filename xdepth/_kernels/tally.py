@@ -37,7 +37,7 @@ def _fill(
     for start in range(0, column.size, _BLOCK):
         x, cell = column[start : start + _BLOCK], at[start : start + _BLOCK]
         for i in range(x.size):
-            place = (np.float64(x[i]) - low) * scale
+            place: float = (np.float64(x[i]) - low) * scale
             place = place if place > 0 else 0.0
             place = place if place < gap - 1.0 else gap - 1.0
             cell[i] = np.int32(place if x[i] == x[i] else np.float64(gap))
