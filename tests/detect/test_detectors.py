@@ -221,3 +221,19 @@ def test_errors(detector):
     name = "cutoff" if detector is xdepth.magnitude_shape else "factor"
     with pytest.raises(ValueError, match=name):
         detector(curves(walks()), "t", **{name: -1})
+
+
+@pytest.mark.parametrize("offset", [0, 288.15])
+def test_muod_is_the_mean_over_all_pairs(offset):
+    """Complete curves in memory take a shorter road than chunked ones."""
+    x = walks() + offset
+    slopes = np.cov(x) / x.var(axis=1, ddof=1)
+    intercepts = x.mean(axis=1)[:, None] - slopes * x.mean(axis=1)
+    for da in curves(x), curves(x).chunk(7):
+        found = da.depth.muod("t")
+        close(found.shape_index, abs(np.corrcoef(x).mean(axis=1) - 1), 1e-11)
+        close(found.amplitude_index, abs(slopes.mean(axis=1) - 1), 1e-11)
+        close(found.magnitude_index, abs(intercepts.mean(axis=1)), 1e-10)
+    x[3, 4] = -np.inf
+    with pytest.raises(ValueError, match="infinite"):
+        curves(x).depth.muod("t")

@@ -6,7 +6,7 @@ whole arrays, eagerly on threads or as a lazy graph.
 
 from .fields import Axes, Field, Output, is_lazy
 from .ranks import Ladder, Ranks, prepare_reference, sweep_ranks
-from .sweep import sweep
+from .sweep import elementwise, sweep
 
 __all__ = [
     "Axes",
@@ -14,6 +14,7 @@ __all__ = [
     "Ladder",
     "Output",
     "Ranks",
+    "elementwise",
     "is_lazy",
     "prepare_reference",
     "sweep",

@@ -52,7 +52,7 @@ def in_passes(
     for box in itertools.product(*([blocks for blocks, _ in along] for along in spans)):
         source = after(array, earlier)
         part = source[tuple(slice(e[b[0]], e[b[-1] + 1]) for e, b in zip(edges, box, strict=True))]
-        part = part.map_blocks(_keep, order, meta=part._meta, token="keep")
+        part = part.map_blocks(_keep, order, meta=part._meta)
         done.append(
             gather(part, tuple(new[b[0] : b[-1] + 1] for new, b in zip(chunks, box, strict=True)))
         )
@@ -64,7 +64,7 @@ def in_passes(
 
 def shuffle(array: Any, chunks: Chunks) -> Any:
     """dask's peer-to-peer shuffle, which goes through the workers' disks."""
-    guarded = array.map_blocks(_on_worker, meta=array._meta, token="check-cluster")
+    guarded = array.map_blocks(_on_worker, meta=array._meta)
     # Without the limit, dask first copies the input into large chunks, which kills small workers.
     return guarded.rechunk(chunks, method="p2p", block_size_limit=1)
 

@@ -27,8 +27,13 @@ SLAB = 1 << 21
 LARGE = 1 << 23
 
 
-def arrange(fields: Sequence[Field], axes: Axes, whole: Whole) -> list[Field]:
-    """The fields as dask arrays whose blocks pair up, and hold what ``whole`` asks for."""
+def arrange(
+    fields: Sequence[Field], axes: Axes, whole: Whole, tile_size: int | None = None
+) -> list[Field]:
+    """The fields as dask arrays whose blocks pair up, and hold what ``whole`` asks for.
+
+    A small ``tile_size`` tells of costly work, which is worth a task per core even on few values.
+    """
     shape, free, budget = common_shape(fields, axes), axes.divisible(whole), settings.memory()
     spanning = [f for f in fields if all(_spans(f, axis, shape, axes) for axis in free)] or fields
     chunked = [f for f in spanning if is_lazy(f.array)]
@@ -48,7 +53,7 @@ def arrange(fields: Sequence[Field], axes: Axes, whole: Whole) -> list[Field]:
     # Several cells to a slab leave fewer partial sums to merge, however long each cell is.
     # Without a cluster, slabs share their process with a pass's worth of input.
     room = min(max(SLAB // cell_values, 4), budget // ((16 if on_cluster() else 20) * cell_bytes))
-    share = max(cells // (2 * CPU_COUNT), SMALL // cell_values)
+    share = max(cells // (2 * CPU_COUNT), min(tile_size or SMALL, SMALL) // cell_values)
     fine = not gathered and _cells(stripes) <= min(LARGE // cell_values, 2 * share)
     slabs = stripes if fine else _split(stripes, min(room, share))
 

@@ -3,6 +3,8 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
+import numpy as np
+
 from . import eager
 from .fields import Axes, Field, Output, Whole, is_lazy
 
@@ -52,8 +54,18 @@ def sweep(
     if any(is_lazy(field.array) for field in fields):
         from . import lazy, plans
 
-        fields = plans.arrange(fields, axes, whole)
+        fields = plans.arrange(fields, axes, whole, tile_size)
         arrays = lazy.run(func, fields, outputs, axes, whole, tile_size, name)
     else:
         arrays = eager.run(func, fields, outputs, axes, whole, tile_size)
     return [Field(array, output.per) for array, output in zip(arrays, outputs, strict=True)]
+
+
+def elementwise(func: Callable[..., np.ndarray], *arrays: Any) -> Any:
+    """``func`` of arrays that broadcast, giving float64. In a graph it is one step, not several."""
+    for array in arrays:
+        if is_lazy(array):
+            from dask.array.core import elemwise
+
+            return elemwise(func, *arrays, dtype=np.float64)
+    return func(*arrays)

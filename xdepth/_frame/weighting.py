@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from .._engine import Field, Output, is_lazy, sweep
+from .._engine import Field, Output, elementwise, is_lazy, sweep
 from .._kernels import spread
 from .frame import Frame
 from .spacing import spacing
@@ -131,6 +131,10 @@ def average_components(frame: Frame, depth: Field, weights: Any) -> Field:
 
 def ratio(total: Any, weight: Any) -> Any:
     """A weighted mean from its two sums: NaN, without a warning, where nothing has weight."""
+    return elementwise(_divide, total, weight)
+
+
+def _divide(total: Any, weight: Any) -> np.ndarray:
     return total / np.where(weight > 0, weight, np.nan)
 
 

@@ -26,6 +26,25 @@ def clean(tile: np.ndarray, dtype: DTypeLike = np.float64) -> np.ndarray:
     return copy
 
 
+def readable(tile: np.ndarray) -> np.ndarray:
+    """The tile itself if it holds native floats in C order, else a clean copy.
+
+    It is for kernels that take less time than a copy would, and test for ``NETCDF_FILL`` too.
+    """
+    if tile.dtype not in (np.float32, np.float64) or not (
+        tile.flags.c_contiguous and tile.flags.aligned
+    ):
+        tile = clean(tile)
+    tile = tile.view()
+    tile.flags.writeable = False  # One compiled signature, whatever the user's flag.
+    return tile
+
+
+def gapless(values: np.ndarray) -> bool:
+    """True only if raw values are all observed: a quick test that huge ones fail too."""
+    return values.dtype.kind != "f" or float(values.max()) < NETCDF_FILL
+
+
 def exact_dtype(*dtypes: np.dtype) -> np.dtype:
     """The narrowest of float32, float64, int64 and uint64 that keeps these values apart."""
     common = np.result_type(*dtypes).newbyteorder("=")

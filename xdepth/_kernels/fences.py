@@ -6,19 +6,8 @@ as (problem, row, point), and tell for themselves what is unobserved.
 
 import numpy as np
 
-from .clean import NETCDF_FILL, clean
+from .clean import NETCDF_FILL, readable
 from .jit import kernel
-
-
-def readable(tile: np.ndarray) -> np.ndarray:
-    """The tile itself if it holds native floats in C order, else a clean copy."""
-    if tile.dtype not in (np.float32, np.float64) or not (
-        tile.flags.c_contiguous and tile.flags.aligned
-    ):
-        tile = clean(tile)
-    tile = tile.view()
-    tile.flags.writeable = False  # One compiled signature, whatever the user's flag.
-    return tile
 
 
 def span(values: np.ndarray, chosen: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

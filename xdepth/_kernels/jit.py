@@ -18,7 +18,7 @@ R = TypeVar("R")
 _compiling = threading.Lock()
 
 
-def kernel(func: Callable[P, R]) -> Callable[P, R]:
+def kernel(func: Callable[P, R], liberties: frozenset[str] = frozenset()) -> Callable[P, R]:
     """Compile ``func`` for calls from Python, with positional arrays and scalars.
 
     numba writes a function's cache index without a lock, so processes that compile different
@@ -37,11 +37,19 @@ def kernel(func: Callable[P, R]) -> Callable[P, R]:
             signature = tuple(map(numba.typeof, args))
             with _compiling:
                 if signature not in by_signature:
-                    by_signature[signature] = _compile(func, signature)
+                    by_signature[signature] = _compile(func, signature, liberties)
                 by_kind[kind] = by_signature[signature]
         return by_kind[kind](*args)
 
     return call  # type: ignore[return-value]
+
+
+def summing(func: Callable[P, R]) -> Callable[P, R]:
+    """A ``kernel`` whose sums may be added in another order, so that vectors can add them.
+
+    The order is fixed when it is compiled. Unlike full ``fastmath``, this keeps NaN and infinity.
+    """
+    return kernel(func, frozenset({"reassoc"}))
 
 
 def inner(func: Callable[P, R]) -> Callable[P, R]:
@@ -52,11 +60,13 @@ def inner(func: Callable[P, R]) -> Callable[P, R]:
     return register_jitable(error_model="numpy")(func)
 
 
-def _compile(func: Any, signature: tuple[Any, ...]) -> Callable[..., Any]:
+def _compile(
+    func: Any, signature: tuple[Any, ...], liberties: frozenset[str]
+) -> Callable[..., Any]:
     twin = FunctionType(func.__code__, func.__globals__, func.__name__, None, func.__closure__)
     tag = hashlib.sha256(repr(signature).encode()).hexdigest()[:12]
     twin.__qualname__ = f"{func.__qualname__}_{tag}"
-    compiled = numba.njit(nogil=True, error_model="numpy")(twin)
+    compiled = numba.njit(nogil=True, error_model="numpy", fastmath=set(liberties))(twin)
     with suppress(RuntimeError):  # No folder is writable: compile in every process.
         compiled.enable_caching()
     compiled.compile(signature)

@@ -26,6 +26,17 @@ def median_mad(values: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     return median.reshape(shape), mad.reshape(shape), observed.reshape(shape)
 
 
+def hinges(values: np.ndarray, low_median: bool = False) -> np.ndarray:
+    """Tukey's lower hinge, the median and his upper hinge of floats (..., row), as (3, ..., 1).
+
+    The hinges are the medians of the halves, which share the middle value.
+    """
+    ordered = np.sort(values).reshape(-1, values.shape[-1])
+    found = np.empty((3, len(ordered)))
+    _hinges(np.ascontiguousarray(ordered), low_median, found)
+    return found.reshape(3, *values.shape[:-1], 1)
+
+
 @inner
 def count_observed(ordered: np.ndarray) -> int:
     """How many values of a sorted column come before its NaNs."""
@@ -73,3 +84,16 @@ def _median_mad(
         low = nearest_distance(column, m, centre, (m + 1) // 2)
         high = low if m % 2 else nearest_distance(column, m, centre, m // 2 + 1)
         mad[c] = 0.5 * low + 0.5 * high
+
+
+@kernel
+def _hinges(ordered: np.ndarray, low_median: bool, found: np.ndarray) -> None:
+    for c in range(ordered.shape[0]):
+        column = ordered[c]
+        m = max(count_observed(column), 1)
+        half = (m + 1) // 2
+        found[0, c], found[2, c] = (
+            sorted_median(column, half),
+            sorted_median(column[m - half :], half),
+        )
+        found[1, c] = column[half - 1] if low_median else sorted_median(column, m)

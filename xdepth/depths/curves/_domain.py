@@ -11,7 +11,7 @@ import xarray as xr
 from ..._engine import Field, Output, is_lazy, sweep, sweep_ranks
 from ..._frame import Frame, Phi, Weighting, Weights
 from ..._frame.weighting import Rule, average_components
-from ..._kernels.clean import NETCDF_FILL, clean
+from ..._kernels.clean import clean, gapless
 
 #: The remedies that every refusal of gaps offers.
 FOR_GAPS = (
@@ -182,11 +182,6 @@ def refuse_component_weights(name: str, component_weights: Any) -> None:
 def same(curves: np.ndarray, sample: np.ndarray) -> bool:
     """Whether a raw tile of curves is the whole sample itself."""
     return curves.__array_interface__ == sample.__array_interface__
-
-
-def gapless(values: np.ndarray) -> bool:
-    """True only if raw values are all observed: a quick test that huge ones fail too."""
-    return values.dtype.kind != "f" or float(values.max()) < NETCDF_FILL
 
 
 def _seen(values: np.ndarray) -> np.ndarray:

@@ -10,8 +10,8 @@ import xarray as xr
 from ..._engine import Ranks
 from ..._frame import Dims, Frame, Phi, Weights, maps_over_variables
 from ..._kernels import bands, regions
-from ..._kernels.clean import clean, exact_dtype
-from ._domain import FOR_GAPS, Domain, afford, gapless, pairs, same
+from ..._kernels.clean import clean, exact_dtype, gapless
+from ._domain import FOR_GAPS, Domain, afford, pairs, same
 
 __all__ = ["band", "half_region"]
 

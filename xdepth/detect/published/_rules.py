@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 import numpy as np
 import xarray as xr
 
-from ..._engine import Field, Output, sweep
+from ..._engine import Field, Output, elementwise, sweep
 from ..._frame import Frame
 from ..._frame.weighting import ratio
-from ..._kernels.robust import median_mad
+from ..._kernels.robust import hinges, median_mad
 from ...depths._order import refuse_infinite
 
 #: Fields by name, each with its long name or its attributes.
@@ -29,14 +29,20 @@ class Limit(NamedTuple):
     #: The median coverage of the curves that set the rule.
     usual: Any
 
+    @classmethod
+    def of(cls, score: np.ndarray, seen: np.ndarray, factor: float) -> "Limit":
+        """The upper hinge of scores (..., row) plus ``factor`` times the hinges' distance."""
+        low, median, high = hinges(score)
+        usual = hinges(np.where(np.isnan(score), np.nan, seen), low_median=True)[1]
+        return cls(median, high + factor * (high - low), usual)
+
     def at(self, seen: Any, widen: bool) -> Any:
         """The limit for curves with this coverage.
 
         A mean over a share s of the usual coverage is noisier by 1/√s, and so the limit moves
         that much further from the median.
         """
-        share = shortfall(seen, self.usual) if widen else np.where(seen > 0, 1.0, np.nan)
-        return self.whisker + (self.whisker - self.median) * (share**-0.5 - 1)
+        return elementwise(_moved, *self, seen, widen)
 
 
 def shortfall(seen: Any, usual: Any) -> Any:
@@ -45,7 +51,7 @@ def shortfall(seen: Any, usual: Any) -> Any:
 
 
 def upper_limit(frame: Frame, score: Any, seen: Any, factor: float) -> Limit:
-    """The upper hinge of the sample's scores plus ``factor`` times the hinges' distance."""
+    """The ``Limit`` of the sample's scores."""
     fields = [Field(score, "curve"), Field(seen, "curve")]
     rule, outputs = partial(_whisker, factor), [Output("problem")] * 3
     found = sweep(rule, fields, outputs, frame.axes, whole="problem", name="limit")
@@ -93,16 +99,13 @@ def per_curve(array: Any) -> Field:
     return Field(array, "curve")
 
 
-def _whisker(factor: float, score: np.ndarray, seen: np.ndarray) -> tuple[np.ndarray, ...]:
-    unscored = np.isnan(score)
-    last = np.maximum(score.shape[1] - 1 - unscored.sum(axis=1, keepdims=True), 0)
-    # Tukey's hinges are the medians of the halves, which share the middle value.
-    half = last // 2
-    at = np.hstack([half // 2, (half + 1) // 2, half, last - half])
-    picked = np.take_along_axis(np.sort(score), np.hstack([at, last - at[:, :2]]), axis=1)
-    low, median, high = (picked[:, 0::2] / 2 + picked[:, 1::2] / 2).T
-    usual = np.take_along_axis(np.sort(np.where(unscored, np.nan, seen)), half, axis=1)[:, 0]
-    return median, high + factor * (high - low), usual
+def _moved(median: Any, whisker: Any, usual: Any, seen: Any, widen: bool) -> np.ndarray:
+    share = shortfall(seen, usual) if widen else np.where(seen > 0, 1.0, np.nan)
+    return whisker + (whisker - median) * (1 / np.sqrt(share) - 1)
+
+
+def _whisker(factor: float, score: np.ndarray, seen: np.ndarray) -> list[np.ndarray]:
+    return [part[:, 0] for part in Limit.of(score, seen, factor)]
 
 
 def _median_and_scale(what: str, values: np.ndarray) -> tuple[np.ndarray, ...]:

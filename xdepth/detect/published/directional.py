@@ -12,7 +12,7 @@ from ..._engine import Field, Output, sweep
 from ..._frame import Dims, Frame, Weighting, Weights, needs_one_variable
 from ..._frame.weighting import ratio
 from ..._kernels.mcd import mcd
-from ..._kernels.regression import standard_sums
+from ..._kernels.standard_sums import standard_sums
 from ...depths._method import level
 from ...depths._order import refuse_infinite
 from ...depths._sides import both, compared

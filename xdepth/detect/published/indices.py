@@ -8,29 +8,34 @@ the whole domain follow from those parts. On complete data that is an identity.
 
 from collections.abc import Hashable
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import xarray as xr
 
-from ..._engine import Field, Output, sweep
+from ..._engine import Field, Output, is_lazy, sweep
 from ..._frame import Dims, Frame, Weighting, Weights, needs_one_variable
 from ..._frame.weighting import ratio
-from ..._kernels import regression
+from ..._kernels import muod as kernels
+from ..._kernels.clean import gapless, readable
 from ...depths._order import in_units, refuse_infinite
-from ...depths._sides import both
+from ...depths._sides import both, compared, within
 from ._rules import (
     NOISE,
     Described,
+    Limit,
     any_component,
     check_factor,
     median_and_scale,
     per_curve,
     report,
-    upper_limit,
 )
 
 __all__ = ["muod"]
+
+_KINDS = "shape", "amplitude", "magnitude"
+#: The passes need no copy of a tile, and so little time that small tiles would not pay.
+_TILE = 1 << 20
 
 
 @needs_one_variable
@@ -88,122 +93,111 @@ def muod(
         raise ValueError(f"muod needs at least 3 grid points, but {frame.grid} has {frame.points}.")
     weighting = Weighting(frame, weights)
     guide = _guide(frame, weighting)
-    fit, others = both(frame, partial(_fit, guide))
-    means = _mean_curves(frame, guide, others)
-    found, usual = both(frame, lambda side: _indices(side, guide, means, fit, others, frame))
+    (fits, *_), (sample_fits, *sums) = both(frame, partial(_fit, guide))
+    fields = [_indices(frame, guide, fits, sums), fits]
+    if reference is not None:
+        others = _indices(within(frame), guide, sample_fits, sums), sample_fits
+        fields += [Field(field.array, "reference") for field in others]
+    outputs = [Output("curve", (3,)), Output("curve", (3,), bool)]
+    rule = partial(_judge, factor, widen)
+    limits, flags = sweep(
+        rule, [guide.origin, *fields], outputs, frame.axes, whole="problem", name="limits"
+    )
 
-    flags = []
     variables: Described = {}
-    for name, index in found.items():
-        threshold = upper_limit(frame, usual[name], others.seen, factor).at(fit.seen, widen)
-        size = abs(guide.mean) + np.sqrt(guide.variance) if name == "magnitude" else 1
-        flags.append(index > threshold + 100 * NOISE * size)
+    for k, name in enumerate(_KINDS):
+        flag, index, limit = (field.array[..., k] for field in (flags, fields[0], limits))
         unit = {"units": in_units(frame, name)["units"]} if name == "magnitude" else {}
         variables |= {
-            f"{name}_outlier": (any_component(frame, flags[-1]), {"long_name": f"odd {name}"}),
+            f"{name}_outlier": (any_component(frame, flag), {"long_name": f"odd {name}"}),
             f"{name}_index": (per_curve(index), {"long_name": f"{name} index"} | unit),
-            f"{name}_threshold": (per_curve(threshold), {"long_name": f"{name} limit"} | unit),
+            f"{name}_threshold": (per_curve(limit), {"long_name": f"{name} limit"} | unit),
         }
     attrs = {"long_name": "MUOD outliers", "factor": factor, "widen": widen} | weighting.attrs
-    return report(frame, attrs, flags[0] | flags[1] | flags[2], variables)
+    return report(frame, attrs, flags.array.any(axis=-1), variables)
 
 
 class _Guide(NamedTuple):
-    """The pointwise median less its mean, the weights, which sum to 1, and its moments."""
+    """The pointwise median less its mean, the weights, which sum to 1, and that mean."""
 
-    curve: Any
-    weights: Any
-    mean: Any
-    variance: Any
-
-    def fields(self) -> list[Field]:
-        points = [Field(self.curve, "point"), Field(self.weights, "point")]
-        return [*points, Field(self.mean, "problem")]
-
-
-class _Fit(NamedTuple):
-    """Per curve: its regression on the guide, its variance, and its observed weight and share."""
-
-    level: Any
-    slope: Any
-    variance: Any
-    weight: Any
-    seen: Any
+    curve: Field
+    weights: Field
+    origin: Field
 
 
 def _guide(frame: Frame, weighting: Weighting) -> _Guide:
-    median, _, m = (field.array for field in median_and_scale(frame, "muod"))
-    total = partial(np.sum, axis=tuple(frame.axes.groups()[2]), keepdims=True)
-    weights = weighting.fields[0].array * m * (m >= 2)
-    weights = np.nan_to_num(ratio(weights, total(weights)))
-    mean = total(weights * np.nan_to_num(median))
-    curve = np.nan_to_num(median - mean)
-    curve = curve * (total(weights * curve**2) > (NOISE * mean) ** 2)
-    return _Guide(curve, weights, mean, total(weights * curve**2))
+    """Complete curves give the same indices with any guide, so they are spared the median."""
+    fields = weighting.fields[:1]
+    if not all(not is_lazy(side.array) and gapless(side.array) for side in compared(frame)):
+        median, _, m = median_and_scale(frame, "muod")
+        fields += [median, m]
+    else:
+        shape = frame.data.array.shape
+        flat = [1 if axis in frame.axes.groups()[1] else n for axis, n in enumerate(shape)]
+        fields += [Field(np.full(flat, value), "point") for value in (0.0, frame.size)]
+    outputs = [Output("point"), Output("point"), Output("problem")]
+    return _Guide(*sweep(_centre, fields, outputs, frame.axes, whole="problem", name="guide"))
 
 
-def _fit(guide: _Guide, frame: Frame) -> _Fit:
-    fields, outputs = [frame.data, *guide.fields()], [Output("curve")] * 5
-    found = sweep(_regress, fields, outputs, frame.axes, whole="curve", name="regress")
-    level, slope, residual, weight, spread = (field.array for field in found)
-    seen = np.where(guide.variance > 0, np.minimum(weight, ratio(spread, guide.variance)), weight)
-    variance = slope**2 * guide.variance + residual
-    variance = variance * (variance > (NOISE / 100 * (level + guide.mean)) ** 2)
-    return _Fit(level, slope, variance, weight, np.where(np.isnan(level), 0, seen))
+def _centre(weights: np.ndarray, median: np.ndarray, m: np.ndarray) -> tuple[np.ndarray, ...]:
+    weights = weights * m * (m >= 2)
+    weights /= np.maximum(weights.sum(axis=1, keepdims=True), 1e-300)
+    origin = np.vecdot(weights, np.where(m > 0, median, 0))
+    curve = np.where(m > 0, median - origin[:, None], 0)
+    curve *= (np.vecdot(weights, curve**2) > (NOISE * origin) ** 2)[:, None]
+    return curve, weights, origin
 
 
-def _mean_curves(frame: Frame, guide: _Guide, fit: _Fit) -> tuple[Any, list[Any]]:
-    """The mean of the centred sample curves times 1/sd, 1/variance and level/variance.
-
-    Each is given as its residual part, along a last axis, and its multiple of the guide.
-    """
-    share = np.where(fit.variance > 0, fit.seen, 0)
-    inverse = ratio(1, fit.variance)
-    factors = [np.nan_to_num(share * f) for f in (np.sqrt(inverse), inverse, fit.level * inverse)]
-    fields = [frame.sample_field, *guide.fields()]
-    fields += map(per_curve, (fit.level, fit.slope, np.stack([*factors, share], axis=-1)))
-    (sums,) = sweep(
-        _pool, fields, [Output("point", (4,))], frame.axes, whole="curve", name="mean-curves"
+def _fit(guide: _Guide, frame: Frame) -> list[Field]:
+    """Each curve's regression on the guide, and the sums that make the sample's mean curves."""
+    fields = [frame.data._replace(raw=True), *guide]
+    outputs = [Output("curve", (5,)), Output("point", (4,)), Output("problem", (4,))]
+    return sweep(
+        _regress, fields, outputs, frame.axes, whole="curve", name="regress", tile_size=_TILE
     )
-    total = partial(np.nansum, axis=tuple(frame.axes.groups()[1]), keepdims=True)
-    slopes = [ratio(total(f * fit.slope), total(share)) for f in factors]
-    return np.nan_to_num(ratio(sums.array[..., :3], sums.array[..., 3:])), slopes
 
 
-def _indices(
-    side: Frame, guide: _Guide, means: tuple[Any, list[Any]], fit: _Fit, others: _Fit, frame: Frame
-) -> dict[str, Any]:
-    fit = fit if side is frame else others
-    fields = [side.data, *guide.fields(), per_curve(fit.level), per_curve(fit.slope)]
-    fields.append(Field(means[0], "point"))
-    (sums,) = sweep(
-        _project, fields, [Output("curve", (3,))], side.axes, whole="curve", name="muod"
-    )
-    correlation, slope, offset = (
-        ratio(sums.array[..., k], fit.weight * (fit.seen > 0)) + fit.slope * part * guide.variance
-        for k, part in enumerate(means[1])
-    )
-    correlation = correlation / np.sqrt(np.where(fit.variance > 0, fit.variance, np.inf))
-    intercept = fit.level - offset + guide.mean * (1 - slope)
-    return {"shape": abs(correlation - 1), "amplitude": abs(slope - 1), "magnitude": abs(intercept)}
+def _regress(
+    values: np.ndarray, guide: np.ndarray, weights: np.ndarray, origin: np.ndarray
+) -> tuple[np.ndarray, ...]:
+    problems, rows, points = values.shape
+    fits = np.empty((problems, rows, 5))
+    residuals, slopes = np.zeros((problems, 4, points)), np.zeros((problems, 4))
+    if not kernels.fit(readable(values), guide, weights, origin, fits, residuals, slopes):
+        refuse_infinite(values, "muod")
+    return fits, residuals.mT, slopes
 
 
-def _regress(values: np.ndarray, *guide: np.ndarray) -> list[np.ndarray]:
-    curve, weights, mean = guide
-    refuse_infinite(values, "muod")
-    found = np.empty((5, *values.shape[:2]))
-    regression.fit(values, curve, weights, mean, found)
-    return list(found)
-
-
-def _pool(values: np.ndarray, *tiles: np.ndarray) -> np.ndarray:
-    curve, _, mean, level, slope, factors = tiles
-    seen = ~np.isnan(values)
-    regression.residuals(values, curve, mean, level, slope)
-    return np.concatenate([values.mT @ factors[..., :3], seen.mT @ factors[..., 3:]], axis=2)
+def _indices(frame: Frame, guide: _Guide, fits: Field, sums: list[Field]) -> Field:
+    fields, output = [frame.data._replace(raw=True), *guide, fits, *sums], Output("curve", (3,))
+    return sweep(
+        _project, fields, [output], frame.axes, whole="curve", name="muod", tile_size=_TILE
+    )[0]
 
 
 def _project(values: np.ndarray, *tiles: np.ndarray) -> np.ndarray:
-    curve, weights, mean, level, slope, means = tiles
-    regression.residuals(values, curve, mean, level, slope)
-    return values @ (weights[..., None] * means)
+    guide, weights, origin, fits, residuals, slopes = tiles
+    level, slope, variance, weight, seen = fits.transpose(2, 0, 1)
+    lines = residuals.mT[:, :3] * (weights / np.maximum(residuals[..., 3], 1e-300))[:, None]
+    means = np.empty((*values.shape[:2], 3))
+    kernels.project(readable(values), guide, origin, fits, lines.copy(), means)
+    along = ratio(slopes[:, :3] * np.vecdot(weights, guide**2)[:, None], slopes[:, 3:])
+    means = ratio(means, (weight * (seen > 0))[..., None]) + slope[..., None] * along[:, None]
+    correlation, gain, offset = means.transpose(2, 0, 1)
+    correlation /= np.sqrt(np.where(variance > 0, variance, np.inf))
+    offset[...] = level - offset + origin[:, None] * (1 - gain)
+    return abs(means - [1, 1, 0])
+
+
+def _judge(
+    factor: float, widen: bool, origin: np.ndarray, *tiles: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Limits and flags (problem, row, 3), from the indices and fits of the data and the sample."""
+    indices, fits = tiles[:2]
+    usual, others = (tile.reshape(*tile.shape[:2], -1) for tile in tiles[-2:])
+    rule = Limit.of(usual.mT, others[:, None, :, kernels.SEEN], factor)
+    limits = rule.at(fits[:, None, :, kernels.SEEN], widen).mT
+    level, _, variance, _, _ = fits.transpose(2, 0, 1)
+    noise = np.full(limits.shape, 100 * NOISE)
+    noise[..., 2] *= abs(level + origin[:, None]) + np.sqrt(variance)
+    return limits, indices > limits + noise
