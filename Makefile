@@ -2,7 +2,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint docs bench
+.PHONY: demo test oldest lint docs bench
 
 # make demo [DATA=file.nc or store.zarr] [VAR=variable]
 demo: .venv/io
@@ -10,6 +10,13 @@ demo: .venv/io
 
 test: .venv/dev
 	$(BIN)/python -m pytest -q -n auto
+
+# The tests again, in a new environment with the lowest versions that pyproject.toml allows.
+oldest: | $(BIN)/python
+	$(BIN)/python -m pip install -q uv
+	$(BIN)/uv venv -q --clear --python $(BIN)/python .venv/oldest
+	$(BIN)/uv pip install -q --python .venv/oldest --resolution lowest-direct -e ".[test]"
+	.venv/oldest/bin/python -m pytest -q -n auto
 
 lint: .venv/dev
 	$(BIN)/ruff check .

@@ -1,6 +1,8 @@
 """The estimators in scikit-learn, with labels, with dask, and with bad input."""
 
+import os
 import pickle
+from unittest import mock
 
 import numpy as np
 import pandas as pd
@@ -10,12 +12,15 @@ from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
-from sklearn.utils.estimator_checks import check_estimator
 
 import xdepth
 from tests.support import close, nothing_computed
 from xdepth import classify
 from xdepth.classify import DDClassifier
+
+# Beside array-api-compat, which scikit-fda brings, scikit-learn 1.6 imports its checks only so.
+with mock.patch.dict(os.environ, SCIPY_ARRAY_API="1"):
+    from sklearn.utils.estimator_checks import check_estimator
 
 MODELS = [getattr(classify, name)() for name in classify.__all__ if name[0].isupper()]
 

@@ -174,7 +174,8 @@ def test_lazy_transposed_and_self_referenced(detector, options, tmp_path):
         lazy = detector(da.chunk(year=13, t=9, station=2), "t", **options)
     xr.testing.assert_allclose(lazy.compute(), expected)
     xr.testing.assert_allclose(detector(da, "t", reference=da, **options), expected)
-    xr.testing.assert_allclose(detector(da.T, "t", **options), expected, check_dim_order=False)
+    flipped, order = detector(da.T, "t", **options), list(expected.dims)
+    xr.testing.assert_allclose(flipped.transpose(*order), expected.transpose(*order))
     xr.testing.assert_identical(da, network())
     expected.to_netcdf(tmp_path / "saved.nc")
 

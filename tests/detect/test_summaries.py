@@ -95,7 +95,8 @@ def test_lazy_transposed_and_self_referenced(summary, options, tmp_path):
         lazy = summary(da.chunk(year=5, t=8, station=2), "t", **options)
     xr.testing.assert_allclose(lazy.compute(), expected)
     xr.testing.assert_allclose(summary(da, "t", reference=da, **options), expected)
-    xr.testing.assert_allclose(summary(da.T, "t", **options), expected, check_dim_order=False)
+    flipped, order = summary(da.T, "t", **options), list(expected.dims)
+    xr.testing.assert_allclose(flipped.transpose(*order), expected.transpose(*order))
     expected.to_netcdf(tmp_path / "saved.nc")
 
 
