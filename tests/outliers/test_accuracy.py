@@ -130,6 +130,33 @@ def test_a_huge_value_hides_no_other_outlier(wrong):
     assert found.outlier[da.planted != ""].all()
 
 
+def test_dead_sensors_hide_no_outlier_in_skewed_curves():
+    da = samples(range(300, 330), "wave", noise="lognormal", rate=0.03)
+    odd = da.affected.any("t").values
+    live = da.drop_vars("affected") - 4 * np.linspace(0, 1, 100)
+    alone, beside = (
+        data.depth.outliers("t", sample="curve")
+        for data in (live, xr.concat([live, 0 * live[:, :25]], "curve"))
+    )
+    assert (beside.kind[:, 200:] == "stuck").all()
+    assert beside.outlier.values[:, :200][odd].mean() >= alone.outlier.values[odd].mean() - 0.04
+
+
+def test_a_curve_in_the_wrong_units_does_not_excuse_itself():
+    rng = np.random.default_rng(0)
+    walks = 5 + 0.1 * rng.normal(size=(20, 200, 50)).cumsum(axis=2)
+    values = walks * rng.lognormal(0, 0.8, (20, 200, 1))
+    values[:, 0] = 1000 * walks[:, 0]
+    da = xr.DataArray(values, dims=("seed", "curve", "t"))
+    assert (da.depth.outliers("t", sample="curve").score[:, 0] > 3).all()
+
+
+def test_a_shift_is_no_spike_where_the_sample_narrows():
+    walks = np.random.default_rng(0).normal(size=(200, 365)).cumsum(axis=1)
+    walks[:5] += 120
+    assert curves(walks).depth.outliers("t").kind.values[:5].tolist() == ["magnitude"] * 5
+
+
 def test_walks_from_one_start_and_days_with_nights():
     rng = np.random.default_rng(0)
     walks = rng.normal(size=(20, 100, 50)).cumsum(axis=2)

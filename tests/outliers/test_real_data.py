@@ -30,6 +30,12 @@ def test_the_christmas_bid_curve_has_the_highest_score():
     assert score.idxmax() == np.datetime64("2012-12-24")
 
 
+def test_weeks_of_free_reserve_do_not_hide_the_highest_bid():
+    (bids,) = [v for v in real("germany_reserve_bid_curves").values() if v.ndim == 3]
+    bids = bids.sel(product="NEG_HT")
+    assert bids.depth.outliers("capacity").outlier[bids.max("capacity").argmax("week")]
+
+
 def test_the_two_great_el_ninos():
     found = real("elnino_sst").sst.sel(region="3").depth.outliers("month")
     assert set(found.year.sortby(-found.score).values[:3]) >= {1983, 1998}

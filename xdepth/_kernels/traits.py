@@ -51,11 +51,12 @@ def _series(r: np.ndarray, offsets: np.ndarray, k: int, out: np.ndarray) -> None
 def distances(
     values: np.ndarray, centre: np.ndarray, scale: np.ndarray, weights: np.ndarray, out: np.ndarray
 ) -> None:
-    """Each curve's mean squared standardised residual, and that of its successive differences."""
+    """Each curve's mean squared standardised residual, that of its successive differences, and
+    the most times in a row that a value repeats."""
     for p in range(values.shape[0]):
         for i in range(values.shape[1]):
-            level = change = total = 0.0
-            last = np.nan
+            level = change = total = run = longest = 0.0
+            last = before = np.nan
             for t in range(values.shape[2]):
                 z = (values[p, i, t] - centre[p, t]) / scale[p, t]
                 w = weights[p, t]
@@ -64,8 +65,10 @@ def distances(
                     level += w * z * z
                     change += w * (z - last) ** 2 if last == last else 0.0
                     total += w
-                    last = z
+                    run = run + 1 if values[p, i, t] == before else 0.0
+                    last, before, longest = z, values[p, i, t], max(longest, run)
             out[p, i, 0], out[p, i, 1] = level / total, change / total
+            out[p, i, 2] = longest if total else np.nan
 
 
 @kernel

@@ -9,6 +9,7 @@ from ..._kernels import bulk
 from ..._kernels import traits as tr
 from ..._kernels.robust import NORMAL, median_mad
 from .kinds import name_kinds
+from .measure import frozen
 
 #: Per trait: the column with the weight that it rests on, the least scale that it is given, and
 #: the shares of the false-alarm level that its lower and upper fence get.
@@ -30,12 +31,16 @@ _FLOORS = np.array([rule[1] for rule in _RULES.values()])
 _SHARES = np.array([rule[2:] for rule in _RULES.values()])
 #: Seeing less of a curve makes a mean noisier, but cannot raise a maximum.
 _AVERAGED = np.isin(range(tr.TRAITS), [tr.SPREAD, tr.SWING, tr.NOISE, tr.JITTER, tr.BEND])
+_NOT_STUCK = np.arange(tr.TRAITS)[:, None] != tr.STUCK
 _LINEAR = slice(tr.MAGNITUDE, tr.AMPLITUDE + 1)
 _SHAPE = slice(tr.SPREAD, tr.SWING + 1)
 #: A curve is too smooth only below about 0.4 of the usual noise, since calm is seldom a fault.
 _CALM = 1.6
 #: Second differences are too large only from 1.5 times the usual size, however long the curves.
 _BENT = 0.8
+#: A wild curve's level and amplitude get fences at most this many times as wide. Without a limit,
+#: a curve in the wrong units would excuse itself.
+_EXCUSED = 5
 
 
 def judge(sample: Field, data: Field, axes: Axes, level: float, points: int) -> list[Field]:
@@ -58,6 +63,7 @@ def _limits(level: float, points: int, rows: np.ndarray) -> np.ndarray:
     columns = np.ascontiguousarray(rows.swapaxes(1, 2))
     values = columns[:, : tr.TRAITS]
     seen = np.where(np.isnan(values), 0, columns[:, _SEEN])
+    seen[frozen(values[:, tr.STUCK])[:, None] & _NOT_STUCK] = 0
     usual = _usual(seen)
     ample = (seen >= 0.499 * usual[..., None]) & (seen > 0)
     median, mad, _ = median_mad(np.where(ample, values, np.nan))
@@ -122,7 +128,7 @@ def _verdict(columns: np.ndarray, limits: np.ndarray) -> tuple[np.ndarray, np.nd
     centre, below, above = limits[:, :3].transpose(1, 0, 2)[:, :, None]
     apart, noise = _departures(columns, limits[:, 3:])
     apart -= centre
-    apart[..., _LINEAR] *= np.exp(-0.5 * noise.clip(0))
+    apart[..., _LINEAR] *= np.exp(-0.5 * noise).clip(1 / _EXCUSED, 1)
     scores = abs(apart) / np.where(apart < 0, below, above)
     score = np.fmax.reduce(scores, axis=-1)
     kind = np.zeros(score.shape, np.int8)

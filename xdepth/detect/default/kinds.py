@@ -25,11 +25,14 @@ def name_kinds(columns: np.ndarray, scores: np.ndarray, apart: np.ndarray) -> np
     # Ordinary noise has a squared peak of about 2 log T times its mean square.
     brief = columns[tr.PEAKED] > 2.5 * np.log(columns[tr.POINTS])
     lasting = out[tr.SPREAD] & (columns[tr.PEAKED] < 1.5 * np.log(columns[tr.POINTS]))
+    # Where the sample narrows, as cumulative curves do at their start, a shift has a tall peak.
+    parallel = ~out[[tr.SWING, tr.NOISE, tr.SPIKE, tr.JITTER, tr.BEND]].any(axis=0)
     accounts = [
         ("stuck", out[tr.STUCK]),
         ("spike", sudden & (columns[tr.RETURNS] > 0.5) & ~lasting),
         ("step", sudden),
         ("magnitude", out[tr.MAGNITUDE] & (columns[tr.SHIFTED] > 0.8)),
+        ("magnitude", out[tr.MAGNITUDE] & out[tr.PEAK] & brief & parallel),
         ("spike", out[tr.PEAK] & brief & ~rough),
         ("noise", rough & (columns[tr.PEAKED] < 0.3 * columns[tr.POINTS])),
         ("magnitude", (worst == tr.MAGNITUDE) | shifted & (out[tr.MAGNITUDE] | out[tr.PEAK])),

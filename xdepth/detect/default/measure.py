@@ -12,6 +12,7 @@ import numpy as np
 
 from ..._engine import Axes, Field, Output, sweep
 from ..._kernels import traits
+from ..._kernels.bulk import LEAST
 from ..._kernels.robust import NORMAL, median_mad
 from ...depths._order import refuse_infinite
 from .layout import Layout
@@ -36,7 +37,7 @@ def measure(
     centre, scale, weights, trust, unit = run(
         _settle, [*rough, weights], [*[_POINT] * 4, _PROBLEM], "problem"
     )
-    (apart,) = run(_distances, [sample, centre, scale, trust], [Output("curve", (2,))], "curve")
+    (apart,) = run(_distances, [sample, centre, scale, trust], [Output("curve", (3,))], "curve")
     (member,) = run(_members, [apart], [Output("curve")], "problem")
     series = len(layout.steps()) + 1
     (sums,) = run(_moments, [sample, centre, unit, member], [Output("point", (series, 3))], "curve")
@@ -77,6 +78,17 @@ def floored(centre: np.ndarray, scale: np.ndarray, m: np.ndarray) -> tuple[np.nd
     return np.fmax(scale, _FLOOR * unit[..., None]), unit
 
 
+def frozen(runs: np.ndarray) -> np.ndarray:
+    """Which curves repeat a value for far longer than the rest, from their trait ``STUCK``.
+
+    Such curves can lie amid the others, as zeros do in skewed data. They then pile up at one
+    end of every other trait, which reads as a long tail at the other end and hides outliers.
+    """
+    median, mad, m = median_mad(runs)
+    far = runs > (median + np.maximum(3 * NORMAL * mad, np.log(3)))[..., None]
+    return far & (m - far.sum(axis=-1) >= LEAST)[..., None]
+
+
 def _settle(layout: Layout, *tiles: np.ndarray) -> tuple[np.ndarray, ...]:
     """From here on, fields per point are in the layout's order."""
     centre, scale, m, weights = (layout.arrange(tile) for tile in tiles)
@@ -91,16 +103,16 @@ def _settle(layout: Layout, *tiles: np.ndarray) -> tuple[np.ndarray, ...]:
 def _distances(
     layout: Layout, values: np.ndarray, centre: np.ndarray, scale: np.ndarray, trust: np.ndarray
 ) -> np.ndarray:
-    out = np.empty((*values.shape[:2], 2))
+    out = np.empty((*values.shape[:2], 3))
     traits.distances(layout.arrange(values), centre, scale, trust, out)
     return out
 
 
 def _members(layout: Layout, apart: np.ndarray) -> np.ndarray:
-    logs = np.log(apart.transpose(0, 2, 1) + 0.05)
+    logs = np.log(apart[..., :2].transpose(0, 2, 1) + 0.05)
     median, mad, _ = median_mad(logs)
     limit = median + np.maximum(1.5 * NORMAL * mad, 0.5)
-    return (logs <= limit[..., None]).all(axis=1)
+    return (logs <= limit[..., None]).all(axis=1) & ~frozen(np.log(apart[..., 2] + 3))
 
 
 def _moments(
