@@ -9,6 +9,8 @@ from .._extras import require
 #: Okabe and Ito's palette, which stays distinct under colour blindness.
 COLOURS = ("#D55E00", "#0072B2", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#F0E442")
 GREY = "#9A9A9A"
+#: More marks than this are saved as pixels, since a PDF or SVG of them is slow to write and open.
+CROWD = 5000
 
 
 def pyplot() -> Any:

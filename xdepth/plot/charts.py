@@ -168,6 +168,8 @@ def _draw_chart(along: Hashable, ax: Any, _: xr.DataArray, result: xr.Dataset) -
     ax.set_ylabel(axis_label(result["statistic"]))
     ax.axhline(0 if result.attrs["chart"].lower() == "s" else 0.5, color="#CCCCCC", lw=0.8)
     style = {"color": COLOURS[1], "lw": 0.7, "marker": ".", "ms": 4}
+    if len(values) > 1000 and result.attrs["chart"].lower() != "s":  # Lines would fill the axes.
+        style |= {"ls": "none", "ms": 2}
     limit = {"color": COLOURS[0], "ls": "--", "lw": 1, "drawstyle": "steps-mid"}
     return {
         "statistic": ax.plot(axis.x, values, **style)[0],

@@ -14,8 +14,8 @@ from ..depths._order import check_share
 from ..depths.clouds._options import about_points, count
 from ..detect import bags
 from ._facets import Drawing, facets, panel_sample
-from ._lines import NAMED, flat, label_text, name_points, names, rows_of
-from ._style import COLOURS, GREY, pyplot, text
+from ._lines import NAMED, flat, label_text, legend, name_points, names, rows_of
+from ._style import COLOURS, CROWD, GREY, pyplot, text
 
 __all__ = ["bagplot", "contours"]
 
@@ -180,7 +180,9 @@ def _scatter(ax: Any, data: xr.DataArray, dim: Hashable, points: np.ndarray) -> 
         name = label_text(label) if dim in data.indexes else text(f"{dim} {label}")
         setter(f"{name} [{text(units)}]" if units else name)
     size = float(np.clip(3000 / max(len(points), 1), 1.5, 12))
-    return ax.scatter(*points.T, size, "#333333", lw=0, zorder=3, rasterized=len(points) > 5000)
+    # A crowd would hide the regions, so it goes beneath them, and they show it through.
+    colour, zorder = ("#333333", 3) if len(points) <= 1000 else ("#555555", 0.5)
+    return ax.scatter(*points.T, size, colour, lw=0, zorder=zorder, rasterized=len(points) > CROWD)
 
 
 def _draw_bag(
@@ -198,8 +200,8 @@ def _draw_bag(
     flagged = np.flatnonzero(outlier)[np.argsort(-score[outlier], kind="stable")]
     centre = result["center"].to_numpy()
     artists = {
-        "loop": ax.fill(*loop.T, fc="#DCEBF7", ec=COLOURS[5], lw=0.8)[0],
-        "bag": ax.fill(*outline.T, fc="#8FC1E6", ec=COLOURS[1], lw=1)[0],
+        "loop": ax.fill(*loop.T, fc=(COLOURS[5], 0.22), ec=COLOURS[5], lw=0.8)[0],
+        "bag": ax.fill(*outline.T, fc=("#7DB6E2", 0.85), ec=COLOURS[1], lw=1)[0],
         "points": _scatter(ax, data, dim, points[~outlier]),
         "outliers": ax.scatter(*points[flagged].T, 18, COLOURS[0], lw=0, zorder=4),
         "center": ax.plot(*centre, "P", ms=9, mfc="white", mec="black", zorder=5)[0],
@@ -219,7 +221,7 @@ def _draw_contours(
 
     shares, surface = result["fraction"].to_numpy(), result["surface"].to_numpy()
     x, y = result["nodes"].transpose(dim, "node").to_numpy()
-    colours = pyplot().get_cmap("Blues")(np.linspace(0.7, 0.2, len(shares)))
+    colours = pyplot().get_cmap("Blues")(np.linspace(0.7, 0.2, len(shares)), alpha=0.85)
     regions = [
         ax.contourf(x, y, surface, [bottom - 1e-9 * abs(bottom), np.inf], colors=[colour])
         for bottom, colour in zip(result["level"].values[::-1], colours[::-1], strict=True)
@@ -227,6 +229,8 @@ def _draw_contours(
     ]
     ax.use_sticky_edges = False
     artists = {"regions": regions, "points": _scatter(ax, data, dim, rows_of(data, dim)[1])}
-    keys = [Patch(fc=c, label=f"{100 * s:g}%") for s, c in zip(shares, colours, strict=True)]
-    artists["legend"] = ax.legend(handles=keys, title="deepest", fontsize=8, loc="upper right")
+    keys = [
+        Patch(fc=c, label=f"deepest {100 * s:g}%") for s, c in zip(shares, colours, strict=True)
+    ]
+    artists["legend"] = legend(ax, keys)
     return artists

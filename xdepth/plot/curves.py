@@ -152,7 +152,7 @@ def boxplot(
         data, dim, sample=sample, reference=reference, component=component, **options
     ).compute()
     if len(frame.grid) == 2:
-        return surface_boxplot(data, frame.grid, box, ax, col_wrap)
+        return surface_boxplot(frame, box, ax, col_wrap)
     # With the roles swapped, coverage is the share of the curves that is observed at each point.
     seen = coverage(frame.baseline, frame.sample, weights="equal")
     ever = (coverage(frame.baseline, as_dims(dim), weights="equal") > 0).mean(frame.sample)

@@ -10,12 +10,10 @@ import xarray as xr
 from .. import detect
 from .._frame import Dims, Frame, needs_one_variable
 from .._frame.values import numeric
-from .._kernels.clean import clean
-from .._kernels.robust import median_mad
 from ._abscissa import Abscissa
-from ._facets import Drawing, facets, panel_sample, panels, require_panels
+from ._facets import Drawing, facets, panel_sample, require_panels
 from ._lines import NAMED, draw_curves, draw_named, flat, legend, names, rows_of
-from ._maps import _EASTINGS
+from ._maps import departures
 from ._style import axis_label
 
 __all__ = ["outliers"]
@@ -76,7 +74,7 @@ def outliers(
         require_panels(frame, None)
     found = detect.outliers(data, dim, **roles, **options).compute()
     if len(frame.grid) == 2:
-        return _maps(frame, found, ax, col_wrap)
+        return departures(frame, found, *_worst_first(data, frame.rows, found), ax, col_wrap)
     return facets(partial(_curves, frame.grid[0]), data, found, ax, col, col_wrap)
 
 
@@ -102,37 +100,3 @@ def _curves(dim: Hashable, ax: Any, data: xr.DataArray, found: xr.Dataset) -> di
     artists["legend"] = legend(ax, [*artists["outliers"], *key])
     ax.set_ylabel(axis_label(data))
     return artists
-
-
-def _maps(frame: Frame, found: xr.Dataset, ax: Any, col_wrap: int | None) -> Drawing:
-    data = frame.source
-    flagged, labels = _worst_first(data, frame.rows, found)
-    shown = flagged[: 5 if ax is None else min(np.size(ax) - 1, NAMED)]
-    count = len(flagged)
-    axes = panels(ax, len(shown) + 1, col_wrap or 2, (5.2, 2.7))
-    sample = clean(frame.baseline.transpose(*frame.grid, *frame.sample).to_numpy())
-    like = data.isel(dict.fromkeys(frame.rows, 0), drop=True)
-    median = like.copy(data=median_mad(sample.reshape(*like.shape, -1))[0])
-    artists = {"median": _draw_map(axes[0], median, axis_label(data))}
-    axes[0].set_title(f"median; {count or 'no'} outlier{'s' * (count > 1)}", fontsize=9)
-    for k, (panel, at, label) in enumerate(zip(axes[1:], shown, labels, strict=False), 1):
-        where = np.unravel_index(at, [data.sizes[name] for name in frame.rows])
-        field = data.isel(dict(zip(frame.rows, where, strict=True)))
-        apart = like.copy(data=clean(field.to_numpy()) - median.to_numpy())
-        reach = float(abs(apart).max())
-        style = {"cmap": "RdBu_r", "vmin": -reach, "vmax": reach}
-        artists[f"outlier_{k}"] = _draw_map(panel, apart, "less the median", **style)
-        panel.set_title(label, fontsize=9)
-    return Drawing(axes[0].figure, axes, artists, found)
-
-
-def _draw_map(ax: Any, field: xr.DataArray, label: str, **style: Any) -> Any:
-    first = field[field.dims[0]]
-    if str(first.name).lower() in _EASTINGS or first.attrs.get("axis") == "X":
-        field = field.T
-    y, x = field.dims
-    across, up = Abscissa(ax, field, x), Abscissa(ax, field, y, vertical=True)
-    values = up.arrange(across.arrange(field).T).T
-    mesh = ax.pcolormesh(across.x, up.x, values, shading="nearest", **style)
-    ax.figure.colorbar(mesh, ax=ax, label=label)
-    return mesh

@@ -13,7 +13,7 @@ from .._frame import Dims, needs_one_variable
 from ..depths._method import Method
 from ._facets import Drawing
 from ._lines import label_text, legend
-from ._style import COLOURS, GREY, axes, axis_label, text
+from ._style import COLOURS, CROWD, GREY, axes, axis_label, text
 
 __all__ = ["dd", "domain_selection"]
 
@@ -225,7 +225,7 @@ def _scored_by(classifier: Any, data: xr.DataArray, layout: Layout) -> np.ndarra
 def _scatter(
     ax: Any, x: np.ndarray, y: np.ndarray, labels: np.ndarray | None, first: list[Any]
 ) -> dict[str, Any]:
-    style = {"s": np.clip(4000 / len(x), 3, 22), "linewidths": 0, "rasterized": len(x) > 5000}
+    style = {"s": np.clip(4000 / len(x), 3, 22), "linewidths": 0, "rasterized": len(x) > CROWD}
     if labels is None:
         return {"points": [ax.scatter(x, y, color=COLOURS[1], **style)]}
     shown = ~np.isnan(x + y)

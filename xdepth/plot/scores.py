@@ -13,7 +13,7 @@ from .._frame.dims import as_dims
 from .._kernels.mcd import mcd
 from ._facets import Drawing, facets, panel_sample, require_panels
 from ._lines import NAMED, flat, legend, name_points, names
-from ._style import COLOURS, GREY
+from ._style import COLOURS, CROWD, GREY
 
 __all__ = ["magnitude_shape", "outliergram"]
 
@@ -180,7 +180,10 @@ def _points(
     outlier, size = _column(found, "outlier"), 14 if len(x) < 2000 else 4
     excused = beyond & ~outlier
     plain = ~outlier & ~excused
-    artists = {"points": ax.scatter(x[plain], y[plain], size, GREY, lw=0, label="curves")}
+    dots = ax.scatter(
+        x[plain], y[plain], size, GREY, lw=0, label="curves", rasterized=len(x) > CROWD
+    )
+    artists = {"points": dots}
     if excused.any():
         style = {"facecolors": "none", "edgecolors": GREY, "lw": 0.7, "label": "fragments"}
         artists["fragments"] = ax.scatter(x[excused], y[excused], size, **style)
