@@ -98,6 +98,15 @@ def test_a_large_sample_is_an_image_with_its_gaps():
     assert painted[[0, -1], :425].all()
     assert not painted[5:-5].any()
     assert not painted[:, 435:665].any()
+    ax.set_yscale("log")
+    assert len(draw_curves(ax, np.arange(101.0), values + 1).get_paths()) == 2000
+
+
+def test_the_coverage_strip_ends_with_the_observations():
+    da = stations()[1]
+    da[:, :6] = np.nan
+    drawn = da.drop_vars("t").depth.plot.boxplot("t")
+    assert 5 < drawn.ax.get_xlim()[0] < 6
 
 
 @pytest.mark.parametrize(

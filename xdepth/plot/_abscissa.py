@@ -52,6 +52,7 @@ def _positions(axis: Any, labels: xr.DataArray) -> np.ndarray:
     if isinstance(index, pd.DatetimeIndex):
         axis.axis_date(index.tz)
         locator = dates.AutoDateLocator(index.tz, minticks=3, maxticks=8)
+        locator.maxticks[dates.YEARLY] = 6  # Four digits each, in a narrow panel.
         axis.set_major_locator(locator)
         axis.set_major_formatter(dates.ConciseDateFormatter(locator, index.tz))
         return dates.date2num(index.values)

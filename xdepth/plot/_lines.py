@@ -71,14 +71,15 @@ def draw_curves(
     """Draw values (curve, point) in one colour or one each, those last in ``order`` on top.
 
     Gaps stay gaps, and a value between two gaps is a dot. Returns a LineCollection, or an image
-    for large samples.
+    for large samples on linear axes.
     """
     from matplotlib.collections import LineCollection
     from matplotlib.colors import to_rgba_array
 
     rgba = np.broadcast_to(to_rgba_array(colours), (len(values), 4))
     order = np.arange(len(values)) if order is None else order
-    if len(order) * len(x) > _VECTOR and np.isfinite(values).any():
+    linear = ax.get_xscale() == ax.get_yscale() == "linear"
+    if len(order) * len(x) > _VECTOR and linear and np.isfinite(values).any():
         return _draw_image(ax, x, values, rgba, order, zorder)
     values, rgba = values[order], rgba[order]
     values = np.where(np.isfinite(values), values, np.nan)

@@ -108,7 +108,8 @@ class _Map:
     def dot(self, marked: xr.DataArray) -> Any:
         j, i = np.nonzero(self._arrange(marked) > 0)
         x, y = self.across.x[i], self.up.x[j]
-        return self.ax.scatter(x, y, 4, COLOURS[0], lw=0, rasterized=len(x) > CROWD)
+        size = np.clip(400 / max(len(x), 1), 4, 30)  # A lone dot must still be found.
+        return self.ax.scatter(x, y, size, COLOURS[0], lw=0, rasterized=len(x) > CROWD)
 
     def _arrange(self, field: xr.DataArray) -> np.ndarray:
         return self.up.arrange(self.across.arrange(field.transpose(*self.dims)).T).T

@@ -1,5 +1,6 @@
 """What all plots share: axes, colours, and labels that stay text."""
 
+import textwrap
 from typing import Any
 
 import xarray as xr
@@ -29,7 +30,8 @@ def text(value: Any) -> str:
 
 
 def axis_label(array: xr.DataArray) -> str:
-    """An array's name and units."""
+    """An array's name and units, in lines that fit beside a panel."""
     name = array.attrs.get("long_name") or array.attrs.get("standard_name") or array.name or ""
     units = array.attrs.get("units")
-    return text(f"{name} [{units}]" if units else name)
+    label = f"{name} [{units}]" if units else str(name)
+    return text(textwrap.fill(label, 40, break_long_words=False))

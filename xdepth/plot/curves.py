@@ -257,7 +257,9 @@ def _strip(ax: Any, x: np.ndarray, share: np.ndarray) -> Any:
     ticks = ax.get_yticks()
     ax.set_yticks(ticks[(ticks >= low + 0.02 * (high - low)) & (ticks <= high)])
     strip = ax.inset_axes([0, 0, 1, 0.1], sharex=ax)
-    strip.fill_between(x, share, step="mid", color=_grey(1.0), lw=0)
+    seen = share > 0
+    inside = np.maximum.accumulate(seen) & np.maximum.accumulate(seen[::-1])[::-1]
+    strip.fill_between(x, share, where=inside, step="mid", color=_grey(1.0), lw=0)
     strip.set_ylim(0, 1)
     strip.set_yticks([])
     strip.set_ylabel("observed\n0–100%", fontsize=7, rotation=0, ha="right", va="center")
