@@ -7,9 +7,12 @@ import numpy as np
 import pandas as pd
 import pytest
 import xarray as xr
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
+from skfda.representation.basis import MonomialBasis
 
 import xdepth
-from tests.support import nothing_computed
+from tests.support import close, nothing_computed
 
 SITES, YEARS = ["a", "b"], np.arange(2000, 2030)
 
@@ -72,8 +75,21 @@ CASES = {
     **each("densities", "density_trend"),
     **each("series", "fold"),
 }
-#: They return scikit-fda's objects, and have tests of their own.
-CONVERSIONS = {"to_fdatagrid", "to_fdatairregular", "to_fdatabasis"}
+#: They return scikit-fda's objects: each one's options, and the attribute that holds the values.
+CONVERSIONS = {
+    "to_fdatagrid": ({}, "data_matrix"),
+    "to_fdatairregular": ({}, "values"),
+    "to_fdatabasis": ({"basis": MonomialBasis(domain_range=(0, 5.5), n_basis=3)}, "coefficients"),
+}
+PLOTS = {
+    **each("curves", "rainbow boxplot outliers outliergram magnitude_shape scale_curve hill"),
+    **each("curves", "control_chart envelope_test", reference=BASELINE[0]),
+    **each("curves", "dd", group=xr.DataArray(YEARS % 2, {"year": YEARS})),
+    **each("cloud", "bagplot contours"),
+    **each("densities", "densities"),
+}
+#: They draw another function's result, and are tested with it.
+PLOTS_OF_RESULTS = {"scree", "eigendensities", "ics_scores", "ics_distances", "domain_selection"}
 
 every_method = pytest.mark.parametrize("name", CASES)
 
@@ -83,10 +99,14 @@ def source(name):
     return da.rename(year="member") if name == "fold" else da
 
 
-def call(name, data, dim=None):
+def takes(name, keyword):
+    return keyword in inspect.signature(getattr(xdepth, name)).parameters
+
+
+def call(name, data, dim=None, **more):
     kind, options = CASES[name]
     dim = dim or ("year" if name == "density_trend" else given(kind)[1])
-    return getattr(data.xdepth, name)(dim, **options)
+    return getattr(data.xdepth, name)(dim, **options, **more)
 
 
 @cache
@@ -106,10 +126,14 @@ def same(actual, wanted):
 
 def test_every_method_is_listed():
     methods = {name for name, _ in inspect.getmembers(xr.DataArray.depth, inspect.isfunction)}
-    assert {name for name in methods if name[0] != "_"} == set(CASES) | CONVERSIONS
+    assert {name for name in methods if name[0] != "_"} == {*CASES, *CONVERSIONS}
+    assert set(dict(inspect.getmembers(xdepth.plot, inspect.isfunction))) == {
+        *PLOTS,
+        *PLOTS_OF_RESULTS,
+    }
 
 
-@every_method
+@pytest.mark.parametrize("name", [*CASES, *CONVERSIONS])
 def test_help(name):
     text = getattr(xdepth, name).__doc__
     assert ">>>" in text and "{shared}" not in text
@@ -148,14 +172,36 @@ def test_lazy_and_equal_however_chunked(name):
     with nothing_computed():
         lazy = call(name, data.chunk(chunks))
     eager = [key for key, variable in variables(lazy).items() if variable.chunks is None]
+    new = [coord for key, coord in lazy.coords.items() if key not in data.coords]
+    assert all(coord.chunks is None for coord in new)
     assert eager == (["factor"] if name == "boxplot" else [])  # It repeats the option.
     same(lazy.compute(), expected(name))
 
 
-@pytest.mark.parametrize("fill", [np.nan, 9.969209968386869e36], ids=["NaN", "netCDF fill"])
+@every_method
+def test_labels_in_any_order(name):
+    data = source(name)
+    # Reversing a point's coordinates would mirror the cloud, and not just reorder labels.
+    dims = ["site"] if CASES[name][0] == "cloud" else ["site", data.dims[-1]]
+    result = variables(call(name, data.isel(dict.fromkeys(dims, slice(None, None, -1)))))
+    wanted = variables(expected(name))
+    same(result.sel({dim: wanted[dim] for dim in dims if dim in wanted.dims}), wanted)
+
+
+@pytest.mark.parametrize(
+    "name", [n for n, case in CASES.items() if takes(n, "reference") and "reference" not in case[1]]
+)
+def test_the_data_as_its_own_reference(name):
+    same(call(name, source(name), reference=source(name)), expected(name))
+
+
+@pytest.mark.parametrize(
+    "fill", [np.nan, 9.969209968386869e36, -999.0], ids=["NaN", "netCDF fill", "_FillValue"]
+)
 @every_method
 def test_a_problem_never_observed_spares_the_rest(name, fill):
     data = source(name).copy()
+    data.attrs |= {"_FillValue": fill} if fill < 0 else {}
     data[0] = fill
     result = variables(call(name, data))
     same(result.isel(site=[1]), variables(expected(name)).isel(site=[1]))
@@ -186,6 +232,14 @@ def test_saves_to_netcdf_and_zarr(name, tmp_path):
 
 
 @every_method
+def test_the_packing_of_the_input_does_not_round_the_result(name, tmp_path):
+    data = source(name).copy()
+    data.encoding = {"dtype": "int16", "scale_factor": 0.1, "_FillValue": -32768}
+    variables(call(name, data)).to_netcdf(tmp_path / "result.nc")
+    same(xr.load_dataset(tmp_path / "result.nc"), expected(name))
+
+
+@every_method
 def test_errors_name_the_cause(name):
     data = source(name)
     with pytest.raises(ValueError, match="'nothing'"):
@@ -204,3 +258,62 @@ def test_dataset(name):
     else:
         with pytest.raises(TypeError, match=r"ds\[name\]"):
             call(name, ds)
+
+
+def as_users_have_it(data):
+    """The same values: read-only, transposed, chunked, and with an undecoded fill value."""
+    frozen = data.copy(deep=True)
+    frozen.values.flags.writeable = False
+    return [
+        frozen,
+        data.transpose(),
+        data.chunk(5),
+        data.fillna(-999).assign_attrs(_FillValue=-999),
+    ]
+
+
+@pytest.mark.parametrize("name", CONVERSIONS)
+def test_conversions(name):
+    options, values = CONVERSIONS[name]
+    convert, data = getattr(xdepth, name), given("curves")[0][0]
+    wanted = getattr(convert(data, "t", **options), values)
+    for other in as_users_have_it(data):
+        close(getattr(convert(other, "t", **options), values), wanted)
+    with pytest.raises(ValueError, match="'nothing'"):
+        convert(data, "nothing", **options)
+
+
+@pytest.mark.parametrize("name", PLOTS)
+def test_plots(name):
+    kind, options = PLOTS[name]
+    (data, dim), plot = given(kind), getattr(xdepth.plot, name)
+    data = data[0, 3] if name == "envelope_test" else data[0]
+
+    def picture(data):
+        ax = FigureCanvasAgg(Figure((3, 2), dpi=50)).figure.add_subplot()
+        plot(data, dim, ax=ax, **options).figure.canvas.draw()
+        return np.array(ax.figure.canvas.buffer_rgba())
+
+    wanted = picture(data)
+    for other in as_users_have_it(data):
+        np.testing.assert_array_equal(picture(other), wanted)
+    with pytest.raises(ValueError, match="'nothing'"):
+        plot(data, "nothing", **options)
+    with pytest.raises(TypeError, match=r"ds\[name\]"):
+        plot(data.to_dataset(), dim, **options)
+
+
+@pytest.mark.parametrize("name", [name for name in xdepth.classify.__all__ if name[0].isupper()])
+def test_estimators(name, tmp_path):
+    data = given("curves")[0][0]
+
+    def predicted(data):
+        model = getattr(xdepth.classify, name)(dim="t")
+        return model.fit(data, xr.DataArray(YEARS % 2, {"year": YEARS})).predict(data)
+
+    wanted = predicted(data)
+    xr.testing.assert_identical(wanted.year, data.year)
+    for other in as_users_have_it(data):
+        xr.testing.assert_equal(predicted(other), wanted)
+    wanted.to_netcdf(tmp_path / "result.nc")
+    xr.testing.assert_equal(xr.load_dataarray(tmp_path / "result.nc"), wanted)
