@@ -31,3 +31,5 @@ myst_heading_anchors = 3
 
 html_theme = "furo"
 html_title = "xdepth"
+html_static_path = ["_static"]
+html_css_files = ["code.css"]

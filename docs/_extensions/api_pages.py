@@ -9,10 +9,10 @@ import xarray as xr
 
 import xdepth
 
-#: Each accessor method goes under the first heading whose prefix its module has.
+#: Each accessor method goes under the last heading whose prefix its module has.
 HEADINGS = {
-    "Depths of points": ("depths.clouds", "depths.weighted"),
     "Depths of curves": ("depths",),
+    "Depths of points": ("depths.clouds", "depths.weighted"),
     "Summaries": ("summaries",),
     "Outlier detectors": ("detect",),
     "Tests and charts": ("inference",),
@@ -25,13 +25,19 @@ INTRODUCTION = """API
 
 ``da.depth.mbd(...)`` is also ``da.xdepth.mbd(...)`` and ``xdepth.mbd(da, ...)``, and likewise for
 every method here; ``data`` is that first argument. Examples assume ``numpy as np``,
-``pandas as pd``, ``xarray as xr`` and ``xdepth``.
+``pandas as pd``, ``xarray as xr`` and ``xdepth``. :doc:`/keywords` gives the rules for gaps and
+ties that the entries share, and :doc:`/sources` the works that they cite.
 """
 
 
 def public(owner: type | ModuleType) -> dict[str, Any]:
     members = inspect.getmembers(owner, lambda x: inspect.isfunction(x) or inspect.isclass(x))
     return {name: member for name, member in members if not name.startswith("_")}
+
+
+def heading(func: Any) -> str:
+    module = func.__module__.removeprefix("xdepth.")
+    return [title for title, prefixes in HEADINGS.items() if module.startswith(prefixes)][-1]
 
 
 def section(title: str, module: str, names: list[str]) -> str:
@@ -45,12 +51,10 @@ def section(title: str, module: str, names: list[str]) -> str:
 def write(app: Any) -> None:
     methods = {n: f for n, f in public(xr.DataArray.depth).items() if n != "plot"}
     text = INTRODUCTION
-    for title, prefixes in HEADINGS.items():
-        modules = tuple(f"xdepth.{prefix}" for prefix in prefixes)
-        names = [name for name, func in methods.items() if func.__module__.startswith(modules)]
-        text += section(title, "xarray", [f"DataArray.depth.{name}" for name in names])
-        methods = {name: func for name, func in methods.items() if name not in names}
-    assert not methods, f"no heading for {list(methods)}"
+    headings = {name: heading(func) for name, func in methods.items()}
+    for title in HEADINGS:
+        names = [f"DataArray.depth.{name}" for name in methods if headings[name] == title]
+        text += section(title, "xarray", names)
     text += section("From scikit-fda", "xdepth", ["from_fdata", "skfda.Depth"])
     text += section("Plots", "xarray", [f"DataArray.depth.plot.{n}" for n in public(xdepth.plot)])
     for title, module in ("Classifiers", "classify"), ("Simulated data", "datasets"):

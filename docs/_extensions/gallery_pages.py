@@ -4,6 +4,7 @@ import ast
 import os
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,18 @@ ARGUMENTS = {
     "poifd_tables": ["--samples", "10"],
     "vencalek_tables": ["--repeats", "2", "--points", "500", "--tables", "3.7"],
 }
+
+
+def summary(script: Path) -> str:
+    text = ast.get_docstring(ast.parse(script.read_text(encoding="utf-8"))) or ""
+    return text.split("\n\n")[0].replace("\n", " ")
+
+
+def card(script: Path, folder: Path) -> str:
+    """An example's entry in the index: what it does, and its first picture."""
+    target, first = f"{script.stem}.md", sorted((folder / script.stem).glob("*.png"))[:1]
+    pictures = [f"[![{png.stem}]({script.stem}/{png.name})]({target})" for png in first]
+    return "\n\n".join([f"**[{script.name}]({target})**: {summary(script)}", *pictures])
 
 
 def page(script: Path, folder: Path) -> str:
@@ -30,11 +43,10 @@ def page(script: Path, folder: Path) -> str:
         text=True,
         check=True,
     ).stdout.replace(f"{figures}{os.sep}", "")
-    title = (ast.get_docstring(ast.parse(source)) or "").split("\n\n")[0].replace("\n", " ")
     command = " ".join(["python", f"examples/{script.name}", *arguments])
     pictures = [f"![{png.stem}]({script.stem}/{png.name})" for png in sorted(figures.glob("*.png"))]
     lines = "\n".join(line for line in output.splitlines() if not line.startswith("[")).strip("\n")
-    parts = [f"# {script.name}", title, *pictures]
+    parts = [f"# {script.name}", summary(script), *pictures]
     parts += [f"```text\n$ {command}\n{lines}\n```", f"````py\n{source}````"]
     return "\n\n".join(parts) + "\n"
 
@@ -42,16 +54,16 @@ def page(script: Path, folder: Path) -> str:
 def write(app: Any) -> None:
     folder = Path(app.srcdir, "generated/gallery")
     scripts = sorted(EXAMPLES.glob("*.py"))
-    for script in scripts:
+
+    def refresh(script: Path) -> None:
         target = folder / f"{script.stem}.md"
         if not target.exists() or target.stat().st_mtime < script.stat().st_mtime:
             target.write_text(page(script, folder), encoding="utf-8")
-    cards = [
-        f"[![{png.stem}]({script.stem}/{png.name})]({script.stem}.md)"
-        for script in scripts
-        for png in sorted((folder / script.stem).glob("*.png"))[:1]
-    ]
-    contents = "```{toctree}\n:maxdepth: 1\n\n" + "\n".join(s.stem for s in scripts) + "\n```"
+
+    with ThreadPoolExecutor(2) as pool:
+        list(pool.map(refresh, scripts))
+    cards = [card(script, folder) for script in scripts]
+    contents = "```{toctree}\n:hidden:\n\n" + "\n".join(s.stem for s in scripts) + "\n```"
     text = ["# Gallery", "The programs in `examples/`, run on built-in data.", contents, *cards]
     (folder / "index.md").write_text("\n\n".join(text) + "\n", encoding="utf-8")
 

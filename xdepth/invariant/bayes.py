@@ -34,6 +34,10 @@ def clr(data: xr.DataArray, dim: Dims = "value") -> xr.DataArray:
     dim : str, default "value"
         The dimension that a density runs along.
 
+    References
+    ----------
+    Van den Boogaart, Egozcue and Pawlowsky-Glahn (2014).
+
     Examples
     --------
     >>> xr.DataArray(np.exp([0.0, 1, 2]), dims="value").depth.clr().values
@@ -55,6 +59,10 @@ def inverse_clr(data: xr.DataArray, dim: Dims = "value") -> xr.DataArray:
         Logarithms of densities, each up to a constant. A curve with any NaN gives NaN.
     dim : str, default "value"
         The dimension that a density runs along.
+
+    References
+    ----------
+    Van den Boogaart, Egozcue and Pawlowsky-Glahn (2014).
 
     Examples
     --------
@@ -82,6 +90,10 @@ def bayes_mean(
     sample : str or sequence of str, optional
         The dimensions to average over; by default all the others.
 
+    References
+    ----------
+    Van den Boogaart, Egozcue and Pawlowsky-Glahn (2014).
+
     Examples
     --------
     >>> f = xr.DataArray([[1.0, 4], [4, 1]], dims=("year", "value"))
@@ -107,7 +119,8 @@ def density_trend(
 
     The model is ``f_t = α ⊕ t ⊙ β ⊕ ε_t``: least squares on the centred log-ratios of the observed
     densities. With each unit of t, the odds of the value x against y are multiplied by
-    ``β(x) / β(y)``, so a uniform β means no change.
+    ``β(x) / β(y)``, so a uniform β means no change. To compare stations whose records differ in
+    length, pass ``network``.
 
     Parameters
     ----------
@@ -128,6 +141,10 @@ def density_trend(
     min_coverage : float, default 0.4
         The slope of a short record is mostly noise. It is NaN if it is less precise than that of
         an unbroken record over this share of ``dim``, or rests on fewer than three densities.
+
+    References
+    ----------
+    Mondon (2025).
 
     Examples
     --------

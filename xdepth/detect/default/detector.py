@@ -69,6 +69,10 @@ def outliers(
             repeats), "noise" (too rough), "smooth", "shape" (any other departure) or
             "dependence" (the components are ordinary, but not together).
 
+    References
+    ----------
+    The method is xdepth's own; the manual's page on outliers describes it and its accuracy.
+
     Examples
     --------
     >>> da = xdepth.datasets.outlier_model("spike", n=60, rate=0.05)
