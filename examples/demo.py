@@ -13,11 +13,18 @@ import xarray as xr
 
 import xdepth
 
+WITHIN_YEAR = ("month", "day", "time_of_day")
 
-def time_dims(da: xr.DataArray) -> list[Hashable]:
-    """The dimensions that dates label."""
+
+def dates(da: xr.DataArray) -> list[Hashable]:
+    """The coordinates that date a dimension, its own labels first."""
     dated = pd.DatetimeIndex | xr.CFTimeIndex
-    return [dim for dim in da.dims if isinstance(da.indexes.get(dim), dated)]
+    found = [k for k, v in da.coords.items() if v.ndim == 1 and isinstance(v.to_index(), dated)]
+    return sorted(found, key=lambda name: name not in da.dims)
+
+
+def folded(da: xr.DataArray) -> bool:
+    return "year" in da.dims and any(dim in da.dims for dim in WITHIN_YEAR)
 
 
 def read(path: Path, variable: str | None) -> xr.DataArray:
@@ -26,21 +33,33 @@ def read(path: Path, variable: str | None) -> xr.DataArray:
     names = [
         str(name)
         for name, da in ds.data_vars.items()
-        if da.dtype.kind in "biuf" and ("year" in da.dims or time_dims(da))
+        if da.dtype.kind in "biuf" and (folded(da) or dates(da))
     ]
-    if not names or variable not in (None, *names):
-        raise ValueError(f"choose a numeric variable along dates, or year and day, from {names}")
+    if not names:
+        raise ValueError(
+            f"no numeric variable runs along dates, or along 'year' and one of {WITHIN_YEAR}. The "
+            f"dimensions are {list(ds.dims)}. For other curves, call xdepth.mbd(da, dim)."
+        )
+    if variable not in (None, *names):
+        raise ValueError(f"choose a variable from {names}, not {variable!r}")
     da = ds[variable or names[0]]
-    return da if "year" in da.dims else da.depth.fold(time_dims(da)[0])
+    if folded(da):
+        return da
+    time = dates(da)[0]
+    return xdepth.fold(da.swap_dims({da[time].dims[0]: time}), time)
 
 
 def rank(da: xr.DataArray) -> pd.DataFrame:
     """Depths of the years that are at least half observed, most typical first."""
-    dims = [dim for dim in ("month", "day", "time_of_day") if dim in da.dims]
-    depth = da.depth.mbd(dims, sample="year")
-    table = xr.Dataset({"mbd": depth, "coverage": da.depth.coverage(dims)})
+    dims = [dim for dim in WITHIN_YEAR if dim in da.dims]
+    depth = xdepth.mbd(da, dims, sample="year")
+    table = xr.Dataset({"mbd": depth, "coverage": xdepth.coverage(da, dims)})
     table = table.drop_vars([name for name in table.coords if name not in (*depth.dims, "planted")])
     ranked = table.to_dataframe().dropna(subset="mbd").query("coverage >= 0.5")
+    if ranked.empty:
+        raise ValueError(
+            f"no year is half observed along {dims}. Resample sparser records, as to months."
+        )
     return ranked.sort_values("mbd", ascending=False, kind="stable")
 
 
@@ -55,14 +74,15 @@ def main() -> None:
     except (OSError, TypeError, ValueError) as error:
         sys.exit(f"Cannot rank {args.path}: {error}")
 
-    print(f"{da.name}: {len(ranked)} station-years, each among its own station's years")
-    print(f"\nMost typical\n{ranked.head(5).round(3)}\n\nOddest\n{ranked[::-1].head(8).round(3)}")
     places = [name for name in ranked.index.names if name != "year"]
+    place = places[0] if len(places) == 1 else "place"
+    print(f"{da.name}: {len(ranked)} years, each among the years of its own {place}")
+    print(f"\nMost typical\n{ranked.head(5).round(3)}\n\nOddest\n{ranked[::-1].head(8).round(3)}")
     if places:
         oddest = ranked.groupby(places).tail(1).index.get_level_values("year").value_counts()
         print()
         for year, count in oddest.head(3).items():
-            print(f"{year} is the least deep year at {count} of {oddest.sum()} stations")
+            print(f"{year} is the least deep year at {count} of {oddest.sum()} {place}s")
 
 
 if __name__ == "__main__":

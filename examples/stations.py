@@ -27,13 +27,13 @@ def read(path: Path, variable: str | None, time: str) -> xr.DataArray:
     if variable not in (None, *fits) or not fits:
         raise ValueError(f"choose a numeric variable along {time!r} (see --time) from {fits}")
     da = ds[variable or fits[0]].load()
-    return da if "year" in da.dims else da.depth.fold(time, period="year")
+    return da if "year" in da.dims else da.xdepth.fold(time, period="year")
 
 
 def screen(years: xr.DataArray, dims: list[str]) -> pd.DataFrame:
     """A row for each station-year that could be judged, the oddest first."""
-    found = years.depth.outliers(dims, sample="year")
-    found["coverage"] = years.depth.coverage(dims)
+    found = years.xdepth.outliers(dims, sample="year")
+    found["coverage"] = years.xdepth.coverage(dims)
     table = found.drop_vars(set(found.coords) - {*found.dims, "planted"}).to_dataframe()
     return table.dropna(subset="score").sort_values("score", ascending=False, kind="stable")
 
@@ -50,8 +50,8 @@ def draw(years: xr.DataArray, dim: str, table: pd.DataFrame, out: Path) -> None:
     )
     for (left, right), (_, row) in zip(axes, worst.iterrows(), strict=True):
         station = years.sel({name: row[name] for name in places})
-        station.depth.plot.outliers(dim, ax=left)
-        station.depth.plot.rainbow(dim, ax=right)
+        station.xdepth.plot.outliers(dim, ax=left)
+        station.xdepth.plot.rainbow(dim, ax=right)
         left.set_title(", ".join(str(row[name]) for name in places), parse_math=False)
     out.mkdir(parents=True, exist_ok=True)
     figure.savefig(out / "stations.png")
@@ -85,7 +85,7 @@ def main() -> None:
         for name, labels in (("Kinds", odd["kind"]), ("Years", odd.index.get_level_values("year"))):
             counts = labels.value_counts().head(6)
             print(f"{name}:", ", ".join(f"{label} ({count})" for label, count in counts.items()))
-    typical = years.depth.deepest(dims, sample="year")["year"].values.ravel()
+    typical = years.xdepth.deepest(dims, sample="year")["year"].values.ravel()
     counts = pd.Series(typical).dropna().astype(int).value_counts().head(3)
     print("Most often typical:", ", ".join(f"{year} ({count})" for year, count in counts.items()))
     if args.out:

@@ -41,6 +41,22 @@ def test_any_step_and_name_of_time(demo, tmp_path, step, calendar):
     assert "2004 is the least deep year at 2 of 2" in demo(tmp_path / "a.nc")
 
 
+def test_water_depths_and_dates_beside_the_dimension(demo, tmp_path):
+    time = xr.date_range("2001", "2009", freq="MS", inclusive="left")
+    values = np.random.default_rng(0).normal(size=(2, len(time))) + 9 * (time.year == 2004)
+    coords = {"depth": [5, 50], "time": ("obs", time)}
+    xr.DataArray(values, coords, ("depth", "obs"), "t").to_netcdf(tmp_path / "a.nc")
+    assert "2004 is the least deep year at 2 of 2 depths" in demo(tmp_path / "a.nc")
+
+
+@pytest.mark.parametrize(
+    ("file", "cause"), [("germany_reserve_bid_curves", "half observed"), ("tecator", "wavelength")]
+)
+def test_files_without_years_name_the_cause(demo, file, cause):
+    with pytest.raises(SystemExit, match=cause):
+        demo(shared(f"data/{file}.nc"))
+
+
 def test_missing_file(demo):
     with pytest.raises(SystemExit, match="No such file"):
         demo("nothing.nc")
