@@ -111,7 +111,8 @@ def test_reference_is_sorted_once_and_data_read_once(chunked, tight):
     assert len(reads) == 16
 
 
-def test_blas_is_limited_in_the_pool_and_restored():
+@pytest.mark.parametrize("chunks", [None, {"t": 100}])
+def test_blas_is_limited_in_the_pool_and_in_tasks_and_restored(chunks, tight):
     def blas_threads():
         return [i["num_threads"] for i in threadpool_info() if "numpy" in i["filepath"]]
 
@@ -122,7 +123,8 @@ def test_blas_is_limited_in_the_pool_and_restored():
         return q
 
     with dask.config.set({"xdepth.threads": 2}):
-        curves(np.zeros((300, 1000))).depth.mbd("t", phi=phi)
+        da = curves(np.zeros((300, 1000)))
+        (da.chunk(chunks) if chunks else da).depth.mbd("t", phi=phi).compute(scheduler="sync")
     assert set(inside) == {1} if before else not inside
     assert blas_threads() == before
 

@@ -126,7 +126,7 @@ def _task(
     *blocks: np.ndarray,
 ) -> tuple[np.ndarray, ...]:
     fields = [Field(np.asarray(b), *kind) for b, kind in zip(blocks, kinds, strict=True)]
-    with threads.serial():
+    with threads.serial(), threads.one_blas_thread():
         return tuple(eager.run(func, fields, outputs, axes, whole, tile_size))
 
 

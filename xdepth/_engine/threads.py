@@ -58,7 +58,7 @@ def run(job: Callable[[T], R], items: Sequence[T], commit: Callable[[T, R], None
             raise
 
     count = 1 if getattr(_local, "serial", False) else min(settings.threads(), len(items))
-    with _one_blas_thread() if count > 1 else nullcontext():
+    with one_blas_thread() if count > 1 else nullcontext():
         others = [_pool().submit(work) for _ in range(count - 1)]
         work()
         for other in others:
@@ -67,8 +67,11 @@ def run(job: Callable[[T], R], items: Sequence[T], commit: Callable[[T, R], None
 
 
 @contextmanager
-def _one_blas_thread() -> Iterator[None]:
-    """Our threads fill the cores. The limit is the process's: one caller sets and restores it."""
+def one_blas_thread() -> Iterator[None]:
+    """For work that fills the cores itself, where BLAS's threads would spin waiting for one.
+
+    The limit is the process's, and threadpoolctl lets only the thread that set it restore it.
+    """
     if not _limiting.acquire(blocking=False):
         yield
         return
