@@ -13,7 +13,7 @@ from ._frame import Dims, Frame, Weights, maps_over_variables, needs_one_variabl
 from ._frame.public import Mapped, P
 from ._frame.results import Labels
 from ._frame.weighting import grid_weights, ratio
-from .depths import _order
+from .depths import _chosen, _order
 from .depths._method import Method, level
 from .inference import control_chart
 
@@ -77,8 +77,8 @@ def deepest(
     """
     frame = Frame(data, dim, sample=sample, reference=reference, component=component)
     order = _order.ordered(frame, method, weights, data=True)
-    seen = _order.observed_weight(frame.data, grid_weights(frame, weights), frame.axes)
-    curve, at = _order.typical(frame, frame.data, order, seen)
+    seen, _ = _chosen.observed_weight(frame.data, grid_weights(frame, weights), frame.axes)
+    curve, at = _chosen.typical(frame, frame.data, order, seen)
     attrs = _described(frame, "deepest curve", method, weights)
     position = frame.variable(at, {}, without=component)
     curve = curve.holding(curve.array.astype(np.result_type(frame.source.dtype, np.float32)))
@@ -139,10 +139,10 @@ def central_region(
     found = []
     for share in fractions:
         chosen = _order.central(order, share, frame.axes)
-        found.append([*_order.envelope(frame.data, chosen, frame.axes), chosen])
+        found.append([*_chosen.envelope(frame.data, chosen, frame.axes), chosen])
     described = {
-        "lower": _order.in_units(frame, "lower edge of the central region"),
-        "upper": _order.in_units(frame, "upper edge of the central region"),
+        "lower": _chosen.in_units(frame, "lower edge of the central region"),
+        "upper": _chosen.in_units(frame, "upper edge of the central region"),
         "central_count": {"long_name": "number of central curves observed"},
         "central": {"long_name": "whether the curve is central"},
     }
@@ -204,7 +204,7 @@ def trimmed_mean(
         raise ValueError(f"trim is the share of curves to leave out, 0 to below 1, not {trim!r}.")
     frame = Frame(data, dim, sample=sample, reference=reference, component=component)
     kept = _order.central(_order.ordered(frame, method, weights, data=True), 1 - trim, frame.axes)
-    total, count = _order.total(frame.data, kept, frame.axes)
+    total, count = _chosen.total(frame.data, kept, frame.axes)
     attrs = _described(frame, "trimmed mean", method, weights) | {"trim": trim}
     return frame.label(total.holding(ratio(total.array, count.array)), "trimmed_mean", attrs)
 
@@ -283,7 +283,7 @@ def _no_deeper(ranks: Ranks) -> np.ndarray:
 
 
 def _described(frame: Frame, what: str, method: Method, weights: Weights) -> dict[str, Any]:
-    return _order.in_units(frame, what) | {"method": method, "weights": weights} | frame.describe()
+    return _chosen.in_units(frame, what) | {"method": method, "weights": weights} | frame.describe()
 
 
 def _labels(frame: Frame, at: xr.Variable) -> dict[Hashable, xr.Variable]:

@@ -137,12 +137,14 @@ def _tiles(
     """Cut the data into boxes. The cuts do not depend on the number of threads."""
     lead = max([field.array for field in fields], key=attrgetter("size"))
     # Middling inputs get smaller tiles, so that several threads have work.
-    size = size or min(TILE, max(lead.size // 4 + TILE // 16, TILE // 4))
-    if lead.size <= size:
+    wanted = size or min(TILE, max(lead.size // 4 + TILE // 16, TILE // 4))
+    if lead.size <= wanted:
         return [(slice(None),) * axes.ndim]
     free = [axis for axis in axes.divisible(whole) if shape[axis] > 1]
     line = max(lead.size // math.prod(lead.shape[axis] for axis in free), 1)
-    room = max(size // line, 1)
+    # Long lines go several to a tile, which then shares its reads and its merging among them.
+    several = 1 if size else min(8, 4 * TILE // line, lead.size // (8 * line))
+    room = max(wanted // line, several, 1)
 
     free.sort(key=lambda axis: abs(lead.strides[axis]))
     steps = [1 if axis in free else n for axis, n in enumerate(shape)]

@@ -39,3 +39,12 @@ def same_units(data: xr.DataArray, other: xr.DataArray, what: str) -> None:
             f"{what} are in {ours!r} in the data but in {theirs!r} in the reference. Convert one "
             "of them, or, if these are two spellings of one unit, make attrs['units'] agree."
         )
+
+
+def refuse_infinite(values: np.ndarray, what: str) -> None:
+    """Stop before arithmetic on an infinite value."""
+    if np.isinf(values).any():
+        raise ValueError(
+            f"{what} cannot be computed from infinite values. Mark them as unobserved with "
+            "da.where(np.isfinite(da)), or clip them."
+        )

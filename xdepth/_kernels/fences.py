@@ -1,22 +1,9 @@
-"""The span of some curves, and how others lie against fences.
-
-Both take far less time than a copy of their input would. So they read the user's own values,
-as (problem, row, point), and tell for themselves what is unobserved.
-"""
+"""How curves lie against fences. It reads the user's own values, as (problem, row, point)."""
 
 import numpy as np
 
 from .clean import NETCDF_FILL, readable
 from .jit import kernel
-
-
-def span(values: np.ndarray, chosen: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The least and greatest observed value of the chosen rows, and how many, at each point."""
-    shape = values.shape[0], values.shape[2]
-    lower, upper, count = np.full(shape, np.inf), np.full(shape, -np.inf), np.zeros(shape, np.int64)
-    _span(readable(values), chosen > 0, lower, upper, count)
-    lower[count == 0] = upper[count == 0] = np.nan
-    return lower, upper, count
 
 
 def judge(
@@ -35,22 +22,6 @@ def judge(
     sums = np.zeros((5, *values.shape[:2]))
     _judge(readable(values), lower, upper, slack, count, weights, sums)
     return list(sums)
-
-
-@kernel
-def _span(
-    values: np.ndarray, chosen: np.ndarray, lower: np.ndarray, upper: np.ndarray, count: np.ndarray
-) -> None:
-    for p in range(values.shape[0]):
-        low, high, seen = lower[p], upper[p], count[p]
-        for i in range(values.shape[1]):
-            if chosen[p, i]:
-                row = values[p, i]
-                for t in range(row.size):
-                    x = np.float64(row[t] if row[t] != NETCDF_FILL else np.nan)
-                    low[t] = x if x < low[t] else low[t]
-                    high[t] = x if x > high[t] else high[t]
-                    seen[t] += x == x
 
 
 @kernel

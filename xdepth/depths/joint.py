@@ -9,9 +9,9 @@ import numpy as np
 import xarray as xr
 
 from .._frame import Dims, Frame, Phi, Weights, maps_over_variables
+from .._frame.values import refuse_infinite
 from .._kernels import simplex_bands
 from ._jointly import joint_mean
-from ._order import refuse_infinite
 from .clouds import _options
 from .clouds._marginal import cloud_marginal
 from .curves._domain import Domain, refuse_component_weights

@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from .._engine import Output, Ranks, sweep, sweep_ranks
+from .._engine import Output, Ranks, sweep_ranks
 from .._frame import Dims, Frame, Weighting, Weights, maps_over_variables
 from .._frame.weighting import average_components, ratio
+from ._chosen import observed_weight
 from ._marginals import Estimator, Marginal, marginal
 
 __all__ = ["coverage", "pointwise"]
@@ -95,8 +96,7 @@ def coverage(
     """
     frame = Frame(data, dim, sample=sample, reference=reference, component=component, least=1)
     weighting = Weighting(frame, weights)
-    fields, sums = [frame.data, *weighting.fields], [Output("curve")] * 2
-    seen, unseen = sweep(_cover, fields, sums, frame.axes, whole=None, name="coverage")
+    seen, unseen = observed_weight(frame.data, weighting.fields[0], frame.axes)
     share = seen.holding(ratio(seen.array, seen.array + unseen.array))
     share = average_components(frame, share, component_weights)
     attrs = {"long_name": "observed share of the curve"} | frame.describe() | weighting.attrs
@@ -108,9 +108,3 @@ def _evaluate(depth: Marginal, ranks: Ranks) -> np.ndarray:
     out = np.empty(counts.shape)
     depth.formula.evaluate(counts, ranks.m.ravel(), depth.least, depth.order, out)
     return out
-
-
-def _cover(values: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Two sums, not one and a total, so that 0 and 1 come out exactly."""
-    gaps = np.isnan(values)
-    return np.einsum("pt,ptn->pn", weights, ~gaps), np.einsum("pt,ptn->pn", weights, gaps)

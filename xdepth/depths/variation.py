@@ -9,9 +9,9 @@ import xarray as xr
 
 from .._engine import Field, Output, sweep
 from .._frame import Dims, Frame, Phi, Weighting, Weights, maps_over_variables
+from .._frame.values import refuse_infinite
 from .._frame.weighting import Rule, average_components, ratio
 from .._kernels import variation
-from ._order import refuse_infinite
 from ._sides import compared, in_order, rounding
 
 __all__ = ["shape_variation"]

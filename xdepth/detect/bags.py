@@ -7,9 +7,10 @@ import xarray as xr
 
 from .._engine import Field, Output, sweep
 from .._frame import Dims, Frame, needs_one_variable
+from .._frame.values import refuse_infinite
 from .._kernels import bag, sphere
 from .._kernels.clouds.lattice import restore
-from ..depths import _order
+from ..depths import _chosen
 from ..depths._method import Method, level, sample_depths
 from ..depths.clouds import _options
 
@@ -85,9 +86,9 @@ def bagplot(
         "outlier": (flag, {"long_name": "whether the point is beyond the fence"}),
         "in_bag": (flag, {"long_name": "whether the point is in the bag"}),
         "score": (Output("curve"), {"long_name": "bag distance"}),
-        "center": (Output("point"), _order.in_units(frame, "depth median")),
-        "bag": (outline, _order.in_units(frame, "outline of the bag")),
-        "fence": (outline, _order.in_units(frame, "outline of the fence")),
+        "center": (Output("point"), _chosen.in_units(frame, "depth median")),
+        "bag": (outline, _chosen.in_units(frame, "outline of the bag")),
+        "fence": (outline, _chosen.in_units(frame, "outline of the fence")),
     }
     kinds, run = [kind for kind, _ in outputs.values()], partial(_bags, factor)
     found = sweep(run, fields, kinds, frame.axes, whole="problem", name="bagplot", tile_size=2048)
@@ -103,7 +104,7 @@ def _bags(
     factor: float, points: np.ndarray, samples: np.ndarray, depths: np.ndarray | None = None
 ) -> list[np.ndarray]:
     for values in points, samples:
-        _order.refuse_infinite(values, "A bag")
+        refuse_infinite(values, "A bag")
     points, samples = restore(points, samples)
     score = np.full(points.shape[:2], np.nan)
     centre, outline = (

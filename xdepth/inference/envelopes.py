@@ -12,7 +12,7 @@ from .._engine import Output, sweep
 from .._frame import Dims, Frame, needs_one_variable
 from .._frame.dims import as_dims
 from .._kernels import rank_envelope
-from ..depths import _order
+from ..depths import _chosen
 from . import _options
 
 __all__ = ["envelope_test"]
@@ -91,8 +91,8 @@ def envelope_test(
         "statistic": (Output("curve"), {"long_name": "most extreme pointwise rank"}),
         "pvalue": (Output("curve"), {"long_name": "p-value"}),
         "members": (Output("curve", dtype=np.int64), {"long_name": "number of members compared"}),
-        "lower": (Output("value"), _order.in_units(frame, "lower edge of the envelope")),
-        "upper": (Output("value"), _order.in_units(frame, "upper edge of the envelope")),
+        "lower": (Output("value"), _chosen.in_units(frame, "lower edge of the envelope")),
+        "upper": (Output("value"), _chosen.in_units(frame, "upper edge of the envelope")),
         "reject": (Output("curve", dtype=bool), {"long_name": "whether the p-value is <= alpha"}),
         "outside": (Output("value", dtype=bool), {"long_name": "whether outside the envelope"}),
     }

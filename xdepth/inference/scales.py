@@ -9,9 +9,10 @@ import xarray as xr
 
 from .._engine import Field, Output, sweep
 from .._frame import Dims, Frame, Weights, maps_over_variables
+from .._frame.values import refuse_infinite
 from .._frame.weighting import grid_weights, ratio
 from .._kernels import sphere
-from ..depths import _order
+from ..depths import _chosen, _order
 from ..depths._method import Method
 from . import _options
 
@@ -97,7 +98,7 @@ def scale_curve(
             attrs: dict[str, Any] = {"long_name": "volume of the central region"}
         else:
             size = _widths(frame, fractions, *fields)
-            attrs = _order.in_units(frame, "mean width of the central region")
+            attrs = _chosen.in_units(frame, "mean width of the central region")
         attrs |= {"method": method, "region": region, "weights": weights} | frame.describe()
         return frame.label(size, "scale_curve", attrs, "fraction").assign_coords(fraction=fractions)
 
@@ -135,7 +136,7 @@ def _rings(fractions: list[float], *order: np.ndarray) -> np.ndarray:
 
 
 def _edges(count: int, values: np.ndarray, rings: np.ndarray) -> list[np.ndarray]:
-    _order.refuse_infinite(values, "A width")
+    refuse_infinite(values, "A width")
     low, high = np.full((2, *values.shape[:2], count), np.nan)
     for p, ring in np.ndindex(len(values), count):
         members = values[p].T[rings[p] == ring]
@@ -149,7 +150,7 @@ def _volumes(
 ) -> np.ndarray:
     from scipy.spatial import ConvexHull
 
-    _order.refuse_infinite(clouds, "A volume")
+    refuse_infinite(clouds, "A volume")
     volumes = np.full((len(clouds), len(fractions)), np.nan)
     for j, share in enumerate(fractions):
         chosen = _order.members(share, *order) & ~np.isnan(clouds).any(axis=2)

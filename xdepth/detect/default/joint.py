@@ -6,8 +6,8 @@ import numpy as np
 
 from ..._engine import Axes, Field, Output, sweep
 from ..._frame import Frame
+from ..._frame.values import refuse_infinite
 from ..._kernels.robust import median_mad
-from ...depths._order import refuse_infinite
 from .kinds import KINDS
 from .measure import floored, location
 

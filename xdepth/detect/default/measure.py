@@ -11,10 +11,10 @@ from typing import Any
 import numpy as np
 
 from ..._engine import Axes, Field, Output, sweep
+from ..._frame.values import refuse_infinite
 from ..._kernels import traits
 from ..._kernels.bulk import LEAST
 from ..._kernels.robust import NORMAL, median_mad
-from ...depths._order import refuse_infinite
 from .layout import Layout
 
 _POINT, _PROBLEM = Output("point"), Output("problem")

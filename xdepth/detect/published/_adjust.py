@@ -14,8 +14,8 @@ import numpy as np
 from ..._engine import Field, Output, Ranks, sweep
 from ..._frame import Frame
 from ..._frame.weighting import Rule, ratio
-from ..._kernels.fences import span
 from ..._kernels.ranks import rank
+from ..._kernels.rows import span
 from ...depths._integrate import _sums
 from ...depths._marginals import marginal
 from ...depths._order import members

@@ -7,9 +7,10 @@ import numpy as np
 
 from ..._engine import Field, Output, sweep
 from ..._frame import Frame
+from ..._frame.values import refuse_infinite
 from ..._frame.weighting import ratio
 from ..._kernels.fences import judge
-from ...depths._order import envelope, in_units, refuse_infinite, skim
+from ...depths._chosen import envelope, in_units, skim
 from ...depths._sides import rounding
 from ._rules import Described, per_curve
 

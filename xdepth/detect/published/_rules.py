@@ -10,9 +10,9 @@ import xarray as xr
 
 from ..._engine import Field, Output, elementwise, sweep
 from ..._frame import Frame
+from ..._frame.values import refuse_infinite
 from ..._frame.weighting import ratio
 from ..._kernels.robust import hinges, median_mad
-from ...depths._order import refuse_infinite
 
 #: Fields by name, each with its long name or its attributes.
 Described = dict[str, tuple[Field, str | dict[str, Any]]]

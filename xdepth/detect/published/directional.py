@@ -10,11 +10,11 @@ import xarray as xr
 from ... import depths
 from ..._engine import Field, Output, sweep
 from ..._frame import Dims, Frame, Weighting, Weights, needs_one_variable
+from ..._frame.values import refuse_infinite
 from ..._frame.weighting import ratio
 from ..._kernels.mcd import mcd
 from ..._kernels.standard_sums import standard_sums
 from ...depths._method import level
-from ...depths._order import refuse_infinite
 from ...depths._sides import both, compared
 from ...depths.clouds._marginal import cloud_marginal
 from ...depths.clouds._options import Seed, positive, seed

@@ -9,7 +9,7 @@ import xarray as xr
 from ..._engine import Field, Output, sweep
 from ..._frame import Dims, Frame, Weights, needs_one_variable
 from ..._frame.weighting import grid_weights
-from ...depths import _order
+from ...depths import _chosen, _order
 from ...depths._method import Method, level
 from ._adjust import factors
 from ._fence import check_min_central, fence_in
@@ -84,15 +84,15 @@ def boxplot(
     verdict = fence_in(frame, chosen, points, reach, min_central)
     seen = verdict.seen
     if reference is not None:
-        seen = _order.observed_weight(frame.sample_field, points, frame.axes)
-    median, _ = _order.typical(frame, frame.sample_field, order, seen)
+        seen, _ = _chosen.observed_weight(frame.sample_field, points, frame.axes)
+    median, _ = _chosen.typical(frame, frame.sample_field, order, seen)
     variables: Described = {
         **verdict.variables,
         "domain_outlier": (
             any_component(frame, verdict.alone),
             "whether the curve is observed where no central curve is",
         ),
-        "deepest": (median, _order.in_units(frame, "deepest curve")),
+        "deepest": (median, _chosen.in_units(frame, "deepest curve")),
         "factor": (Field(reach, "problem"), "distance of the fences, in central widths"),
     }
     # A reference's own depths say nothing about the data's.

@@ -15,10 +15,11 @@ import xarray as xr
 
 from ..._engine import Field, Output, is_lazy, sweep
 from ..._frame import Dims, Frame, Weighting, Weights, needs_one_variable
+from ..._frame.values import refuse_infinite
 from ..._frame.weighting import ratio
 from ..._kernels import muod as kernels
 from ..._kernels.clean import gapless, readable
-from ...depths._order import in_units, refuse_infinite
+from ...depths._chosen import in_units
 from ...depths._sides import both, compared, within
 from ._rules import (
     NOISE,

@@ -9,11 +9,11 @@ import xarray as xr
 
 from ..._engine import Field, Output, Ranks, sweep, sweep_ranks
 from ..._frame import Dims, Frame, Weighting, Weights, needs_one_variable
+from ..._frame.values import refuse_infinite
 from ..._frame.weighting import ratio
 from ..._kernels import outliergram as kernels
 from ...depths._integrate import _sums
 from ...depths._marginals import Estimator, Marginal, marginal
-from ...depths._order import refuse_infinite
 from ...depths._sides import both, compared, rounding
 from ._rules import NOISE, any_component, check_factor, per_curve, report, upper_limit
 
