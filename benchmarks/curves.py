@@ -13,23 +13,12 @@ from typing import Any
 
 import numpy as np
 import xarray as xr
-from fdars import depth as fdars
 
 import xdepth
+from benchmarks.fdars_calls import FDARS
 from benchmarks.timing import best, header, row
 
-Peer = Callable[[np.ndarray], Any]
-
-PEERS: dict[str, Peer] = {
-    "band": lambda x: fdars.band_1d(x, x),
-    "half_region": lambda x: fdars.functional_depth(x, "half_region"),
-    "extremal": lambda x: fdars.functional_depth(x, "extremal"),
-    "extreme_rank_length": lambda x: fdars.functional_depth(x, "extreme_rank_length"),
-    "linfinity": lambda x: fdars.functional_depth(x, "l_infinity"),
-    "modal": lambda x: fdars.modal_1d(x, x),
-    "spatial": lambda x: fdars.functional_spatial_1d(x, x),
-    "random_projection": lambda x: fdars.random_projection_1d(x, x, 1000),
-}
+DEPTHS = "band half_region extremal extreme_rank_length linfinity modal spatial random_projection"
 GAPPY = ["extremal", "infimal", "linfinity", "modal", "spatial", "random_projection"]
 DDALPHA = """
 suppressMessages(library(ddalpha)); a <- commandArgs(TRUE); x <- as.matrix(read.table(a[1]))
@@ -50,11 +39,11 @@ def curves(kind: str, n: int, points: int = 365) -> xr.DataArray:
 
 def against_fdars(cases: list[tuple[str, int, int]], names: list[str]) -> None:
     header("Depth", "Curves", "xdepth", "fdars", "Ratio")
-    for name in names or PEERS:
+    for name in names or DEPTHS.split():
         for kind, n, points in cases:
             da = curves(kind, min(n, 2000) if name == "band" else n, points)
             ours = 1e3 * best(partial(getattr(da.depth, name), "t"), 0.3)
-            theirs = 1e3 * best(partial(PEERS[name], da.values), 0.3, warm=False)
+            theirs = 1e3 * best(partial(FDARS[name], da.values), 0.3, warm=False)
             row(name, f"{len(da):,} × {points:,} {kind}", ours, theirs, theirs / ours)
 
 

@@ -12,12 +12,11 @@ from typing import Any
 import matplotlib.pyplot as plt
 import numpy as np
 import xarray as xr
-from fdars.depth import functional_boxplot
-from fdars.outliers import muod, outliergram, tvdmss
 from skfda import FDataGrid
 from skfda.exploratory.outliers import MSPlotOutlierDetector
 
 import xdepth  # noqa: F401
+from benchmarks.fdars_calls import FDARS
 from benchmarks.timing import best, header, row
 
 
@@ -28,11 +27,11 @@ def ms_plot(x: np.ndarray) -> Any:
 SMALL, LARGE = [(100, 100), (1000, 365), (1000, 2000), (5000, 365)], [(20_000, 365)]
 #: Each detector's peer and sizes. fdars' outliergram is quadratic in the curves.
 PEERS: dict[str, tuple[str, Callable[[np.ndarray], Any], list[tuple[int, int]]]] = {
-    "boxplot": ("fdars", functional_boxplot, SMALL + LARGE),
-    "outliergram": ("fdars", outliergram, [*SMALL[:2], (3000, 365)]),
-    "tvd_outliers": ("fdars", tvdmss, SMALL + LARGE),
+    "boxplot": ("fdars", FDARS["boxplot"], SMALL + LARGE),
+    "outliergram": ("fdars", FDARS["outliergram"], [*SMALL[:2], (3000, 365)]),
+    "tvd_outliers": ("fdars", FDARS["tvd_outliers"], SMALL + LARGE),
     "magnitude_shape": ("scikit-fda", ms_plot, SMALL + LARGE),
-    "muod": ("fdars", muod, [SMALL[1], *LARGE]),
+    "muod": ("fdars", FDARS["muod"], [SMALL[1], *LARGE]),
 }
 
 

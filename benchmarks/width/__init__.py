@@ -1,0 +1,1 @@
+"""Every public function on inputs that no other benchmark uses."""
