@@ -71,7 +71,7 @@ def departures(
     for k, (panel, at, label) in enumerate(zip(axes[1:], shown, labels, strict=False), 1):
         apart = _member(frame, at) - median
         reach = float(abs(apart).max())
-        style = {"cmap": "RdBu_r", "vmin": -reach, "vmax": reach}
+        style: dict[str, Any] = {"cmap": "RdBu_r", "vmin": -reach, "vmax": reach}
         artists[f"outlier_{k}"] = _Map(panel, frame, label).shade(apart, "less the median", **style)
     return Drawing(axes[0].figure, axes, artists, found)
 
@@ -119,7 +119,7 @@ def _panels(ax: Any, count: int, col_wrap: int | None) -> np.ndarray:
     return panels(ax, count, col_wrap or 2, (5.2, 2.7))
 
 
-def _member(frame: Frame, at: int) -> xr.DataArray:
+def _member(frame: Frame, at: np.integer) -> xr.DataArray:
     """The map at this flat position, with fill values as NaN."""
     where = np.unravel_index(at, [frame.source.sizes[name] for name in frame.rows])
     field = frame.source.isel(dict(zip(frame.rows, where, strict=True)), drop=True)
