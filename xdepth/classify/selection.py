@@ -19,8 +19,8 @@ from ..depths._method import Method
 from ._classifier import Priors, by_distance, class_priors, settled, undecided
 from ._rules import Normal, fit_rule
 
-#: Past this many values times curves, the exact error would take over ten minutes or so.
-_MOST_WORK = 1e11
+#: About an hour of one core. A pair of curves takes a step per value, and four per cell.
+_MOST_WORK = 2e11
 
 
 @needs_one_variable
@@ -87,13 +87,19 @@ def select_domain(
     classes, codes = encode(labels_of(data, layout.rows(data), group)[seen])
     values = values[seen]
     depth = Depth(method, layout, None, weights=weights)
-    _check(depth, values, classes, codes)
+    _check(depth, classes, codes)
     frame = Frame(layout.labelled(values), layout.grid, component=component)
     coverages = np.arange(21) / 20 if min_coverage is None else np.ravel(min_coverage)
     rules = [Weighting(frame, min_coverage=q).rule for q in coverages.tolist()]
     shares = _shares(frame, component_weights)
     if not rules or not len(shares):
         raise ValueError("min_coverage and component_weights each need at least one value to try.")
+    if len(values) ** 2 * (values[0].size + 4 * len(rules) * len(shares)) > _MOST_WORK:
+        raise ValueError(
+            f"Leaving out each of {len(values)} curves of {values[0].size} values is past the "
+            f"limit of {_MOST_WORK:.0e} for curves² × (values + 4 × cells). Use fewer curves or "
+            "cells, or GridSearchCV."
+        )
 
     decide = partial(
         _wrong, depth, values, classes, codes, shares, rule, (degree, smoothing), priors
@@ -147,7 +153,9 @@ class Folds:
                 [], [Output("value", dtype=np.int64)], Axes(1, 1, 1), name="rank",
             )  # fmt: skip
             self.counts.append(np.ascontiguousarray(counts.array.swapaxes(1, 2)))
-        self.whole = np.stack([self._depths(c, codes == k) for k, c in enumerate(self.counts)], -1)
+        # With the curves last in memory, numpy's loops are long.
+        by_class = np.stack([self._depths(c, codes == k) for k, c in enumerate(self.counts)], -2)
+        self.whole = np.ascontiguousarray(by_class).mT
 
     def without(self, i: int) -> np.ndarray:
         """Depths (coverage, weights, curve, class). Only those in the class of curve i change."""
@@ -157,7 +165,7 @@ class Folds:
         )
         members = self.codes == k
         members[i] = False
-        depths = self.whole.copy()
+        depths = self.whole.copy(order="K")
         depths[..., k] = self._depths(counts, members)
         return depths
 
@@ -192,7 +200,7 @@ def _wrong(
     """Whether curve i gets the wrong class in each cell; NaN where no classifier can be fitted."""
     rest = np.arange(len(codes)) != i
     chances = class_priors(priors, "empirical", classes, codes[rest])
-    member = (codes[:, None] == np.arange(len(classes))) & rest[:, None]
+    member = ((codes == np.arange(len(classes))[:, None]) & rest).T
     defined = ~np.isnan(raw)
     fits = (defined & member).any(axis=-2).all(axis=-1)
     wrong = np.full(fits.shape, np.nan)
@@ -240,7 +248,7 @@ def _shares(frame: Frame, given: Any) -> np.ndarray:
     return np.array([component_shares(frame, weights) for weights in pairs])
 
 
-def _check(depth: Depth, values: np.ndarray, classes: np.ndarray, codes: np.ndarray) -> None:
+def _check(depth: Depth, classes: np.ndarray, codes: np.ndarray) -> None:
     fixed = {"phi", "min_coverage", "component_weights"} & set(depth.options)
     if not depth.marginals or depth.weighs_by_spread or fixed:
         raise ValueError(
@@ -253,9 +261,4 @@ def _check(depth: Depth, values: np.ndarray, classes: np.ndarray, codes: np.ndar
         raise ValueError(
             f"To leave one out, each class needs at least {FEWEST + 1} observed curves, but class "
             f"{classes[sizes.argmin()]} has {sizes.min()}."
-        )
-    if values.size * len(values) > _MOST_WORK:
-        raise ValueError(
-            f"Leaving out each of {len(values)} curves of {values[0].size} values is past the "
-            f"limit of {_MOST_WORK:.0e} for curves² × values. Use fewer curves, or GridSearchCV."
         )
