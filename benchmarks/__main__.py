@@ -5,7 +5,7 @@ import sys
 
 SUBJECTS = [
     "core", "chunked", "prepare", "detect", "outliers", "curves", "clouds", "joint", "classify",
-    "invariant", "width",
+    "invariant", "width", "plots",
 ]  # fmt: skip
 
 if __name__ == "__main__":

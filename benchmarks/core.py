@@ -95,7 +95,8 @@ def first_result() -> None:
     header("First result", "seconds")
     with tempfile.TemporaryDirectory() as cache:
         for name in "new install", "later process":
-            env = os.environ | {"NUMBA_CACHE_DIR": cache}
+            # pip stores bytecode on installation, which a checkout must be allowed to do too.
+            env = os.environ | {"NUMBA_CACHE_DIR": cache, "PYTHONDONTWRITEBYTECODE": ""}
             row(name, float(subprocess.check_output([sys.executable, "-c", FIRST_RESULT], env=env)))
 
 

@@ -16,7 +16,7 @@ from .inputs import bound, make, seconds
 
 def classes(n: int) -> tuple[xr.DataArray, np.ndarray]:
     da = make("curves", 1, n)[0]
-    return da + (da.curve % 2).astype("f4"), np.arange(n) % 2
+    return (da + da.curve % 2).astype("f4").round(1), np.arange(n) % 2
 
 
 def fit_and_predict(model: Any, da: xr.DataArray, labels: np.ndarray) -> Any:
@@ -37,6 +37,7 @@ def call(name: str, da: xr.DataArray, labels: np.ndarray) -> Callable[[], Any]:
 def main(names: list[str]) -> None:
     header("Call", "300 curves, ms", "3,000", "30,000", "× mbd at 3,000")
     for name in names or [*classify.__all__, "from_fdata", "skfda.Depth"]:
-        times = [seconds(call(name, *classes(n))) for n in (300, 3000, 30_000)]
-        mbd = seconds(bound("mbd", classes(3000)[0]))
-        row(f"`{name}`", *(1e3 * time for time in times), times[1] / mbd)
+        sizes = (300, 3000) if name == "select_domain" else (300, 3000, 30_000)
+        times = [1e3 * seconds(call(name, *classes(n))) for n in sizes]
+        mbd = 1e3 * seconds(bound("mbd", classes(3000)[0]))
+        row(f"`{name}`", *[*times, "–"][:3], times[1] / mbd)

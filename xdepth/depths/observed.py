@@ -44,6 +44,10 @@ def pointwise(
         Shaped like the data, each component ranked on its own. NaN where the value is
         unobserved or too few others are observed.
 
+    References
+    ----------
+    Elías, Jiménez, Paganoni and Sangalli (2022): the integrand of their equation 3.
+
     Examples
     --------
     >>> da = xr.DataArray([[0, 0], [1, np.nan], [2, 2], [3, 3]], dims=("curve", "t"))

@@ -244,8 +244,8 @@ def majority(
 
     A hyperplane passes through K sample points; subsets that determine none, such as duplicates,
     are left out. A side is major if, closed, it holds at least half of the sample, so both may be.
-    The depth is affine invariant, and does not fall to 0 far from the sample (Singh; Vencálek,
-    1.2.5). A sample within a flat is treated there, and points off the flat have depth 0.
+    The depth is affine invariant and at most 1, and does not fall to 0 far from the sample (Singh;
+    Vencálek, 1.2.5). A sample within a flat is treated there, and points off it have depth 0.
 
     Parameters
     ----------
