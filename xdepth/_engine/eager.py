@@ -136,15 +136,18 @@ def _tiles(
 ) -> list[Tile]:
     """Cut the data into boxes. The cuts do not depend on the number of threads."""
     lead = max([field.array for field in fields], key=attrgetter("size"))
-    # Middling inputs get smaller tiles, so that several threads have work.
-    wanted = size or min(TILE, max(lead.size // 4 + TILE // 16, TILE // 4))
-    if lead.size <= wanted:
+    if lead.size <= (size or TILE // 2):
         return [(slice(None),) * axes.ndim]
     free = [axis for axis in axes.divisible(whole) if shape[axis] > 1]
-    line = max(lead.size // math.prod(lead.shape[axis] for axis in free), 1)
-    # Long lines go several to a tile, which then shares its reads and its merging among them.
-    several = 1 if size else min(8, 4 * TILE // line, lead.size // (8 * line))
-    room = max(wanted // line, several, 1)
+    lines = math.prod(lead.shape[axis] for axis in free)
+    line = max(lead.size // lines, 1)
+    if size:
+        room = max(size // line, 1)
+    else:
+        # An even number of tiles, so that no thread of a few is left with the last one. Long
+        # lines go several to a tile, which then shares its reads and its merging among them.
+        room = math.ceil(lines / (2 * math.ceil(lead.size / (2 * TILE))))
+        room = max(room, min(8, 4 * TILE // line, lines // 8))
 
     free.sort(key=lambda axis: abs(lead.strides[axis]))
     steps = [1 if axis in free else n for axis, n in enumerate(shape)]
