@@ -37,6 +37,8 @@ def fit(
     x, seen = np.empty(values.shape[2]), np.empty(values.shape[2])
     for p in range(values.shape[0]):
         line, weight, start, whole = guide[p], weights[p], origin[p], 0.0
+        first, second = residuals[p, 0], residuals[p, 1]
+        third, shares = residuals[p, 2], residuals[p, 3]
         for t in range(x.size):
             whole += weight[t] * line[t] * line[t]
         for i in range(values.shape[1]):
@@ -69,14 +71,15 @@ def fit(
             if not (variance > 0 and share > 0):
                 continue
 
-            factors = share / np.sqrt(variance), share / variance, share * level / variance, share
+            a, b, c = share / np.sqrt(variance), share / variance, share * level / variance
+            for k, term in enumerate((a * slope, b * slope, c * slope, share)):
+                slopes[p, k] += term
             for t in range(x.size):
-                x[t] = (x[t] - level - slope * line[t]) * seen[t]
-            for k in range(4):
-                factor, sums, terms = factors[k], residuals[p, k], x if k < 3 else seen
-                slopes[p, k] += factor * slope if k < 3 else factor
-                for t in range(x.size):
-                    sums[t] += factor * terms[t]
+                residual = (x[t] - level - slope * line[t]) * seen[t]
+                first[t] += a * residual
+                second[t] += b * residual
+                third[t] += c * residual
+                shares[t] += share * seen[t]
     return True
 
 
