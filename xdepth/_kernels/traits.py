@@ -8,7 +8,7 @@ Values are (problem, row, point). They are first centred on ``centre`` and divid
 
 import numpy as np
 
-from .jit import inner, kernel
+from .jit import inner, kernel, summing
 
 MAGNITUDE, AMPLITUDE, SPREAD, LOCAL, SWING, NOISE, SPIKE, STUCK, PEAK, JITTER, BEND = range(11)
 TRAITS = 11
@@ -93,8 +93,9 @@ def moments(
                 series = step if k else r
                 count, total, squares = out[p, k, 0], out[p, k, 1], out[p, k, 2]
                 for t in range(r.size):
+                    count[t] += series[t] == series[t]
+                for t in range(r.size):
                     x = series[t]
-                    count[t] += 1.0 if x == x else 0.0
                     x = x if x == x else 0.0
                     total[t] += x
                     squares[t] += x * x
@@ -102,23 +103,40 @@ def moments(
 
 @inner
 def _standardise(series: np.ndarray, model: np.ndarray, own: float, work: np.ndarray) -> None:
-    """Fill ``work`` with z-scores, weights, inverse scales and the numbers of other curves.
+    """Fill ``work`` with z-scores, weights and inverse scales. Weights of 0 have z-scores of 0.
 
     ``own`` is 1 for a curve that is part of the model, whose contribution is then taken out.
+    A loop over all the arrays at once would not be vectorised.
     """
     count, mean, squares, weight = model[0], model[1], model[2], model[3]
-    z, w, inverse, others = work[0], work[1], work[2], work[3]
+    z, w, inverse = work[0], work[1], work[2]
     for t in range(series.size):
+        z[t] = (series[t] - mean[t]) * count[t] / (count[t] - own)
+    for t in range(series.size):
+        m, total = count[t] - own, squares[t]
+        rest = total * count[t] - own * z[t] * z[t] * m
+        rest = rest if rest > 1e-9 * total * count[t] else 1e-9 * total * count[t]
+        inverse[t] = np.sqrt((m - 1 + BORROWED) * m * count[t] / (rest * (m + 1)))
+    for t in range(series.size):
+        m, share = count[t] - own, weight[t]
+        w[t] = share * m if (z[t] == z[t]) & (m >= 2) else 0.0
+    for t in range(series.size):
+        score = z[t] * inverse[t]
+        z[t] = score if w[t] > 0 else 0.0
+
+
+@inner
+def _extremes(
+    z: np.ndarray, count: np.ndarray, own: float, spare: np.ndarray
+) -> tuple[float, float]:
+    """The highest and lowest z-score, each trusted less where few other curves are observed."""
+    for t in range(z.size):
         m = count[t] - own
-        d = series[t] - mean[t]
-        e = d * count[t] / m
-        rest = max(squares[t] - own * d * e, 1e-9 * squares[t])
-        scale = np.sqrt((m - 1 + BORROWED) * m / (rest * (m + 1)))
-        judged = (d == d) & (m >= 2) & (weight[t] > 0)
-        z[t] = e * scale if judged else 0.0
-        w[t] = weight[t] * m if judged else 0.0
-        inverse[t] = scale if judged else 0.0
-        others[t] = m if judged else 0.0
+        spare[t] = z[t] * m / (abs(m) + 1)
+    high = low = 0.0
+    for x in spare:
+        high, low = x if x > high else high, x if x < low else low
+    return high, low
 
 
 @inner
@@ -126,6 +144,7 @@ def _levels(
     r: np.ndarray,
     pattern: np.ndarray,
     work: np.ndarray,
+    peak: float,
     blocks: np.ndarray,
     sizes: np.ndarray,
     sums: np.ndarray,
@@ -133,20 +152,19 @@ def _levels(
 ) -> None:
     """The traits of the values: their mean, their slope against the centre, and their spread."""
     sums[:] = 0.0
-    peak = points = 0.0
-    for t in range(r.size):
-        z, w = work[0, t], work[1, t]
-        if w > 0:
+    points, t = 0, np.uint64(0)
+    while t < r.size:  # A run of points in one block at a time, so that the sums stay in registers.
+        block = blocks[t]
+        total = sz = zz = su = uu = uz = 0.0
+        while t < r.size and blocks[t] == block:
+            z, w = work[0, t], work[1, t]
             u = (pattern[t] + r[t]) * work[2, t] - z  # The centre of the other curves.
-            at = np.uint64(blocks[t])
-            peak = max(peak, abs(z) * work[3, t] / (work[3, t] + 1))
-            points += 1
-            sums[at, 0] += w
-            sums[at, 1] += w * z
-            sums[at, 2] += w * z * z
-            sums[at, 3] += w * u
-            sums[at, 4] += w * u * u
-            sums[at, 5] += w * u * z
+            u = u if w > 0 else 0.0
+            total, sz, zz = total + w, sz + w * z, zz + w * z * z
+            su, uu, uz = su + w * u, uu + w * u * u, uz + w * u * z
+            points, t = points + (w > 0), t + np.uint64(1)
+        for k, part in enumerate((total, sz, zz, su, uu, uz)):
+            sums[block, k] += part
     total = sz = zz = su = uu = uz = 0.0
     for b in range(len(sums)):
         total, sz, zz = total + sums[b, 0], sz + sums[b, 1], zz + sums[b, 2]
@@ -189,17 +207,6 @@ def _levels(
 
 
 @inner
-def _add_sizes(z: np.ndarray, w: np.ndarray, squared: bool, out: np.ndarray) -> None:
-    """Short differences are not squared, because a spike has a trait of its own."""
-    total = weight = 0.0
-    for t in range(z.size):
-        total += w[t] * (z[t] * z[t] if squared else abs(z[t]))
-        weight += w[t]
-    out[0] += total
-    out[1] += weight
-
-
-@inner
 def _longest_repeat(curve: np.ndarray, offset: int, w: np.ndarray, runs: np.ndarray) -> float:
     """The most judged increments in a row that are exactly zero."""
     ahead, ties = curve[offset:], 0
@@ -213,7 +220,7 @@ def _longest_repeat(curve: np.ndarray, offset: int, w: np.ndarray, runs: np.ndar
     return longest
 
 
-@kernel
+@summing
 def describe(
     values: np.ndarray,
     centre: np.ndarray,
@@ -233,14 +240,15 @@ def describe(
     the patches of the grid, and ``sizes`` (problem, block) is the weight of each.
     """
     points = values.shape[2]
-    r, step, work = np.empty(points), np.empty(points), np.empty((4, points))
+    r, step, work = np.empty(points), np.empty(points), np.empty((3, points))
     sums, totals = np.empty((sizes.shape[1], 6)), np.empty((4, 2))
     for p in range(values.shape[0]):
         for i in range(values.shape[1]):
             row, own = out[p, i], 1.0 * member[p, i]
             _residuals(values[p, i], centre[p], unit[p], r)
             _standardise(r, model[p, 0], own, work)
-            _levels(r, pattern[p], work, blocks, sizes[p], sums, row)
+            high, low = _extremes(work[0], model[p, 0, 0], own, step)
+            _levels(r, pattern[p], work, max(high, -low), blocks, sizes[p], sums, row)
 
             totals[:] = 0.0
             peak = run = 0.0
@@ -248,13 +256,16 @@ def describe(
                 _series(r, offsets, k, step)
                 _standardise(step, model[p, k + 1], own, work)
                 group = 4 * k // offsets.size
-                _add_sizes(work[0], work[1], group % 2 == 1, totals[group])
+                total = weight = 0.0
+                for t in range(points):
+                    # Short differences are not squared, because a spike has a trait of its own.
+                    z, w = abs(work[0, t]), work[1, t]
+                    total, weight = total + w * z * (z if group % 2 else 1.0), weight + w
+                totals[group, 0] += total
+                totals[group, 1] += weight
                 if group:
                     continue
-                high = low = 0.0
-                for t in range(points):
-                    trusted = work[0, t] * work[3, t] / (work[3, t] + 1)
-                    high, low = max(high, trusted), min(low, trusted)
+                high, low = _extremes(work[0], model[p, k + 1, 0], own, step)
                 if max(high, -low) > peak:
                     peak = max(high, -low)
                     row[RETURNS] = min(high, -low) / peak
