@@ -10,7 +10,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from .jit import kernel
-from .robust import median_mad
+from .robust import median_scale
 
 _BLOCK = 512
 #: The most sample curves whose pairs set the default bandwidth, and show what gaps do to a kernel.
@@ -19,11 +19,7 @@ _FOR_WIDTH, _FOR_GAPS = 500, 40
 
 def centre_and_spread(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The median along the last axis, and its MAD or, where that is 0, its mean deviation."""
-    centre, spread, m = median_mad(values)
-    tied = spread == 0
-    if tied.any():
-        with np.errstate(invalid="ignore"):
-            spread[tied] = np.nansum(abs(values[tied] - centre[tied, None]), axis=1) / m[tied]
+    centre, spread, _ = median_scale(values, 1.0, 1.0)
     return centre, np.nan_to_num(spread)
 
 

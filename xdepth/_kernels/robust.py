@@ -26,6 +26,23 @@ def median_mad(values: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     return median.reshape(shape), mad.reshape(shape), observed.reshape(shape)
 
 
+def median_scale(
+    values: np.ndarray, of_median: float = NORMAL, of_mean: float = np.sqrt(np.pi / 2)
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """As ``median_mad``, with a scale that is 0 only if all values are equal.
+
+    Where most are, as on dry days, the mean deviation stands in for the median one. By default
+    both are multiplied so as to estimate a normal distribution's standard deviation.
+    """
+    median, mad, m = median_mad(values)
+    scale, tied = of_median * mad, mad == 0
+    if tied.any():
+        with np.errstate(invalid="ignore"):
+            apart = np.nansum(abs(values[tied] - median[tied][:, None]), axis=-1)
+        scale[tied] = of_mean * apart / m[tied]
+    return median, scale, m
+
+
 def hinges(values: np.ndarray, low_median: bool = False) -> np.ndarray:
     """Tukey's lower hinge, the median and his upper hinge of floats (..., row), as (3, ..., 1).
 

@@ -14,7 +14,7 @@ from ..._engine import Axes, Field, Output, sweep
 from ..._frame.values import refuse_infinite
 from ..._kernels import traits
 from ..._kernels.bulk import LEAST
-from ..._kernels.robust import NORMAL, median_mad
+from ..._kernels.robust import NORMAL, median_mad, median_scale
 from .layout import Layout
 
 _POINT, _PROBLEM = Output("point"), Output("problem")
@@ -60,12 +60,7 @@ def measure(
 def location(values: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The median, a robust standard deviation and the count, along the last axis."""
     refuse_infinite(values, "outliers")
-    median, mad, m = median_mad(values)
-    scale, tied = NORMAL * mad, mad == 0
-    if tied.any():  # Most values are equal, as on dry days.
-        apart = np.nansum(abs(values[tied] - median[tied][:, None]), axis=-1)
-        scale[tied] = np.sqrt(np.pi / 2) * apart / m[tied]
-    return median, scale, m
+    return median_scale(values)
 
 
 def floored(centre: np.ndarray, scale: np.ndarray, m: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

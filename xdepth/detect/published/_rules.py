@@ -12,7 +12,7 @@ from ..._engine import Field, Output, elementwise, sweep
 from ..._frame import Frame
 from ..._frame.values import refuse_infinite
 from ..._frame.weighting import ratio
-from ..._kernels.robust import hinges, median_mad
+from ..._kernels.robust import hinges, median_scale
 
 #: Fields by name, each with its long name or its attributes.
 Described = dict[str, tuple[Field, str | dict[str, Any]]]
@@ -110,10 +110,4 @@ def _whisker(factor: float, score: np.ndarray, seen: np.ndarray) -> list[np.ndar
 
 def _median_and_scale(what: str, values: np.ndarray) -> tuple[np.ndarray, ...]:
     refuse_infinite(values, what)
-    median, mad, m = median_mad(values)
-    scale = 1.4826 * mad  # To the digits that the published scores use.
-    flat = mad == 0
-    if flat.any():  # Most values are equal. The mean deviation still sees the others.
-        total = np.nansum(abs(values[flat] - median[flat][:, None]), axis=1)
-        scale[flat] = np.sqrt(np.pi / 2) * total / m[flat]
-    return median, scale, m
+    return median_scale(values, 1.4826)  # To the digits that the published scores use.
