@@ -48,7 +48,7 @@ def test_no_fence_on_too_few_central_curves():
     close(box.fence_upper, [30, 30, np.nan, np.nan])
     assert np.flatnonzero(box.outlier).tolist() == [20]
     close(
-        box[["share_outside", "share_unjudged", "excess"]].isel(curve=20).to_array(),
+        box[["share_outside", "share_unjudged", "excess"]].isel(curve=20).to_dataarray(),
         [0.25, 0.5, 10],
     )
     assert (box.domain_outlier == ~box.central).all()
@@ -139,7 +139,7 @@ def test_walks_from_one_origin_have_finite_scores():
     x[:, 0], x[:30, 1] = 0, 0
     found = curves(x).depth.magnitude_shape("t")
     assert np.isfinite(
-        found[["mean_outlyingness", "var_outlyingness", "distance"]].to_array()
+        found[["mean_outlyingness", "var_outlyingness", "distance"]].to_dataarray()
     ).all()
 
 
