@@ -238,3 +238,21 @@ def test_muod_is_the_mean_over_all_pairs(offset):
     x[3, 4] = -np.inf
     with pytest.raises(ValueError, match="infinite"):
         curves(x).depth.muod("t")
+
+
+@pytest.mark.parametrize("stuck", [0, 47.3])
+@pytest.mark.parametrize("gap", [None, (9, 3), (5, 0), (5, 12)])
+def test_muod_regresses_nothing_on_a_stuck_curve(stuck, gap):
+    rng = np.random.default_rng(0)
+    x = 50 + 20 * np.sin(np.linspace(0, 6, 24)) * rng.normal(1, 0.1, (40, 1))
+    x = (x + rng.normal(size=x.shape)).round(1)
+    x[5] = stuck
+    if gap:
+        x[gap] = np.nan
+    without = curves(np.delete(x, 5, axis=0)).depth.muod("t")
+    for da in curves(x), curves(x).chunk(7):
+        found = da.depth.muod("t").compute()
+        assert found.shape_outlier[5]
+        for name in "shape_index", "amplitude_index":
+            others = np.delete(found[name].values, 5)
+            np.testing.assert_allclose(others, without[name], atol=5e-3 if gap else 1e-11)

@@ -32,7 +32,8 @@ def fit(
 
     The mean curves are those of the centred curves times 1/sd, 1/variance and level/variance.
     ``residuals`` (problem, 4, point) gets the sums of their residual parts, ``slopes`` (problem, 4)
-    those of their multiples of the guide, and each, last, the sum of the weights.
+    those of their multiples of the guide, and each, last, the sum of the weights. A curve
+    that is flat wherever it is observed adds nothing: only the slope drawn for its gaps varies.
     """
     x, seen = np.empty(values.shape[2]), np.empty(values.shape[2])
     for p in range(values.shape[0]):
@@ -63,12 +64,13 @@ def fit(
             slope = (xg + prior) / (gg + prior) if whole > 0 else 0.0
             level = mean - slope * centre if count >= 3 else np.nan
             variance = slope * slope * whole + max(xx - slope * (2 * xg - slope * gg), 0.0) / total
-            variance *= variance > (_FLAT * (level + start)) ** 2
+            noise = (_FLAT * (abs(level) + abs(start))) ** 2  # Both were subtracted.
+            variance *= variance > noise
             share = 0.0 if count < 3 else min(total, gg / whole) if whole > 0 else total
             out = fits[p, i]
             out[LEVEL], out[SLOPE], out[VARIANCE] = level, slope, variance
             out[WEIGHT], out[SEEN] = total, share
-            if not (variance > 0 and share > 0):
+            if not (variance > 0 and share > 0 and xx / total > noise):
                 continue
 
             a, b, c = share / np.sqrt(variance), share / variance, share * level / variance
