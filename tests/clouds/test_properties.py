@@ -61,6 +61,30 @@ def test_affine_invariance(depth, size):
     close(depth(cloud(moved), "k"), depth(cloud(values), "k"), 1e-8)
 
 
+SYMMETRIC = {
+    "triangle": np.random.default_rng(0).normal(size=(3, 2)),
+    "simplex": np.random.default_rng(1).normal(size=(4, 3)),
+    "flat simplex": np.random.default_rng(2).normal(size=(4, 5)),
+    "grid": np.indices((5, 4)).reshape(2, -1).T / 7,
+    "opposite": np.kron([[1], [-1]], np.random.default_rng(3).normal(size=(9, 3))),
+    "mirrored": np.kron([[1, 1, 1], [1, 1, -1]], np.ones((9, 1)))
+    * np.tile(np.random.default_rng(4).normal(size=(9, 3)), (2, 1)),
+}
+
+
+@each([d for d in INVARIANT if "directions" in d.keywords and "tail" not in d.keywords])
+@pytest.mark.parametrize("name", SYMMETRIC)
+def test_rounding_does_not_choose_the_directions_of_a_symmetric_sample(depth, name):
+    values, rng = SYMMETRIC[name], np.random.default_rng(0)
+    m, size = values.shape
+    points = np.concatenate([values, rng.dirichlet(np.ones(m), 9) @ values])
+    expected = depth(cloud(points), "k", reference=cloud(values))
+    for _ in range(3):
+        scale, shift = rng.lognormal(size=size), rng.normal(size=size)
+        ours, theirs = (cloud(v * scale + shift) for v in (points, rng.permutation(values)))
+        close(depth(ours, "k", reference=theirs), expected, 1e-8)
+
+
 @each([*ALL, MCD])
 def test_gaps_row_order_and_an_own_reference_change_nothing(depth):
     data = stations()[0]
