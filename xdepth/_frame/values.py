@@ -41,10 +41,14 @@ def same_units(data: xr.DataArray, other: xr.DataArray, what: str) -> None:
         )
 
 
-def refuse_infinite(values: np.ndarray, what: str) -> None:
-    """Stop before arithmetic on an infinite value."""
-    if np.isinf(values).any():
+def refuse_infinite(values: np.ndarray, what: str, squared: bool = False) -> None:
+    """Stop before arithmetic on an infinite value, or with ``squared`` on one whose square is."""
+    if squared:
+        found = np.fmax.reduce(values, None) > 1e150 or np.fmin.reduce(values, None) < -1e150
+    else:
+        found = np.isinf(values).any()
+    if found:
         raise ValueError(
-            f"{what} cannot be computed from infinite values. Mark them as unobserved with "
-            "da.where(np.isfinite(da)), or clip them."
+            f"{what} cannot be computed from infinite values{' or any beyond 1e150' * squared}. "
+            "Mark them as unobserved with da.where(np.isfinite(da)), or clip them."
         )

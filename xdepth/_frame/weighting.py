@@ -11,7 +11,7 @@ import numpy as np
 import xarray as xr
 
 from .._engine import Field, Output, elementwise, is_lazy, sweep
-from .._kernels import spread
+from . import spread
 from .frame import Frame
 from .spacing import spacing
 from .values import numeric

@@ -7,16 +7,8 @@ without forming it.
 
 import numpy as np
 
-from .jit import inner, kernel
-from .robust import count_observed, sorted_median
-
-
-def medcouple(values: np.ndarray) -> np.ndarray:
-    """The medcouple along the last axis of finite floats, leaving out NaN."""
-    ordered = np.sort(np.ascontiguousarray(values, np.float64)).reshape(-1, values.shape[-1])
-    out = np.empty(len(ordered))
-    _medcouples(ordered, out)
-    return out.reshape(values.shape[:-1])
+from .jit import inner
+from .robust import sorted_median
 
 
 @inner
@@ -106,10 +98,3 @@ def _next(upper: np.ndarray, lower: np.ndarray, k: int, last: float, edge: np.nd
         if edge[i] < lower.size:
             least = min(least, upper[i] * lower[edge[i]])
     return least
-
-
-@kernel
-def _medcouples(ordered: np.ndarray, out: np.ndarray) -> None:
-    for c in range(len(ordered)):
-        m = count_observed(ordered[c])
-        out[c] = sorted_medcouple(ordered[c, :m], 0.0) if m else np.nan

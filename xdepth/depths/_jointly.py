@@ -8,10 +8,10 @@ import numpy as np
 import xarray as xr
 
 from .._engine import Field, Output, sweep
-from .._frame import Dims, Frame, Phi, Weighting, Weights
+from .._frame import Dims, Frame, Phi, Weighting, Weights, spread
 from .._frame.values import refuse_infinite
 from .._frame.weighting import Rule, ratio
-from .._kernels import sphere, spread, tukey_region
+from .._kernels import sphere, tukey_region
 from .clouds._driver import CloudDepth
 
 

@@ -5,6 +5,7 @@ from functools import partial
 import numpy as np
 
 from ..._engine import Field, Output
+from ..._frame.values import refuse_infinite
 from ..._kernels import distances
 from ._domain import Domain
 
@@ -25,15 +26,6 @@ def centred(domain: Domain, name: str, weighted: bool = True) -> tuple[Field, Fi
     return own, theirs, energy
 
 
-def refuse_infinite(name: str, values: np.ndarray) -> None:
-    """Refuse values whose squares overflow."""
-    if np.fmax.reduce(values, None) > 1e150 or np.fmin.reduce(values, None) < -1e150:
-        raise ValueError(
-            f"{name} does arithmetic on the values, and some are infinite (or beyond 1e150). Mask "
-            "them with .where(np.isfinite(da)), or use a depth of ranks, such as mbd or extremal."
-        )
-
-
 def _energy(weights: np.ndarray, spread: np.ndarray) -> np.ndarray:
     return distances.energy(weights, np.minimum(spread, 1e150))
 
@@ -44,8 +36,8 @@ def _subtract(
     idle = (weights == 0)[:, None]
     if idle.any():
         np.copyto(values, np.nan, where=idle)
-    refuse_infinite(name, values)
-    refuse_infinite(name, np.where(idle[:, 0], 0, centre))
+    refuse_infinite(values, name, squared=True)
+    refuse_infinite(np.where(idle[:, 0], 0, centre), name, squared=True)
     values -= centre[:, None]
     if weighted:
         values *= np.sqrt(weights / np.maximum(weights.sum(axis=1, keepdims=True), 1e-300))[:, None]

@@ -14,11 +14,11 @@ from ..._engine import Axes, Field, Output, is_lazy, sweep
 from ..._frame import Dims, Frame, Phi, Weights, maps_over_variables
 from ..._frame.order import ascending
 from ..._frame.spacing import _places
+from ..._frame.values import refuse_infinite
 from ..._frame.weighting import ratio
 from ..._kernels import projections
 from ..._kernels.clean import clean
 from ..._kernels.tails import LEAST_SIZE, Tail, check_tail
-from ._centred import refuse_infinite
 from ._domain import FOR_GAPS, Domain, afford, pairs, refuse_component_weights
 
 __all__ = ["random_projection"]
@@ -206,8 +206,8 @@ def _project(
     if idle.any():
         np.copyto(values, 0, where=idle)
         origin = np.where(idle, 0, origin)
-    refuse_infinite(_NAME, values)
-    refuse_infinite(_NAME, origin)
+    refuse_infinite(values, _NAME, squared=True)
+    refuse_infinite(origin, _NAME, squared=True)
     values -= origin
     values *= ratio(weights, weights.max(axis=1, keepdims=True))[:, None, :, None]
     curves = np.ascontiguousarray(values.transpose(0, 1, 3, 2)).reshape(-1, points)
@@ -246,7 +246,7 @@ def _pairwise(
         curves, sample = (clean(a).reshape(*a.shape[:2], -1) for a in (curves, sample))
         for values in curves, sample:
             values[:, weights == 0] = np.nan
-            refuse_infinite(_NAME, values)
+            refuse_infinite(values, _NAME, squared=True)
         lines = lines.astype(np.float32)
         for i in np.flatnonzero(needed):
             depths = projections.pairwise(curves[i], sample, weights, lines, mixtures)

@@ -2,10 +2,12 @@
 
 import numpy as np
 
+from .values import refuse_infinite
+
 
 def deviation(values: np.ndarray) -> np.ndarray:
     """The standard deviation, or 0 with fewer than two values."""
-    _refuse_infinite(values, "std")
+    refuse_infinite(values, "weights='std'")
     m = (~np.isnan(values)).sum(axis=-1)
     # Measuring from a data value makes the deviation of a constant column exactly 0.
     values = values - np.fmax.reduce(values, axis=-1, keepdims=True)
@@ -17,13 +19,5 @@ def central_length(values: np.ndarray) -> np.ndarray:
     """The length of the interval on which the halfspace depth exceeds 1/4."""
     m = (~np.isnan(values)).sum(axis=-1, keepdims=True)
     ends = np.take_along_axis(np.sort(values), np.concatenate([m // 4, m - 1 - m // 4], -1), -1)
-    _refuse_infinite(ends, "volume")
+    refuse_infinite(ends, "weights='volume'")
     return np.nan_to_num(ends[..., 1] - ends[..., 0])
-
-
-def _refuse_infinite(values: np.ndarray, weights: str) -> None:
-    if np.isinf(values).any():
-        raise ValueError(
-            f"weights={weights!r} does arithmetic on the values, and some are infinite. "
-            "Mask them with .where(np.isfinite(da)), or choose other weights."
-        )
