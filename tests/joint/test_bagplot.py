@@ -86,6 +86,14 @@ def test_small_lattices_always_get_a_bag():
     assert np.isfinite(found.score).all() and np.isfinite(found.bag).all()
 
 
+@pytest.mark.parametrize("n", [12, 30, 200])
+def test_the_outline_does_not_depend_on_the_order_of_the_points(n):
+    values = np.random.default_rng(n).normal(size=(30, n, 2)).round()
+    data = xr.DataArray(values, dims=("s", "point", "axis"))
+    found, again = (d.depth.bagplot("axis", sample="point") for d in (data, data[:, ::-1]))
+    close(found.bag, again.bag, 1e-7)
+
+
 def test_gaps_problems_and_chunks(tmp_path):
     data = xr.concat([point_cloud("mixture", 40, rng=i) for i in range(3)], "s")
     data[0, 3, 0] = data[2] = np.nan

@@ -11,6 +11,9 @@ from . import sphere
 from .jit import kernel
 from .tukey_region import SLACK, area, centroid, measure, region
 
+#: Closer corners and directions are the same: cutting a polygon leaves such pairs by rounding.
+_SAME = 1e-6
+
 
 class Bag(NamedTuple):
     """A bag that reaches ``share`` of the way from ``inner`` to ``outer``, seen from ``centre``.
@@ -34,8 +37,10 @@ class Bag(NamedTuple):
         """``count`` points around the edge, among them its corners if there are no more."""
         if self.space.rank < 2:
             return self.space.undo(self.centre + self.outer[np.arange(count) * 2 // count])
-        corners = np.concatenate([self.outer, self.inner])
-        angles = np.unique(np.arctan2(corners[:, 1], corners[:, 0]))
+        corners = np.concatenate([_corners(self.outer), _corners(self.inner)])
+        angles = np.arctan2(corners[:, 1], corners[:, 0])
+        angles = np.sort(np.where(angles > np.pi - _SAME, angles - 2 * np.pi, angles))
+        angles = angles[np.diff(angles, prepend=-np.inf) > _SAME]
         if len(angles) > count:
             angles = angles[:0]
         filling = np.linspace(-np.pi, np.pi, count - len(angles), endpoint=False)
@@ -127,6 +132,15 @@ def _on_line(space: sphere.Sphere, points: np.ndarray) -> Bag:
         sides = spokes[spokes < -SLACK], spokes[spokes > SLACK]
         ends = np.array([[np.median(s) if s.size else 2.0 * i - 1] for i, s in enumerate(sides)])
     return Bag(space, centre, ends, ends, 1.0)
+
+
+def _corners(polygon: np.ndarray) -> np.ndarray:
+    """The vertices at which the edge really turns."""
+    edges = polygon - np.roll(polygon, 1, axis=0)
+    lengths = np.hypot(*edges.T)
+    real = lengths > _SAME
+    headings = edges[real] / lengths[real, None]
+    return polygon[real][np.hypot(*(np.roll(headings, -1, axis=0) - headings).T) > _SAME]
 
 
 def _surrounds(polygon: np.ndarray, point: np.ndarray) -> bool:
