@@ -300,11 +300,11 @@ def _labels(frame: Frame, at: xr.Variable) -> dict[Hashable, xr.Variable]:
         label = label.to_base_variable()
         dtype = label.dtype if isinstance(label.dtype, np.dtype) else np.dtype(object)
         dtype = np.dtype(float) if may_lack and dtype.kind in "biu" else dtype
+        label = label if label.dtype == dtype else label.astype(dtype)
+        label = label.set_dims(dict(label.sizes) | sizes)
         labels[name] = xr.apply_ufunc(
             partial(_take, len(rows)),
-            (label if label.dtype == dtype else label.astype(dtype)).set_dims(
-                dict(label.sizes) | sizes
-            ),
+            label.chunk() if is_lazy(at.data) else label,  # dask cannot choose chunks for objects.
             at,
             input_core_dims=[rows, []],
             dask="parallelized",

@@ -72,6 +72,22 @@ def test_deepest_carries_its_labels():
     assert (stacked.station, stacked.year) == (pooled.station, pooled.year)
 
 
+@pytest.mark.parametrize(
+    "labels",
+    [
+        np.array(list("abcdefghijkl"), object),
+        xr.date_range("2000", periods=12, freq="YS", calendar="360_day", use_cftime=True),
+        pd.date_range("2000", periods=12, tz="Europe/Berlin"),
+    ],
+    ids=["text", "cftime", "time zone"],
+)
+def test_the_deepest_of_chunked_curves_whose_labels_are_objects(labels):
+    da = network()[:2].assign_coords(year=labels)
+    with nothing_computed():
+        lazy = da.chunk(station=1, year=5).depth.deepest("t", sample="year")
+    xr.testing.assert_identical(lazy.compute(), da.depth.deepest("t", sample="year"))
+
+
 def test_each_variable_of_a_dataset_has_its_own_deepest_curve():
     a, b = (network().isel(station=i, drop=True) for i in (0, 1))
     found = xr.Dataset({"a": a, "b": b}).depth.deepest("t")
