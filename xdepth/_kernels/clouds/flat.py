@@ -85,7 +85,7 @@ def _first_axes(vectors: np.ndarray) -> np.ndarray:
     """Orthonormal columns from the vectors in turn, leaving out those that add nothing."""
     axes = vectors[:0]
     for vector in vectors:
-        least = _VANISHED * max(np.linalg.norm(vector), 1)
+        least = _VANISHED * max(float(np.linalg.norm(vector)), 1.0)
         for _ in range(2):  # The second pass removes the rounding of the first.
             vector = vector - axes @ vector @ axes
         if (length := np.linalg.norm(vector)) > least:
