@@ -256,3 +256,10 @@ def test_muod_regresses_nothing_on_a_stuck_curve(stuck, gap):
         for name in "shape_index", "amplitude_index":
             others = np.delete(found[name].values, 5)
             np.testing.assert_allclose(others, without[name], atol=5e-3 if gap else 1e-11)
+
+
+def test_ties_do_not_crowd_nearer_points_out_of_a_subset():
+    from xdepth._kernels.concentration import _nearest
+
+    squares = np.array([[2.0, 2, 2, 5, 1, 0]])
+    assert _nearest(squares, np.partition(squares, 2), 3).tolist() == [[0, 4, 5]]

@@ -60,10 +60,13 @@ def _squared_distances(columns: np.ndarray, centre: np.ndarray, factor: np.ndarr
 def _nearest(squares: np.ndarray, parted: np.ndarray, h: int) -> np.ndarray:
     subsets = np.zeros((len(squares), h), np.int64)
     for s in range(len(squares)):
-        bar, k = parted[s, h - 1], 0
+        bar, k, ties = parted[s, h - 1], 0, h
+        for i in range(h):  # Ties at the bar get only the places that nearer points leave.
+            ties -= parted[s, i] < bar
         for i in range(squares.shape[1]):
             subsets[s, np.uint64(k)] = i
-            k += squares[s, i] <= bar
+            tie = squares[s, i] == bar
+            k, ties = k + ((squares[s, i] < bar) | (tie & (ties > 0))), ties - tie
             if k == h:
                 break
     return subsets
