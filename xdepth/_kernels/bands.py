@@ -5,15 +5,10 @@ curve's *pattern* records where it lies strictly above the scored curve and wher
 a bit for each. A band holds the scored curve exactly if its curves' patterns share no bit.
 """
 
-from typing import Any
-
 import numpy as np
-from numba.cpython.unsafe import numbers
 
+from .bits import ones, trailing_zeros
 from .jit import inner, kernel
-
-#: The position of a word's lowest set bit, inside a kernel.
-trailing_zeros: Any = numbers.trailing_zeros
 
 UNOBSERVED = -1
 #: Grid points in one word of a pattern: the low half is "above", the high half "below".
@@ -178,16 +173,6 @@ def pairs(curves: np.ndarray, sample: np.ndarray, out: np.ndarray) -> None:
         for k in range(count):
             head[u(words[0, u(first[k])] & full)] = -1
         out[q] = total / (n * (n - 1) / 2)
-
-
-@inner
-def ones(word: int) -> Any:
-    """The number of set bits."""
-    u = np.uint64
-    v = u(word)
-    v -= v >> u(1) & u(0x5555555555555555)
-    v = (v & u(0x3333333333333333)) + (v >> u(2) & u(0x3333333333333333))
-    return np.int64(((v + (v >> u(4))) & u(0x0F0F0F0F0F0F0F0F)) * u(0x0101010101010101) >> u(56))
 
 
 @kernel

@@ -8,8 +8,8 @@ make that a few look-ups; they are short enough to update with vector instructio
 from typing import Any
 
 import numpy as np
-from numba.extending import intrinsic
 
+from .bits import ones
 from .jit import inner, kernel
 
 
@@ -80,12 +80,6 @@ def _unpack(
             line[place], order[place] = value, i
 
 
-@intrinsic
-def _ones(context: Any, word: Any) -> Any:
-    """The number of set bits."""
-    return word(word), lambda context, builder, signature, args: builder.ctpop(args[0])
-
-
 @inner
 def _advance(line: np.ndarray, place: Any, bound: float) -> Any:
     """The first place from here on that is not below ``bound``, with few branches to guess."""
@@ -102,7 +96,7 @@ def _advance(line: np.ndarray, place: Any, bound: float) -> Any:
 def _set_below(bits: np.ndarray, words: np.ndarray, pages: np.ndarray, rank: Any) -> Any:
     word = rank >> np.uint64(6)
     lower = bits[word] & ((np.uint64(1) << (rank & np.uint64(63))) - np.uint64(1))
-    return np.int64(_ones(lower)) + words[word] + pages[word >> np.uint64(4)]  # type: ignore[call-arg]
+    return ones(lower) + words[word] + pages[word >> np.uint64(4)]
 
 
 @kernel

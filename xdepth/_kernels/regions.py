@@ -7,7 +7,8 @@ few scattered points, and the pairs that remain are then checked directly.
 
 import numpy as np
 
-from .bands import ones, scattered, trailing_zeros
+from .bands import scattered
+from .bits import ones, trailing_zeros
 from .jit import kernel
 from .ranks import rank
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .bands import ones, trailing_zeros
+from .bits import ones, trailing_zeros
 from .jit import kernel
 from .worst import compare, layout
 
