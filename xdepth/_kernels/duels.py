@@ -3,7 +3,7 @@
 import numpy as np
 
 from .jit import inner, kernel
-from .robust import nearest_distance, sorted_median
+from .robust import sorted_median_mad
 
 #: Pairs at a time, which stay in the cache.
 _PAIRS = 1 << 17
@@ -38,9 +38,7 @@ def hold_out(
                 counts[c, i] = packed - (gone[below] | (m - k - gone[upto]) << 32)
         left[c] = k
         if k:
-            centre = median[c] = sorted_median(rest, k)
-            mad[c] = 0.5 * nearest_distance(rest, k, centre, (k + 1) // 2)
-            mad[c] += 0.5 * nearest_distance(rest, k, centre, k // 2 + 1)
+            median[c], mad[c] = sorted_median_mad(rest, k)
     return left, median, mad
 
 

@@ -87,6 +87,15 @@ def nearest_distance(ordered: np.ndarray, m: int, centre: float, k: int) -> floa
     return max(abs(centre - ordered[low]), abs(ordered[low + k - 1] - centre))
 
 
+@inner
+def sorted_median_mad(ordered: np.ndarray, m: int) -> tuple[float, float]:
+    """The median and unscaled MAD of the first ``m`` values of a sorted column, for m above 0."""
+    centre = sorted_median(ordered, m)
+    low = nearest_distance(ordered, m, centre, (m + 1) // 2)
+    high = low if m % 2 else nearest_distance(ordered, m, centre, m // 2 + 1)
+    return centre, 0.5 * low + 0.5 * high
+
+
 @kernel
 def _median_mad(
     ordered: np.ndarray, median: np.ndarray, mad: np.ndarray, observed: np.ndarray
@@ -97,10 +106,7 @@ def _median_mad(
         if m == 0:
             median[c] = mad[c] = np.nan
             continue
-        centre = median[c] = sorted_median(column, m)
-        low = nearest_distance(column, m, centre, (m + 1) // 2)
-        high = low if m % 2 else nearest_distance(column, m, centre, m // 2 + 1)
-        mad[c] = 0.5 * low + 0.5 * high
+        median[c], mad[c] = sorted_median_mad(column, m)
 
 
 @kernel

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..jit import inner, kernel
 from ..medcouple import sorted_medcouple
-from ..robust import nearest_distance, sorted_median
+from ..robust import sorted_median, sorted_median_mad
 from ..tails import Tail, choose, hill, tail_depth
 from .flat import TOUCHING
 from .line import count_below
@@ -137,9 +137,7 @@ def _count(
 def _deviations(ordered: np.ndarray, slack: float, scales: np.ndarray) -> None:
     m = ordered.shape[1]
     for d in range(len(ordered)):
-        centre = sorted_median(ordered[d], m)
-        mad = nearest_distance(ordered[d], m, centre, (m + 1) // 2) / 2
-        mad += nearest_distance(ordered[d], m, centre, m // 2 + 1) / 2
+        centre, mad = sorted_median_mad(ordered[d], m)
         scales[d, 0] = centre
         scales[d, 1] = scales[d, 2] = mad if mad > slack else 0.0
 
