@@ -100,6 +100,11 @@ class Frame:
         return self.data if self.reference is None else Field(self.reference.array, "value")
 
     @property
+    def curves(self) -> int:
+        """The data's curves in one problem."""
+        return math.prod(self.source.sizes[name] for name in self.rows)
+
+    @property
     def points(self) -> int:
         """Grid points in a curve."""
         return math.prod(self.source.sizes[name] for name in self.grid)

@@ -8,7 +8,8 @@ import xarray as xr
 
 from .._frame import Weights
 from .._frame.weighting import ratio
-from .._kernels import duels, ladder
+from .._kernels import duels
+from .._kernels.ranks import rank_against
 from .._kernels.robust import median_mad
 from ..depths._marginals import marginal
 from ..depths._method import Method, call, level
@@ -79,7 +80,7 @@ class Scorer:
             baseline = np.take_along_axis(baseline, order[:, None, None], 3)
         values = np.ascontiguousarray(np.concatenate([new, baseline], axis=3).reshape(-1, n + size))
         ordered = np.sort(values[:, n:])
-        ranks, observed = ladder.look_up(values, *ladder.build(ordered.copy()))
+        ranks, observed = rank_against(values, ordered.copy())
         counts, shape = np.zeros((3, len(new), n)), new.shape[:3]
         for part in range(min(size, _FOLDS)):
             rows = np.r_[:n, n + part : n + size : _FOLDS]

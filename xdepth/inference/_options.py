@@ -38,7 +38,7 @@ def for_clouds(method: Method, frame: Frame) -> bool:
 
 def tile_size(frame: Frame, curves: int) -> int:
     """The size of tiles with so many curves of one problem, or with a few small problems."""
-    n = math.prod(frame.source.sizes[name] for name in frame.rows)
+    n = frame.curves
     width = frame.points * math.prod(frame.source.sizes[name] for name in frame.extra)
     problems = (1 << 16) // ((n + frame.size) * width) if n <= curves else 0
     # With one curve a problem, the engine measures a tile by its references.

@@ -1,6 +1,5 @@
 """Liu's control charts: new curves or points, ranked by depth against a baseline."""
 
-import math
 from collections.abc import Hashable
 from functools import cache, partial
 from numbers import Integral
@@ -117,8 +116,7 @@ def control_chart(
     joint = component is not None and method == "integrated"
     pointwise = method in POINTWISE and not joint and named not in ("std", "volume")
     named = None if pointwise else named
-    total = math.prod(data.sizes[name] for name in frame.rows)
-    scorer = Scorer(method, cloud, pointwise, blank, frame.grid, component, named, total)
+    scorer = Scorer(method, cloud, pointwise, blank, frame.grid, component, named, frame.curves)
     assert frame.reference is not None
     fields = [frame.data, frame.reference]
     fields += [grid_weights(frame, weights)] if pointwise or not (weights is None or named) else []

@@ -1,6 +1,5 @@
 """The global envelope test of a curve against an ensemble."""
 
-import math
 from collections.abc import Hashable
 from functools import partial
 from typing import Literal
@@ -81,7 +80,7 @@ def envelope_test(
     if reference is None:
         raise TypeError("envelope_test needs reference=, the ensemble to compare with.")
     frame = Frame(data, (*as_dims(dim), *as_dims(component)), sample=sample, reference=reference)
-    n = math.prod(data.sizes[name] for name in frame.rows)
+    n = frame.curves
     if n * frame.size * frame.points > _LIMIT:
         raise ValueError(
             f"Testing {n:,} curves against {frame.size:,} members is out of reach: each takes "

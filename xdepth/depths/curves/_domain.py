@@ -151,14 +151,14 @@ class Domain:
         return frame.label(depth, name, attrs, without=frame.component)
 
 
-def each_problem(func: Callable[..., np.ndarray], *tiles: np.ndarray) -> np.ndarray:
+def each_problem(func: Callable[..., np.ndarray | float], *tiles: np.ndarray) -> np.ndarray:
     """A tile function from a function of one problem."""
     return np.stack([func(*parts) for parts in zip(*tiles, strict=True)])
 
 
 def pairs(frame: Frame) -> int:
     """How many pairs of a curve and a sample curve each problem has."""
-    return frame.size * math.prod(frame.source.sizes[name] for name in frame.rows)
+    return frame.size * frame.curves
 
 
 def afford(name: str, work: float, limit: float, remedy: str) -> None:

@@ -212,7 +212,7 @@ def _cloud(frame: Frame, marginal: Any) -> CloudDepth | None:
             raise ValueError("marginal= is the depth of a joint curve's points: pass component=.")
         return None
     cloud = cloud_marginal(marginal or "halfspace")
-    cloud.check(pairs(frame) // frame.size, frame.size, frame.source.sizes[frame.component])
+    cloud.check(frame.curves, frame.size, frame.source.sizes[frame.component])
     return cloud
 
 

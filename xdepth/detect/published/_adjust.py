@@ -21,6 +21,7 @@ from ...depths._marginals import marginal
 from ...depths._order import members
 from ...depths._sides import in_order
 from ...depths.clouds._options import seed
+from ...depths.curves._domain import each_problem
 from ._fence import enough
 from ._rules import check_factor, median_and_scale
 
@@ -46,7 +47,7 @@ def factors(
     )
     n = Field((~np.isnan(depth.array)).sum(tuple(axes.groups()[1]), keepdims=True), "problem")
     level = LEVEL / (1 if frame.component is None else frame.source.sizes[frame.component])
-    rule = partial(_each, partial(_factor, shape, fraction, min_central, level, seed(rng)))
+    rule = partial(each_problem, partial(_factor, shape, fraction, min_central, level, seed(rng)))
     (factor,) = sweep(
         rule, [power, m, n], [Output("problem")], axes, whole="problem", name="adjust", tile_size=1
     )
@@ -65,10 +66,6 @@ def _spectrum(
     z = np.nan_to_num(np.take_along_axis(z, np.maximum.accumulate(last, axis=2), axis=2))
     cosines = dctn(z.reshape(*z.shape[:2], *shape), axes=range(-len(shape), 0), norm="ortho")
     return (cosines**2).sum(axis=1).reshape(median.shape)
-
-
-def _each(rule: Any, *tiles: np.ndarray) -> np.ndarray:
-    return np.array([rule(*problem) for problem in zip(*tiles, strict=True)])
 
 
 def _factor(

@@ -129,7 +129,7 @@ class _Guide(NamedTuple):
 def _guide(frame: Frame, weighting: Weighting) -> _Guide:
     """Complete curves give the same indices with any guide, so they are spared the median."""
     fields = weighting.fields[:1]
-    if not all(not is_lazy(side.array) and gapless(side.array) for side in compared(frame)):
+    if any(is_lazy(side.array) or not gapless(side.array) for side in compared(frame)):
         median, _, m = median_and_scale(frame, "muod")
         fields += [median, m]
     else:
