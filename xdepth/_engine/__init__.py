@@ -4,6 +4,7 @@ Features describe work on a small tile of bare values; ``sweep`` and ``sweep_ran
 whole arrays, eagerly on threads or as a lazy graph.
 """
 
+from .chunks import even_chunks
 from .fields import Axes, Field, Output, is_lazy
 from .ranks import Ladder, Ranks, prepare_reference, sweep_ranks
 from .sweep import elementwise, sweep
@@ -15,6 +16,7 @@ __all__ = [
     "Output",
     "Ranks",
     "elementwise",
+    "even_chunks",
     "is_lazy",
     "prepare_reference",
     "sweep",

@@ -4,6 +4,7 @@ from collections.abc import Hashable, Iterable
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import xarray as xr
 
 
@@ -24,9 +25,24 @@ def align(
     return other
 
 
-def index_of(data: xr.DataArray, dim: Hashable) -> Any:
-    """The pandas index along a dimension, or None."""
-    return data.get_index(dim) if dim in data.xindexes else None
+def index_of(data: xr.DataArray | xr.Dataset, dim: Hashable) -> Any:
+    """A dimension's labels as a pandas index, or None if it has none.
+
+    Use it in place of ``indexes``, ``get_index`` and ``to_index``, which fail beside an index that
+    is not pandas', or overlook a coordinate that has no index.
+    """
+    own = data.xindexes.get(dim)
+    if isinstance(own, xr.indexes.PandasIndex) and own.dim == dim:
+        index = own.index
+    else:
+        labels = data.coords.variables.get(dim)
+        if labels is None or labels.dims != (dim,):
+            return None
+        values = labels.to_numpy() if isinstance(labels.dtype, np.dtype) else labels.data
+        index = xr.IndexVariable(labels.dims, values).to_index()
+    if isinstance(index.dtype, pd.ArrowDtype) and index.dtype.kind in "mM":
+        index = pd.Index(index.array.__arrow_array__().to_pandas(date_as_object=False), name=dim)
+    return index
 
 
 def positions(wanted: Any, index: Any, dim: Hashable, owner: str) -> np.ndarray | slice:
