@@ -8,9 +8,11 @@ from contextlib import contextmanager, nullcontext
 from functools import cache
 from typing import Any, TypeVar
 
+from dask.callbacks import Callback
 from dask.system import CPU_COUNT
 from threadpoolctl import ThreadpoolController
 
+from .._kernels.interrupt import Abandoned, abandoned, checkpoint
 from . import settings
 
 T = TypeVar("T")
@@ -34,36 +36,75 @@ def serial() -> Iterator[None]:
 def run(job: Callable[[T], R], items: Sequence[T], commit: Callable[[T, R], None]) -> None:
     """Do the jobs in parallel and commit their results one at a time, in order.
 
-    The fixed order makes floating-point sums independent of the number of threads.
+    The fixed order makes floating-point sums independent of the number of threads. An error or
+    Ctrl-C in one thread stops the others at their next ``checkpoint``.
     """
     queue = iter(enumerate(items))
     finished: dict[int, R] = {}
     lock = threading.Lock()
-    turn, stopped = 0, False
+    turn, shared = 0, _Work()
 
     def work() -> None:
-        nonlocal turn, stopped
+        nonlocal turn
+        token = abandoned.set(shared)
         try:
             with serial():
                 for index, item in queue:
-                    if stopped:
-                        return
+                    checkpoint()
                     finished[index] = job(item)
                     with lock:
                         while turn in finished:
                             commit(items[turn], finished.pop(turn))
                             turn += 1
-        except BaseException:
-            stopped = True
-            raise
+        except BaseException as error:
+            shared.errors.append(error)
+        finally:
+            abandoned.reset(token)
 
     count = 1 if getattr(_local, "serial", False) else min(settings.threads(), len(items))
     with one_blas_thread() if count > 1 else nullcontext():
-        others = [_pool().submit(work) for _ in range(count - 1)]
-        work()
-        for other in others:
-            if not other.cancel():
-                other.result()
+        try:
+            others = [_pool().submit(work) for _ in range(count - 1)]
+            work()
+            for other in others:
+                if not other.cancel() and not shared.errors:
+                    other.result()
+        except BaseException as error:
+            shared.errors.append(error)
+    if shared.errors:
+        # The first is the cause of the others, but Ctrl-C must never be lost.
+        raise max(shared.errors, key=lambda error: isinstance(error, KeyboardInterrupt))
+
+
+class _Work:
+    """Work that threads share. Called, it says whether it, or what it is part of, has failed."""
+
+    def __init__(self) -> None:
+        self.outer = abandoned.get()
+        self.errors: list[BaseException] = []
+
+    def __call__(self) -> bool:
+        return bool(self.errors) or self.outer()
+
+
+def stop_with_dask() -> None:
+    """Have running tasks stop when dask's local scheduler gives up, as it does on Ctrl-C.
+
+    dask's threads inherit the context of the scheduler's, in which its callbacks run.
+    """
+    Callback(start=_start, finish=_finish).register()
+
+
+def _start(graph: Any) -> None:
+    abandoned.set(_Work())
+
+
+def _finish(graph: Any, state: Any, failed: bool) -> None:
+    work = abandoned.get()
+    if isinstance(work, _Work):
+        abandoned.set(work.outer)
+        if failed:
+            work.errors.append(Abandoned())
 
 
 @contextmanager

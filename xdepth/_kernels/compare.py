@@ -6,10 +6,9 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic
 
 from .counts import UNOBSERVED
-from .jit import kernel
+from .jit import kernel, native
 
 #: Bytes of values that meet each sample value at once: two to four vector registers.
 _WIDTH = 64
@@ -71,7 +70,11 @@ def _counter(relation: str) -> Any:
         fit = all(a.layout == "C" and a.dtype.bitwidth == x.dtype.bitwidth for a in (x, y, out))
         return (types.void(x, types.intp, y, out), build) if fit and x.dtype == y.dtype else None
 
-    return intrinsic(count)
+    def plain(x: np.ndarray, at: int, y: np.ndarray, out: np.ndarray) -> None:
+        vector = slice(at, at + _WIDTH // x.itemsize)
+        out[vector] = {"<": np.less, ">": np.greater}[relation].outer(y, x[vector]).sum(axis=0)
+
+    return native(count, plain)
 
 
 _count_below, _count_above = _counter("<"), _counter(">")

@@ -1,35 +1,40 @@
 """How kernels are compiled: serial, without the GIL, on first use, and cached safely."""
 
 import hashlib
+import pickle
 import threading
 from collections.abc import Callable, Hashable
-from contextlib import suppress
 from functools import wraps
 from types import FunctionType
 from typing import Any, ParamSpec, TypeVar
 
 import numba
 import numpy as np
-from numba.extending import register_jitable
+from numba.extending import intrinsic, register_jitable
+
+from .cache import KernelCache
+from .interrupt import between_passes, checkpoint
+from .plain import interpreted
 
 P = ParamSpec("P")
 R = TypeVar("R")
 
+_PLAIN = numba.config.DISABLE_JIT  # type: ignore[attr-defined]
 _compiling = threading.Lock()
 
 
 def kernel(func: Callable[P, R], liberties: frozenset[str] = frozenset()) -> Callable[P, R]:
     """Compile ``func`` for calls from Python, with positional arrays and scalars.
 
-    numba writes a function's cache index without a lock, so processes that compile different
-    signatures at once can pair one signature with another's machine code. Here each signature
-    is a function of its own, with its own index.
+    Each signature is a function of its own, with its own file in the cache. A loop that can last
+    a second must call ``interrupt.checkpoint``.
     """
     by_kind: dict[tuple[Any, ...], Callable[..., R]] = {}
     by_signature: dict[Hashable, Callable[..., R]] = {}
 
     @wraps(func)
     def call(*args: Any) -> R:
+        checkpoint()
         kind = tuple(
             [(a.dtype, a.ndim, a.flags.num) if type(a) is np.ndarray else type(a) for a in args]
         )
@@ -53,22 +58,37 @@ def summing(func: Callable[P, R]) -> Callable[P, R]:
 
 
 def inner(func: Callable[P, R]) -> Callable[P, R]:
-    """Make ``func`` callable from kernels. From Python it stays a plain function.
-
-    numba refreshes a cached kernel only when the kernel's own file changes.
-    """
+    """Make ``func`` callable from kernels. From Python it stays a plain function."""
     return register_jitable(error_model="numpy")(func)
+
+
+def native(typer: Callable[..., Any], plain: Callable[..., Any]) -> Any:
+    """A numba intrinsic, or its plain twin under ``NUMBA_DISABLE_JIT``."""
+    return plain if _PLAIN else intrinsic(typer)
 
 
 def _compile(
     func: Any, signature: tuple[Any, ...], liberties: frozenset[str]
 ) -> Callable[..., Any]:
+    if _PLAIN:
+        return interpreted(func)
+    identity = signature, sorted(liberties), _enclosed(func)
+    tag = hashlib.sha256(repr(identity).encode()).hexdigest()[:12]
     twin = FunctionType(func.__code__, func.__globals__, func.__name__, None, func.__closure__)
-    tag = hashlib.sha256(repr(signature).encode()).hexdigest()[:12]
     twin.__qualname__ = f"{func.__qualname__}_{tag}"
-    compiled = numba.njit(nogil=True, error_model="numpy", fastmath=set(liberties))(twin)
-    with suppress(RuntimeError):  # No folder is writable: compile in every process.
-        compiled.enable_caching()
-    compiled.compile(signature)
+    compiled: Any = numba.njit(nogil=True, error_model="numpy", fastmath=set(liberties))(twin)
+    compiled._cache = KernelCache(twin)
+    with between_passes():
+        compiled.compile(signature)
     compiled.disable_compile()
     return compiled
+
+
+def _enclosed(func: Any) -> list[Any]:
+    """What tells apart the kernels that one factory makes."""
+    return [
+        (v.__module__, v.__qualname__, v.__code__.co_firstlineno, _enclosed(v))
+        if isinstance(v, FunctionType)
+        else pickle.dumps(v)
+        for v in [cell.cell_contents for cell in func.__closure__ or ()]
+    ]
