@@ -21,19 +21,58 @@ def spacing(data: xr.DataArray, dim: Hashable, trapezoid: bool = False) -> np.nd
     if size == 1:
         return None
     order, gaps = _gaps(index_of(data, dim), dim)
-    if trapezoid:
-        gaps = np.ones(size - 1) if gaps is None else gaps
-        ordered = np.append(gaps, 0) + np.append(0, gaps)
-    elif gaps is None:
+    if gaps is None and not trapezoid:
         return None
-    else:
-        nearest = np.minimum(np.append(gaps, np.inf), np.append(np.inf, gaps))
-        ordered = np.minimum(
-            nearest, np.maximum(np.append(nearest[1:], 0), np.append(0, nearest[:-1]))
-        )
     weights = np.empty(size)
-    weights[order] = ordered / ordered.max()
-    return weights
+    weights[order] = _widths(np.ones(size - 1) if gaps is None else gaps, trapezoid)
+    return weights / weights.max()
+
+
+def spacing_among(index: Any, present: np.ndarray, trapezoid: bool = False) -> np.ndarray:
+    """``spacing`` of the labels that are ``present`` (problem, point), and 0 at the others."""
+    weights, used = present.astype(np.float64), np.flatnonzero(present.any(axis=0))
+    if len(used) < 2 or not (trapezoid or has_distances(index)):
+        return weights
+    order, gaps = _gaps(None if index is None else index[used], None)
+    used = used[order]
+    problem, point = np.nonzero(present[:, used])
+    if gaps is None and not has_distances(index):
+        gaps = np.ones(len(point) - 1)
+    else:
+        gaps = np.diff(point if gaps is None else np.append(0, np.cumsum(gaps))[point])
+    # The problems stand end to end, with no interval between one and the next.
+    weights[problem, used[point]] = _widths(np.where(np.diff(problem), np.nan, gaps), trapezoid)
+    return weights / weights.max(axis=1, keepdims=True).clip(np.finfo(float).tiny)
+
+
+def has_distances(index: Any) -> bool:
+    """Whether labels are numbers or times."""
+    return _places(index) is not None
+
+
+def distances(index: Any) -> np.ndarray | None:
+    """How far each label is from the first, going through them in their order.
+
+    The jump where labels wrap around counts as the shortest step. None unless all steps are known.
+    """
+    places = _places(index)
+    if places is None or len(places) < 2 or index.hasnans:
+        return None
+    steps = np.diff(places.astype(np.float64))
+    if not (np.isfinite(steps).all() and steps.all() and (steps > 0).any()):
+        return None
+    return np.append(0, np.cumsum(np.where(steps > 0, steps, steps[steps > 0].min())))
+
+
+def _widths(gaps: np.ndarray, trapezoid: bool) -> np.ndarray:
+    """The weights of points from the intervals between them, which are NaN between two grids."""
+    after, before = np.append(gaps, np.nan), np.append(np.nan, gaps)
+    if trapezoid:
+        widths = np.nan_to_num(after) + np.nan_to_num(before)
+        return np.where(widths > 0, widths, 1)
+    nearest = np.fmin(after, before)
+    beside = np.fmax(np.roll(nearest, -1) + 0 * after, np.roll(nearest, 1) + 0 * before)
+    return np.nan_to_num(np.minimum(nearest, beside), nan=1)
 
 
 def _gaps(index: Any, dim: Hashable) -> tuple[np.ndarray | slice, np.ndarray | None]:

@@ -12,8 +12,10 @@ import xarray as xr
 
 from .._engine import Field, Output, elementwise, is_lazy, sweep
 from . import spread
+from .align import index_of
 from .frame import Frame
-from .spacing import spacing
+from .presence import present
+from .spacing import has_distances, spacing, spacing_among
 from .values import numeric
 from .vocabulary import Phi, Weights
 
@@ -45,7 +47,7 @@ class Weighting:
             if not isinstance(min_coverage, Real) or not 0 <= min_coverage <= 1:
                 raise ValueError(f"min_coverage is a share from 0 to 1, not {min_coverage!r}.")
         self.rule = Rule(phi, min_coverage)
-        self.fields = [grid_weights(frame, weights)]
+        self.fields = [grid_weights(frame, weights, masked=False)]
         if phi is not None or min_coverage:
             self.fields.append(observed_curves(frame))
         self.attrs = {
@@ -79,29 +81,70 @@ class Rule:
         return weights * factors[where].reshape(q.shape)
 
 
-def grid_weights(frame: Frame, weights: Weights) -> Field:
-    """``weights=`` as a field per point, on any scale."""
+def grid_weights(frame: Frame, weights: Weights, masked: bool = True) -> Field:
+    """``weights=`` as a field per point, on any scale, and 0 where no sample curve is observed.
+
+    Unless ``masked``, the caller sees to those zeros, which can save a pass over the sample.
+    """
     if weights is not None and not isinstance(weights, str):
         if not isinstance(weights, xr.DataArray):
             weights = _along(weights, frame.grid, frame.source, "weights")
-        return _checked(frame.field(numeric(weights, "weights"), "point", "weights"), "weights")
-    if weights not in (None, "equal", "trapezoid", *_SPREADS):
+        product = _checked(frame.field(numeric(weights, "weights"), "point", "weights"), "weights")
+    elif weights not in (None, "equal", "trapezoid", *_SPREADS):
         raise ValueError(
             f"weights={weights!r} is unknown. Use 'equal', 'trapezoid', 'std', 'volume' or a "
             "DataArray, such as a coordinate: weights=da['area']."
         )
+    elif weights == "equal":
+        product = Field(np.ones((1,) * frame.axes.ndim), "point")
+    else:
+        product = _spaced(frame, weights == "trapezoid")
+        if weights in _SPREADS:
+            sample, per_point = [frame.sample_field], [Output("point")]
+            (width,) = sweep(
+                _SPREADS[weights], sample, per_point, frame.axes, whole="sample", name=weights
+            )
+            product = product.holding(product.array * width.array)
+    return (
+        product.holding(product.array * present(frame.sample_field, frame.axes).array)
+        if masked
+        else product
+    )
+
+
+def whole_grid_weights(frame: Frame, trapezoid: bool = False) -> Field:
+    """The weights that the labels imply if every point is present."""
     product = np.ones((1,) * frame.axes.ndim)
     for axis, dim in zip(frame.axes.groups()[2], frame.grid, strict=True):
-        along = None if weights == "equal" else spacing(frame.source, dim, weights == "trapezoid")
+        along = spacing(frame.source, dim, trapezoid)
         if along is not None:
             product = product * along.reshape(-1, *(1,) * (frame.axes.ndim - axis - 1))
-    if weights in _SPREADS:
-        sample, per_point = [frame.sample_field], [Output("point")]
-        (width,) = sweep(
-            _SPREADS[weights], sample, per_point, frame.axes, whole="sample", name=weights
-        )
-        product = product * width.array
     return Field(product, "point")
+
+
+def _spaced(frame: Frame, trapezoid: bool) -> Field:
+    """The weights that the labels of the sample's own points imply."""
+    whole = whole_grid_weights(frame, trapezoid)  # It refuses bad labels at once.
+    indexes = [index_of(frame.source, dim) for dim in frame.grid]
+    if not (trapezoid or any(map(has_distances, indexes))):
+        return whole
+    used = present(frame.sample_field, frame.axes)
+    if not is_lazy(used.array) and used.array.all():
+        return whole
+    weigh = partial(_spacing_tile, indexes, used.array.shape[-len(indexes) :], trapezoid)
+    fields, per_point = [used._replace(raw=True), whole], [Output("point")]
+    return sweep(weigh, fields, per_point, frame.axes, whole="problem", name="spacing")[0]
+
+
+def _spacing_tile(
+    indexes: list[Any], shape: tuple[int, ...], trapezoid: bool, used: np.ndarray, whole: np.ndarray
+) -> np.ndarray:
+    grid, product = used.reshape(-1, *shape), np.ones((len(used), *shape))
+    for axis, index in enumerate(indexes, 1):
+        along = grid.any(tuple(i for i in range(1, grid.ndim) if i != axis), keepdims=True)
+        weights = spacing_among(index, along.reshape(len(along), -1), trapezoid)
+        product *= weights.reshape(along.shape)
+    return np.where(used, product.reshape(used.shape), whole)  # New curves may have other points.
 
 
 def observed_curves(frame: Frame) -> Field:

@@ -44,6 +44,6 @@ def in_order(frame: Frame, field: Field) -> Field:
     """A field with its grid points from first to last, however the data stores them."""
     array = field.array
     for axis, name in zip(frame.axes.groups()[2], frame.grid, strict=True):
-        if array.shape[axis] > 1 and name in frame.source.indexes:
+        if array.shape[axis] > 1 and name in frame.source.coords:
             array = array[(*[slice(None)] * axis, ascending(frame.source[name]))]
     return field.holding(array)

@@ -8,9 +8,9 @@ import numpy as np
 import xarray as xr
 
 from .._engine import Output, Ranks, sweep_ranks
-from .._frame import Dims, Frame, Weighting, Weights, maps_over_variables
-from .._frame.weighting import average_components, ratio
-from ._chosen import observed_weight
+from .._frame import Dims, Frame, Weights, maps_over_variables
+from .._frame.steps import covered_weight
+from .._frame.weighting import average_components, grid_weights, ratio
 from ._marginals import Estimator, Marginal, marginal
 
 __all__ = ["coverage", "pointwise"]
@@ -78,10 +78,11 @@ def coverage(
     component: Hashable | None = None,
     component_weights: Any = None,
 ) -> xr.DataArray:
-    """The share of the grid's total weight on which each curve is observed.
+    """The share of the sample's points, by weight, that each curve covers.
 
-    The depth of a fragment rests on few points, so read the two together. ``sample`` and
-    ``reference`` matter only to weights that are taken from the sample.
+    The depth of a fragment rests on few points, so read the two together. Points that no curve of
+    the sample has do not count, so a record of summers is complete; a lone curve is held against
+    its whole grid. A curve on a regular, coarser step covers the points between its observations.
 
     Parameters
     ----------
@@ -99,11 +100,14 @@ def coverage(
     array([1. , 0.5, 0. ])
     """
     frame = Frame(data, dim, sample=sample, reference=reference, component=component, least=1)
-    weighting = Weighting(frame, weights)
-    seen, unseen = observed_weight(frame.data, weighting.fields[0], frame.axes)
+    points = grid_weights(frame, weights, masked=frame.size > 1)
+    seen, unseen = covered_weight(frame, frame.data, points)
+    if frame.size > 1:  # A problem without any observation has no points either.
+        unseen = unseen.holding(np.where(seen.array > 0, unseen.array, 1))
     share = seen.holding(ratio(seen.array, seen.array + unseen.array))
     share = average_components(frame, share, component_weights)
-    attrs = {"long_name": "observed share of the curve"} | frame.describe() | weighting.attrs
+    attrs = {"long_name": "observed share of the curve"} | frame.describe()
+    attrs["weights"] = "spacing" if weights is None else weights
     return frame.label(share, "coverage", attrs, without=component)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable
 from functools import partial
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -9,10 +10,13 @@ import xarray as xr
 
 from .._engine import Field, Output, sweep
 from .._frame import Dims, Frame, Phi, Weighting, Weights, maps_over_variables
+from .._frame.presence import present
+from .._frame.steps import courses
 from .._frame.values import refuse_infinite
 from .._frame.weighting import Rule, average_components, ratio
 from .._kernels import variation
 from ._sides import compared, in_order, rounding
+from ._steps import steps
 
 __all__ = ["shape_variation"]
 
@@ -39,8 +43,8 @@ def shape_variation(
     first moves each step so that it ends at the high median, which makes it blind to the curve's
     level, and takes ``P(R) = 1/2``.
 
-    NaN is unobserved: a step joins neighbouring grid points, among the curves observed at both.
-    Maps step along each of their dimensions.
+    NaN is unobserved: a step joins neighbouring points of the sample, among the curves observed at
+    both. A curve on a regular, coarser step takes its own steps. Maps step along each dimension.
 
     Parameters
     ----------
@@ -87,39 +91,38 @@ def step_weighting(
 
 def step_scores(weighting: Weighting, modified: bool, frame: Frame) -> tuple[Any, Any]:
     """Each curve's shape variation, and the weight of the steps that it rests on."""
-    *sides, weights = (in_order(frame, f) for f in (*compared(frame), weighting.fields[0]))
-    score = partial(_sums, modified, rounding(frame), weighting.rule, 2 * len(sides))
+    fields = [in_order(frame, field) for field in (*compared(frame), weighting.fields[0])]
+    used, grid = in_order(frame, present(frame.sample_field, frame.axes)), courses(frame)
     parts = []
-    for axis in frame.axes.groups()[2]:
-        if frame.data.array.shape[axis] > 1:
-            fields = [end for side in sides for end in _ends(side, axis)]
-            fields.append(weights.holding(np.minimum(*(end.array for end in _ends(weights, axis)))))
-            fields += weighting.fields[1:]
-            sums = [Output("curve")] * 4
-            parts.append(sweep(score, fields, sums, frame.axes, whole="sample", name="steps"))
+    for along in (i for i, course in enumerate(grid) if course.size > 1):
+        ends, *starts = steps(fields, used, grid, along, frame.axes)
+        score = partial(_sums, modified, rounding(frame), weighting.rule, len(ends), len(starts))
+        tiles = [*ends, *chain(*starts), *weighting.fields[1:]]
+        sums = [Output("curve")] * 4
+        parts.append(sweep(score, tiles, sums, frame.axes, whole="sample", name="steps"))
     sized, sizes, plain, seen = (sum(f.array for f in each) for each in zip(*parts, strict=True))
     return np.where(sizes > 0, ratio(sized, sizes), ratio(plain, seen)), seen
 
 
-def _ends(field: Field, axis: int) -> list[Field]:
-    if field.array.shape[axis] == 1:
-        return [field, field]
-    cuts = slice(None, -1), slice(1, None)
-    return [field.holding(field.array[(*[slice(None)] * axis, cut)]) for cut in cuts]
-
-
-def _sums(modified: bool, eps: float, rule: Rule, count: int, *tiles: np.ndarray) -> list[Any]:
-    columns = [tile.reshape(-1, tile.shape[2]) for tile in tiles[:count]]
-    for values in columns:
-        refuse_infinite(values, "Shape variation")
-    before, after, sample = columns[0], columns[1], tuple(columns[2:]) or None
-    if modified:
-        scores, m = variation.shifted_scores(before, after, sample, eps)
-    else:
-        scores, m = variation.plain_scores(before, after, sample)
-    shape = tiles[0].shape
-    m = m.reshape(shape[:2])
-    weights = rule(m, *tiles[count:]) * (m >= 2)
-    sums = np.zeros((4, shape[0], shape[2]))
-    variation.accumulate(tiles[0], tiles[1], scores.reshape(shape), weights, sums)
+def _sums(
+    modified: bool, eps: float, rule: Rule, count: int, kinds: int, *tiles: np.ndarray
+) -> list[Any]:
+    """A curve takes the coarse step to a point only where its fine one cannot be compared."""
+    (*ends, end_weights), *starts = (tiles[i * count : (i + 1) * count] for i in range(kinds + 1))
+    shape = ends[0].shape
+    sums, open_ends = np.zeros((4, shape[0], shape[2])), ends[0]
+    for *begins, weights in starts:
+        pairs = zip(begins, ends, strict=True)
+        before, after, *sample = [t.reshape(-1, t.shape[2]) for pair in pairs for t in pair]
+        for values in before, after, *sample:
+            refuse_infinite(values, "Shape variation")
+        if modified:
+            scores, m = variation.shifted_scores(before, after, tuple(sample) or None, eps)
+        else:
+            scores, m = variation.plain_scores(before, after, tuple(sample) or None)
+        m, weights = m.reshape(shape[:2]), np.nan_to_num(np.minimum(weights, end_weights))
+        weights = rule(m, weights, *tiles[count * (kinds + 1) :]) * (m >= 2)
+        variation.accumulate(begins[0], open_ends, scores.reshape(shape), weights, sums)
+        if kinds > 1:
+            open_ends = np.where(np.isnan(begins[0]) | (m < 2)[..., None], open_ends, np.nan)
     return list(sums)

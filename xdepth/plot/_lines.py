@@ -7,6 +7,8 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from .._frame.align import index_of
+from .._kernels.cadence import covered
 from .._kernels.clean import clean
 from .._kernels.paint import paint
 from ._style import COLOURS, GREY, text
@@ -37,10 +39,11 @@ def names(data: xr.DataArray, rows: Sequence[Hashable], positions: Any) -> list[
     where = np.unravel_index(np.asarray(positions, int), [data.sizes[name] for name in rows])
     parts = [
         [
-            label_text(label) if name in data.indexes else text(f"{name} {label}")
-            for label in data[name].to_index()[at]
+            text(f"{name} {label}") if index is None else label_text(label)
+            for label in (at if index is None else index[at])
         ]
         for name, at in zip(rows, where, strict=True)
+        for index in [index_of(data, name)]
     ]
     return [", ".join(labels) for labels in zip(*parts, strict=True)]
 
@@ -76,6 +79,7 @@ def draw_curves(
     from matplotlib.collections import LineCollection
     from matplotlib.colors import to_rgba_array
 
+    values = joined(x, values)
     rgba = np.broadcast_to(to_rgba_array(colours), (len(values), 4))
     order = np.arange(len(values)) if order is None else order
     linear = ax.get_xscale() == ax.get_yscale() == "linear"
@@ -96,6 +100,7 @@ def draw_curves(
 
 def draw_line(ax: Any, x: np.ndarray, values: np.ndarray, **style: Any) -> Any:
     """One curve, with a dot for each value between two gaps."""
+    values = joined(x, values[None])[0]
     alone = isolated(values)
     dots = {"marker": ".", "markersize": 3, "markevery": alone} if alone.any() else {}
     return ax.plot(x, values, **dots, **style)[0]
@@ -157,6 +162,21 @@ def legend(ax: Any, handles: Sequence[Any]) -> Any:
     return ax.legend(
         handles, labels, loc="upper left", bbox_to_anchor=(1, 1), fontsize=8, frameon=False
     )
+
+
+def joined(x: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """Values (curve, point) with straight lines between those of a curve on a coarser step."""
+    seen = ~np.isnan(values)
+    if seen.all() or not (np.diff(x) > 0).all():
+        return values
+    between = covered(seen[None], x[None])[0] & ~seen
+    values = values.copy()
+    for row in np.flatnonzero(between.any(axis=1)):
+        known, holes = seen[row], np.cumsum(~seen[row] & ~between[row])
+        unbroken = np.interp(x, x[known], holes[known]) == holes
+        line = np.interp(x, x[known], values[row, known], np.nan, np.nan)
+        values[row] = np.where(between[row] & unbroken, line, values[row])
+    return values
 
 
 def isolated(values: np.ndarray) -> np.ndarray:

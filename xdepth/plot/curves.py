@@ -9,11 +9,10 @@ import xarray as xr
 
 from .. import detect
 from .._frame import Dims, Frame, Weights, needs_one_variable
-from .._frame.dims import as_dims
 from .._frame.values import numeric
+from .._kernels.clean import NETCDF_FILL
 from ..depths._method import Method
 from ..depths._order import depths_of
-from ..depths.observed import coverage
 from ._abscissa import Abscissa
 from ._facets import Drawing, facets, panel_sample, require_panels
 from ._lines import (
@@ -153,10 +152,9 @@ def boxplot(
     ).compute()
     if len(frame.grid) == 2:
         return surface_boxplot(frame, box, ax, col_wrap)
-    # With the roles swapped, coverage is the share of the curves that is observed at each point.
-    seen = coverage(frame.baseline, frame.sample, weights="equal")
-    ever = (coverage(frame.baseline, as_dims(dim), weights="equal") > 0).mean(frame.sample)
-    share = (seen / ever.where(ever > 0)).variable.compute()
+    seen = frame.baseline.notnull() & (frame.baseline != NETCDF_FILL)
+    ever = seen.any(frame.grid).sum(frame.sample)
+    share = (seen.sum(frame.sample) / ever.where(ever > 0)).variable.compute()
     about = {"long_name": "observed share of the sample"}
     box["observed_share"] = share.dims, share.values, about
     return facets(partial(_boxplot, frame.grid[0]), data, box, ax, col, col_wrap)

@@ -1,0 +1,77 @@
+"""What each curve covers: its observations, and the points between them on a coarser step."""
+
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .._engine import Field, Output, sweep
+from .._kernels.cadence import covered
+from .._kernels.rows import observed
+from .align import index_of
+from .frame import Frame
+from .order import ascending
+from .presence import is_observed
+from .spacing import distances
+
+
+class Course(NamedTuple):
+    """How curves pass along one dimension of the grid."""
+
+    size: int
+    #: The points from first to last, and how far each is from the first if the labels tell.
+    order: Any
+    places: np.ndarray | None
+
+    def cover(self, seen: np.ndarray, counts: np.ndarray) -> np.ndarray:
+        """What is covered (problem, line, point), given which points count (problem, point)."""
+        counts = counts[:, self.order]
+        places = np.cumsum(counts, axis=1) if self.places is None else self.places
+        out = np.empty(seen.shape, bool)
+        out[..., self.order] = covered(seen[..., self.order], np.where(counts, places, np.nan))
+        return out
+
+
+def courses(frame: Frame) -> list[Course]:
+    """One for each dimension of the grid."""
+    found = []
+    for dim in frame.grid:
+        index = index_of(frame.source, dim)
+        order = slice(None) if index is None else ascending(frame.source[dim])
+        places = None if index is None else distances(index[order])
+        found.append(Course(frame.source.sizes[dim], order, places))
+    return found
+
+
+def cover(grid: list[Course], seen: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """The points of a tile (problem, row, point) that each curve covers along any dimension."""
+    shape = [course.size for course in grid]
+    out, counts = seen.reshape(*seen.shape[:2], *shape), counts.reshape(-1, *shape)
+    for axis, course in enumerate(grid):
+        along = counts.any(tuple(i + 1 for i in range(len(grid)) if i != axis))
+        lines = np.moveaxis(out, axis + 2, -1)
+        done = course.cover(lines.reshape(len(lines), -1, course.size), along)
+        out = np.moveaxis(done.reshape(lines.shape), -1, axis + 2)
+    return out.reshape(seen.shape)
+
+
+def covered_weight(frame: Frame, values: Field, weights: Field) -> list[Field]:
+    """The weight of the points that each curve covers, and of the others."""
+    fields, sums = [values._replace(raw=True), weights], [Output("curve")] * 2
+    add = partial(_weights, courses(frame))
+    return sweep(add, fields, sums, frame.axes, whole="curve", name="coverage", tile_size=1 << 20)
+
+
+def _weights(grid: list[Course], values: np.ndarray, weights: np.ndarray) -> list[np.ndarray]:
+    seen, unseen = observed(values, weights)
+    rows = ((seen > 0) & (unseen > 0)).any(axis=0)
+    if rows.any():
+        have = is_observed(values if rows.all() else values[:, rows], 3)
+        within = cover(grid, have, weights > 0)
+        bridged = np.flatnonzero((within != have).any(axis=(0, 2)))
+        if bridged.size:
+            at = np.flatnonzero(rows)[bridged]
+            seen[:, at], unseen[:, at] = observed(
+                np.where(within[:, bridged], 0.0, np.nan), weights
+            )
+    return [seen, unseen]
