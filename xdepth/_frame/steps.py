@@ -27,8 +27,12 @@ class Course(NamedTuple):
         """What is covered (problem, line, point), given which points count (problem, point)."""
         counts = counts[:, self.order]
         places = np.cumsum(counts, axis=1) if self.places is None else self.places
+        ordered = seen[..., self.order]
+        within = covered(ordered, np.where(counts, places, np.nan))
+        if within is ordered:
+            return seen
         out = np.empty(seen.shape, bool)
-        out[..., self.order] = covered(seen[..., self.order], np.where(counts, places, np.nan))
+        out[..., self.order] = within
         return out
 
 

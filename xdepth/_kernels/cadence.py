@@ -19,20 +19,30 @@ _CURVE, _STRETCH, _SKIPPED = 3, 16, 6
 def covered(seen: np.ndarray, places: np.ndarray) -> np.ndarray:
     """The points (problem, row, point) that are observed, or that lie within the row's step.
 
-    ``places`` (problem, point) increase, and are NaN at points that do not count.
+    ``places`` (problem, point) increase, and are NaN at points that do not count. Where no row has
+    a step, the result is ``seen`` itself.
     """
     out = np.array(seen, bool, order="C")
-    _cover(out, np.array(places, np.float64, order="C"))
-    return out
+    return out if _cover(out.view(np.uint8), np.array(places, np.float64, order="C")) else seen
 
 
 @kernel
-def _cover(seen: np.ndarray, places: np.ndarray) -> None:
-    at, gaps = np.empty(seen.shape[2] + 1, np.int64), np.empty(seen.shape[2])
+def _cover(seen: np.ndarray, places: np.ndarray) -> bool:
+    size, changed = seen.shape[2], False
+    at, gaps = np.empty(size + 1, np.int64), np.empty(size)
+    pairs = np.zeros((2, size + -size % 16), np.uint8)
+    tight = np.zeros(size, np.uint8)
     for p in range(seen.shape[0]):
-        points = np.flatnonzero(places[p] == places[p])
+        points, finest = np.flatnonzero(places[p] == places[p]), np.inf
         x = places[p][points]
-        for row in seen[p]:
+        for j in range(x.size - 1):
+            finest = min(finest, x[j + 1] - x[j])
+        for t in range(size - 1):
+            tight[t] = places[p, t + 1] - places[p, t] <= _ALIKE * finest
+        for i in range(seen.shape[1]):
+            row = seen[p, i]
+            if _dense(row, tight, pairs):
+                continue
             n = 0
             for j in range(points.size):
                 at[n] = j
@@ -44,13 +54,29 @@ def _cover(seen: np.ndarray, places: np.ndarray) -> None:
                 gaps[j] = x[at[j + 1]] - x[at[j]]
                 shortest = min(shortest, gaps[j])
             if _bridge(row, points, x, at[:n], gaps[: n - 1], _CURVE):
+                changed = True
                 continue
             start = 0
             for j in range(n):
                 if j == n - 1 or gaps[j] <= _ALIKE * shortest:
                     if j - start >= _STRETCH:
-                        _bridge(row, points, x, at[start : j + 1], gaps[start:j], _STRETCH)
+                        stretch = at[start : j + 1]
+                        changed |= _bridge(row, points, x, stretch, gaps[start:j], _STRETCH)
                     start = j + 1
+    return changed
+
+
+@inner
+def _dense(row: np.ndarray, tight: np.ndarray, scratch: np.ndarray) -> bool:
+    """A quick proof that there is no step: every 16 points are empty or hold two at the finest."""
+    seen, pairs, count, adjacent = scratch[0], scratch[1], 0, 0
+    for t in range(row.size - 1):
+        seen[t], pairs[t] = row[t], row[t] & row[t + 1] & tight[t]
+        count, adjacent = count + seen[t], adjacent + pairs[t]
+    some, close, lone = seen.view(np.uint64), pairs.view(np.uint64), False
+    for k in range(0, row.size // 16 * 2, 2):
+        lone |= ((some[k] | some[k + 1]) != 0) & ((close[k] | close[k + 1]) == 0)
+    return not lone and 8 * adjacent > count
 
 
 @inner
