@@ -6,15 +6,16 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from .._frame.align import align, some
+from .._frame.align import align, from_series, some
 
 #: The fewest curves in a class: one to hold out, and two to score it against.
 FEWEST = 3
 
 
 def labels_of(data: xr.DataArray, rows: tuple[Any, ...], labels: Any) -> np.ndarray:
-    """One label per curve, from a coordinate's name, a DataArray or a plain array."""
+    """One label per curve, from a coordinate's name, a DataArray, a Series or a plain array."""
     sizes = {name: data.sizes[name] for name in rows}
+    labels = from_series(labels, data, rows, "array of labels")
     if isinstance(labels, str):
         if labels not in data.coords:
             raise ValueError(
@@ -30,7 +31,7 @@ def labels_of(data: xr.DataArray, rows: tuple[Any, ...], labels: Any) -> np.ndar
                 f"The labels vary along {labels.dims}, but the curves are indexed by {rows}. "
                 "Give one label per curve."
             )
-        plain = xr.Variable(labels.dims, np.asarray(labels))
+        plain = xr.Variable(labels.dims, labels.to_numpy())
         return (plain if plain.dims == rows else plain.set_dims(sizes)).to_numpy().ravel()
     if np.shape(labels) != tuple(sizes.values()):
         raise ValueError(

@@ -10,17 +10,20 @@ import xarray as xr
 
 from .._engine import Field, Output, sweep
 from .._frame import Dims, Frame
-from .._frame.align import positions, some
+from .._frame.align import index_of, positions, some
 from .._frame.dims import disjoint, existing
-from .._frame.values import numeric, same_units
-from .._kernels.clean import clean
+from .._frame.finish import finished
+from .._frame.results import Labels
+from .._frame.units import same_units, units_of
+from .._frame.values import finer, no_finer, numeric
+from .._kernels.clean import clean, rounded
 
 #: The dimension of the curves in the arrays that depth functions get.
 ROW = "_member"
 
 
 class Layout:
-    """The dimensions, labels and units that new curves must share with the training set."""
+    """The dimensions, labels, units and precision of the training set, for new curves to meet."""
 
     def __init__(self, data: xr.DataArray, dim: Dims, component: Hashable | None) -> None:
         self.grid = existing(dim, "dim", data)
@@ -31,11 +34,13 @@ class Layout:
         self.shape = tuple(data.sizes[name] for name in self.dims)
         self.points = math.prod(self.shape[: len(self.grid)])
         self.components = math.prod(self.shape[len(self.grid) :])
-        labelled = [name for name in self.dims if name in data.xindexes]
         others = [name for name, c in data.coords.variables.items() if not self._keeps(c)]
-        self.coords = data.coords.to_dataset().drop_vars(others).compute().coords
-        self.indexes = {name: data.xindexes[name].to_pandas_index() for name in labelled}
-        units = {key: value for key, value in data.attrs.items() if key == "units"}
+        along = Labels.of(data, self.dims).dataset({}, {})
+        self.coords = along.drop_vars(others, errors="ignore").compute().coords
+        indexes = {name: index_of(data, name) for name in self.dims}
+        self.indexes = {name: index for name, index in indexes.items() if index is not None}
+        self.precision = numeric(data).dtype
+        units = {"units": units_of(data)} if units_of(data) else {}
         self.template = xr.DataArray(
             np.broadcast_to(0.0, self.shape), self.coords, self.dims, attrs=units
         )
@@ -53,6 +58,8 @@ class Layout:
 
     def flat(self, values: np.ndarray) -> np.ndarray:
         """A clean copy of bare values whose last axes are this grid."""
+        if finer(values.dtype, self.precision):
+            values = rounded(values, self.precision)
         return clean(values.reshape(-1, self.points, self.components))
 
     def labelled(self, values: np.ndarray) -> xr.DataArray:
@@ -70,15 +77,17 @@ class Layout:
         """A result for each curve of ``values(data)``, with the data's labels."""
         frame = Frame(data, self.grid, component=self.component, joint=True, least=1)
         shape = *(data.sizes[row] for row in frame.rows), *(1,) * len(self.grid), *result.shape[1:]
-        return frame.label(Field(result.reshape(shape), "curve"), name, attrs, extra)
+        return finished(
+            frame.label(Field(result.reshape(shape), "curve"), name, attrs, extra), data
+        )
 
     def match(self, data: xr.DataArray) -> xr.DataArray:
         """New data in the order of the training grid; an error if its grid is another."""
         existing(self.dims, "dim", data)
         same_units(data, self.template, "The values")
         for name, size in zip(self.dims, self.shape, strict=True):
-            if name in self.indexes and name in data.xindexes:
-                ours, theirs = self.indexes[name], data.xindexes[name].to_pandas_index()
+            ours, theirs = self.indexes.get(name), index_of(data, name)
+            if ours is not None and theirs is not None:
                 labels: list[Any] = [data.coords.variables[name], self.coords.variables[name]]
                 same_units(labels[0], labels[1], f"The labels of {name!r}")
                 if ours.equals(theirs):
@@ -104,7 +113,7 @@ class Layout:
         extra: Hashable | None = None,
     ) -> xr.DataArray:
         """``func`` of the bare values of new data, labelled per curve; lazy on dask."""
-        data = self.match(data)
+        data = no_finer(numeric(self.match(data)), self.precision)
         if data.dims[data.ndim - len(self.dims) :] != self.dims:
             data = data.transpose(..., *self.dims)
         frame = Frame(data, self.grid, component=self.component, joint=True, least=1)
@@ -112,7 +121,7 @@ class Layout:
             partial(_on_tile, func), [frame.data], [output], frame.axes,
             whole="curve", name=name, tile_size=1 << 22,
         )  # fmt: skip
-        return frame.label(result, name, attrs, extra)
+        return finished(frame.label(result, name, attrs, extra), data)
 
 
 def _on_tile(func: Callable[[np.ndarray], np.ndarray], tile: np.ndarray) -> np.ndarray:

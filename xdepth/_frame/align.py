@@ -1,6 +1,6 @@
 """Match another array to the data by label."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -23,6 +23,46 @@ def align(
         elif not ours.equals(theirs):
             other = other.isel({dim: positions(ours, theirs, dim, owner)})
     return other
+
+
+def from_series(values: Any, data: xr.DataArray, dims: Sequence[Hashable], owner: str) -> Any:
+    """A pandas Series whose index holds the data's labels along ``dims``, as a DataArray.
+
+    Anything else is returned as it is, and so is a Series that only numbers its rows.
+    """
+    if not isinstance(values, pd.Series):
+        return values
+    theirs = values.index
+    if theirs.nlevels > 1 and set(theirs.names) <= set(dims):
+        return align(values.to_xarray(), data, theirs.names, owner)
+    named = theirs.name in dims
+    if not named and len(dims) != 1:
+        return values
+    dim = theirs.name if named else dims[0]
+    ours = index_of(data, dim)
+    if ours is not None and not ours.equals(theirs):
+        if not named and not _holds_labels(theirs, ours, dim, owner):
+            return values
+        values = values.iloc[positions(ours, theirs, dim, owner)]
+    return align(xr.DataArray(values.to_numpy(), dims=[dim]), data, [dim], owner)
+
+
+def _holds_labels(theirs: pd.Index, ours: pd.Index, dim: Hashable, owner: str) -> bool:
+    """Whether an index that is not named after the dimension is meant as its labels."""
+    if theirs.nlevels != ours.nlevels:
+        return False
+    shared = theirs.unique().get_indexer(ours) >= 0
+    if theirs.name is not None or theirs.dtype.kind not in "iu" or len(theirs) != len(ours):
+        return bool(shared.any())
+    default = isinstance(theirs, pd.RangeIndex) and theirs.start == 0 and theirs.step == 1
+    if default and shared.all():
+        raise ValueError(
+            f"The {owner} is a Series with rows 0, 1, ..., and the data has these labels along "
+            f"{dim!r} in another order. To match by label pass series.rename_axis({dim!r}), and "
+            "by position series.to_numpy()."
+        )
+    # Cross-validation leaves row numbers that overlap labels such as 1, 2, ..., but trail them.
+    return bool(shared.all() or (shared.any() and not default and not (theirs <= ours).all()))
 
 
 def index_of(data: xr.DataArray | xr.Dataset, dim: Hashable) -> Any:

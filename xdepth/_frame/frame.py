@@ -11,10 +11,11 @@ import xarray as xr
 
 from .._engine import Axes, Field, is_lazy
 from .._engine.fields import Per
-from .align import align, positions
+from .align import align, index_of, positions
 from .dims import Names, as_dims, disjoint, existing
 from .results import Labels, new_variable, storable
-from .values import numeric, same_units
+from .units import same_units
+from .values import no_finer, numeric
 from .vocabulary import Dims
 
 
@@ -33,6 +34,7 @@ class Frame:
     ----------
     source, baseline
         The data and the sample it is compared with (the same, without a reference), labelled.
+        Floats of different precision are both at the coarser one.
     data, reference
         The same as fields; ``reference`` is None without one.
     batch, rows, grid
@@ -52,7 +54,7 @@ class Frame:
         joint: bool = False,
         least: int = 2,
     ) -> None:
-        self.source = data = numeric(data)
+        data = numeric(data)
         named = existing(dim, "dim", data)
         self.grid = tuple(name for name in data.dims if name in named)
         components = () if component is None else existing([component], "component", data)
@@ -71,7 +73,8 @@ class Frame:
             baseline = _select_problems(baseline, data, problems)
             problems = [name for name in data.dims if name in problems]
             baseline = align(baseline, data, [*problems, *named, *components], owner)
-        self.baseline = baseline
+            data, baseline = no_finer(data, baseline.dtype), no_finer(baseline, data.dtype)
+        self.source, self.baseline = data, baseline
         self.rows = tuple(
             name for name in data.dims if name not in (*problems, *named, *components)
         )
@@ -225,8 +228,9 @@ def _check_reference(
         existing([component], "component", reference, "reference")
     same_units(data, reference, "The values")
     for name in grid:
-        if name in data.coords and name in reference.coords:
-            same_units(data[name], reference[name], f"The labels of {name!r}")
+        ours, theirs = data.coords.variables.get(name), reference.coords.variables.get(name)
+        if ours is not None and theirs is not None:
+            same_units(ours, theirs, f"The labels of {name!r}")
     return reference
 
 
@@ -237,12 +241,13 @@ def _select_problems(
     for name in problems:
         if name in data.dims:
             continue
-        if name not in data.coords or data[name].ndim or name not in reference.indexes:
+        index = index_of(reference, name)
+        if name not in data.coords or data[name].ndim or index is None:
             raise ValueError(
                 f"The reference has independent problems along {name!r}, which the data lacks. Add "
                 f"{name!r} to sample= to pool them, or give the data that dimension (expand_dims)."
             )
-        label = pd.Index(data[name].values[None])
-        at = positions(label, reference.indexes[name], name, "reference")
+        label = pd.Index(data[name].to_numpy()[None])
+        at = positions(label, index, name, "reference")
         reference = reference.isel({name: at}).squeeze(name)
     return reference

@@ -3,6 +3,8 @@
 import numpy as np
 import xarray as xr
 
+from .align import index_of
+
 
 def ascending(labels: xr.DataArray) -> np.ndarray | slice:
     """The positions of a dimension's labels from first to last.
@@ -10,7 +12,9 @@ def ascending(labels: xr.DataArray) -> np.ndarray | slice:
     Names stay as they are, and so do integers and times of day that wrap around once, as the days
     of a year that starts in July do.
     """
-    index = labels.to_index()
+    index = index_of(labels, labels.dims[0])
+    if index is None:
+        return slice(None)
     ordered = index.dtype.kind in "iufmM" or isinstance(index, xr.CFTimeIndex)
     if not ordered or index.is_monotonic_increasing:
         return slice(None)

@@ -7,6 +7,8 @@ from typing import Any, Concatenate, ParamSpec, Protocol, TypeVar, overload
 import xarray as xr
 
 from .dims import as_dims
+from .finish import finished, grid_mapping
+from .values import unwrapped
 from .vocabulary import fill_docstring
 
 P = ParamSpec("P")
@@ -30,14 +32,17 @@ def maps_over_variables(func: Callable[Concatenate[xr.DataArray, P], xr.DataArra
     @wraps(func)
     def public(data: Any, *args: Any, **kwargs: Any) -> Any:
         if not isinstance(data, xr.Dataset):
-            return func(_checked(data, func), *args, **kwargs)
+            return finished(func(_checked(data, func), *args, **kwargs), data)
         if not args and "dim" not in kwargs:
             raise TypeError(f"{func.__name__}() needs dim, the dimension that a curve runs along.")
+        mappings = {name for v in data.variables.values() for name in grid_mapping(v)}
+        if mappings := mappings & set(data.data_vars):
+            data = data.set_coords(mappings)
         results = {}
         for name in _curve_variables(data, args[0] if args else kwargs["dim"], kwargs):
             options = {key: _for_variable(value, key, name) for key, value in kwargs.items()}
             try:
-                results[name] = func(data[name], *args, **options)
+                results[name] = public(data[name], *args, **options)
             except (TypeError, ValueError) as error:
                 error.add_note(f"This concerns the variable {name!r}.")
                 raise
@@ -58,7 +63,7 @@ def needs_one_variable(func: Callable[P, R]) -> Callable[P, R]:
                 f"{list(data.data_vars)}, or join several with ds.to_dataarray('variable') and "
                 "pass component='variable'."
             )
-        return func(_checked(data, func), *args, **kwargs)  # type: ignore[arg-type]
+        return finished(func(_checked(data, func), *args, **kwargs), data)  # type: ignore[arg-type]
 
     public.__doc__ = fill_docstring(func)
     return public  # type: ignore[return-value]
@@ -70,7 +75,7 @@ def _checked(data: Any, func: Callable[..., Any]) -> xr.DataArray:
             f"{func.__name__} takes a DataArray, not {type(data).__name__}. Name the axes first: "
             "xarray.DataArray(values, dims=('curve', 't'))."
         )
-    return data
+    return unwrapped(data)
 
 
 def _curve_variables(data: xr.Dataset, dim: Any, options: dict[str, Any]) -> list[Hashable]:

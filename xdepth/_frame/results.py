@@ -24,8 +24,15 @@ class Labels(NamedTuple):
         """The data's coordinates that lie along these dimensions."""
         within = set(dims).issuperset
         coords = {k: c.copy(deep=False) for k, c in data.coords.variables.items() if within(c.dims)}
-        indexes = data.xindexes if coords else {}
-        return cls(coords, {name: indexes[name] for name in coords if name in indexes})
+        every = data.xindexes if coords else {}
+        indexes = {name: every[name] for name in coords if name in every}
+        # An index over several dimensions, such as a raster's, cannot outlive one of them.
+        broken = {id(every[name]) for name in every if name not in coords}
+        loose = [name for name, index in indexes.items() if id(index) in broken]
+        if not loose:
+            return cls(coords, indexes)
+        whole = cls(coords, {name: index for name, index in indexes.items() if name not in loose})
+        return whole.adding({name: coords[name].to_base_variable().compute() for name in loose})
 
     def adding(self, new: Mapping[Any, xr.Variable]) -> "Labels":
         """With more coordinates. Those named after their dimension get an index."""
@@ -65,6 +72,8 @@ def storable(attrs: Mapping[str, Any]) -> dict[str, Any]:
 def _plain(value: Any) -> str | int | float:
     if isinstance(value, np.generic):
         value = value.item()
+    if isinstance(value, int) and not -(2**63) <= value < 2**63:
+        return str(value)
     if isinstance(value, int | float | str):
         return int(value) if isinstance(value, bool) else value
     if isinstance(value, tuple | list):

@@ -1,13 +1,37 @@
 """Check that an array holds numbers that can be ranked."""
 
+from functools import partial
+from typing import Any
+
 import numpy as np
 import xarray as xr
+
+from .._engine import is_lazy
+from .._kernels.clean import rounded
+from .units import quantity, units_of
 
 _PACKING = ("_FillValue", "missing_value", "scale_factor", "add_offset", "_Unsigned")
 
 
+def unwrapped(data: xr.DataArray) -> xr.DataArray:
+    """The array with a pint quantity's units in ``attrs``, and NaN in masked dask blocks."""
+    if type(data.variable._data) is np.ndarray:
+        return data
+    if (held := quantity(data)) is not None:
+        data = data.copy(deep=False, data=held.magnitude).assign_attrs(units=units_of(data))
+    if isinstance(getattr(data.variable._data, "_meta", None), np.ma.MaskedArray):
+        meta = np.empty((0,) * data.ndim, np.result_type(data.dtype, np.float32))
+        data = data.copy(deep=False, data=data.data.map_blocks(_unmasked, meta=meta))
+    return data
+
+
+def _unmasked(block: np.ndarray) -> np.ndarray:
+    return np.ma.filled(block.astype(np.result_type(block.dtype, np.float32)), np.nan)
+
+
 def numeric(data: xr.DataArray, owner: str = "data") -> xr.DataArray:
     """The array, decoded if it was opened without decoding; an error unless real and non-empty."""
+    data = unwrapped(data)
     dtype = data.dtype
     if dtype.kind == "c":
         raise TypeError(f"The {owner} is complex, so it has no order. Use abs() or .real.")
@@ -31,14 +55,22 @@ def numeric(data: xr.DataArray, owner: str = "data") -> xr.DataArray:
     return decoded
 
 
-def same_units(data: xr.DataArray, other: xr.DataArray, what: str) -> None:
-    """Refuse to compare numbers whose ``units`` differ."""
-    ours, theirs = data.attrs.get("units"), other.attrs.get("units")
-    if ours and theirs and str(ours).strip() != str(theirs).strip():
-        raise ValueError(
-            f"{what} are in {ours!r} in the data but in {theirs!r} in the reference. Convert one "
-            "of them, or, if these are two spellings of one unit, make attrs['units'] agree."
-        )
+def finer(dtype: np.dtype, other: np.dtype) -> bool:
+    """Whether both are floats, and the first has more digits."""
+    return dtype.kind == other.kind == "f" and dtype.itemsize > other.itemsize
+
+
+def no_finer(data: xr.DataArray, other: np.dtype) -> xr.DataArray:
+    """Floats at the precision of coarser ones, so that 0.1 equals 0.1. Integers stay exact."""
+    if not finer(data.dtype, other):
+        return data
+    values: Any = data.data
+    if is_lazy(values):
+        meta = rounded(np.empty((0,) * data.ndim), other)
+        values = values.map_blocks(partial(rounded, precision=other), meta=meta)
+    else:
+        values = rounded(data.to_numpy(), other)
+    return data.copy(deep=False, data=values)
 
 
 def refuse_infinite(values: np.ndarray, what: str, squared: bool = False) -> None:

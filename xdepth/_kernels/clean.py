@@ -40,6 +40,18 @@ def readable(tile: np.ndarray) -> np.ndarray:
     return tile
 
 
+def rounded(values: np.ndarray, precision: np.dtype) -> np.ndarray:
+    """Floats rounded to a narrower type, as float32. What is finite stays so."""
+    try:
+        with np.errstate(over="raise", under="ignore", invalid="ignore"):
+            return values.astype(precision).astype(np.float32, copy=False)
+    except FloatingPointError:
+        with np.errstate(all="ignore"):
+            narrow, most = values.astype(precision), np.finfo(np.float32).max
+            beyond = np.isinf(narrow) & np.isfinite(values)
+            return np.where(beyond, values.clip(-most, most), narrow).astype(np.float32)
+
+
 def gapless(values: np.ndarray) -> bool:
     """True only if raw values are all observed: a quick test that huge ones fail too."""
     return values.dtype.kind != "f" or float(values.max()) < NETCDF_FILL

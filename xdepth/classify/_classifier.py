@@ -21,6 +21,7 @@ from .._classes.distance import Distance
 from .._classes.identity import Known
 from .._classes.labels import keep_missing
 from .._classes.scoring import held_out_depths, observed
+from .._frame.align import index_of
 from ..depths._method import level
 from ._estimator import DepthEstimator, is_labelled
 
@@ -62,8 +63,9 @@ class DepthClassifier(ClassifierMixin, DepthEstimator):
         ----------
         X : DataArray or 2-D array
             The curves. Those that are never observed are left out.
-        y : array, DataArray or str
-            The class of each curve, or the name of a coordinate that holds it.
+        y : array, Series, DataArray or str
+            The class of each curve, or the name of a coordinate that holds it. A DataArray,
+            or a Series whose index holds the labels of the curves, is matched by label.
         """
         if y is None:
             raise ValueError(
@@ -89,8 +91,7 @@ class DepthClassifier(ClassifierMixin, DepthEstimator):
         self.priors_ = class_priors(self.priors, self._default_priors, classes, codes)
         self.training_labels_, self._codes = labels, codes
         self._distance = Distance(self._depth, values)
-        self._groups = [self._depth.within(values[codes == k]) for k in range(len(classes))]
-        self._known = Known(self._groups, codes)
+        self._regroup([values[codes == k] for k in range(len(classes))])
         self._training_depths: np.ndarray | None = None
         if self._learns or self._depth.marginals or self.outsiders == "deepest":
             depths = self.training_depths_
@@ -156,6 +157,10 @@ class DepthClassifier(ClassifierMixin, DepthEstimator):
     def _check_fitted(self) -> None:
         if not self.__sklearn_is_fitted__():
             check_is_fitted(self)
+
+    def _regroup(self, members: list[np.ndarray]) -> None:
+        super()._regroup(members)
+        self._known = Known(self._groups, self._codes)
 
     def _depths(self, values: np.ndarray) -> np.ndarray:
         """A training curve gets its training depths: counting itself would mislead the rule."""
@@ -275,8 +280,8 @@ def class_priors(
         if given not in ("equal", "empirical"):
             raise ValueError(f"priors must be 'equal', 'empirical' or numbers, not {given!r}.")
         given = np.bincount(codes) if given == "empirical" else np.ones(len(classes))
-    if isinstance(given, xr.DataArray) and given.ndim == 1 and given.indexes:
-        given = given.to_series()
+    if isinstance(given, xr.DataArray) and given.ndim == 1 and given.dims[0] in given.coords:
+        given = dict(zip(index_of(given, given.dims[0]), given.to_numpy(), strict=True))
     if hasattr(given, "keys"):
         if lacking := [label for label in classes.tolist() if label not in given]:
             raise ValueError(f"priors lacks the classes {lacking}. Give a number for each.")

@@ -5,7 +5,7 @@ import inspect
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import xarray as xr
@@ -16,6 +16,8 @@ from .._classes import Depth, Layout
 from .._classes.scoring import Class
 from .._engine import Output, is_lazy
 from .._frame import Dims, Weights
+from .._frame.values import finer, numeric
+from .._kernels.clean import clean, rounded
 from ..depths._method import Method
 
 _SHARED = """method : str or callable, default "mbd"
@@ -74,7 +76,22 @@ class DepthEstimator(BaseEstimator):
             self.method, self._layout, self.folds, weights=self.weights,
             min_coverage=self.min_coverage, component_weights=self.component_weights,
         )  # fmt: skip
+        self._coarser: dict[int, Self] = {}
         return X, self._layout.values(X)
+
+    def _facing(self, dtype: np.dtype) -> Self:
+        """This fit, with its curves no finer than new ones of this dtype, so that ties hold."""
+        if not finer(self._layout.precision, dtype):
+            return self
+        if dtype.itemsize not in self._coarser:
+            twin = copy.copy(self)
+            twin._coarser = {}
+            twin._regroup([clean(rounded(group.members, dtype)) for group in self._groups])
+            self._coarser[dtype.itemsize] = twin
+        return self._coarser[dtype.itemsize]
+
+    def _regroup(self, members: list[np.ndarray]) -> None:
+        self._groups = [self._depth.within(curves) for curves in members]
 
     def _depths(self, values: np.ndarray) -> np.ndarray:
         return np.stack([group.score(values) for group in self._groups], axis=1)
@@ -95,9 +112,12 @@ class DepthEstimator(BaseEstimator):
                 raise TypeError(
                     f"The training set had the dimensions {layout.dims}: pass a DataArray."
                 )
-            return step(self, layout.flat(self._plain(X, reset=False)))
+            X = self._plain(X, reset=False)
+            return step(self._facing(X.dtype), layout.flat(X))
+        X = numeric(X)
         if not self._labelled:
             layout = Layout(X, self._needs_dim(X), None)
+            layout.precision = self._layout.precision
             if layout.shape != self._layout.shape:
                 raise ValueError(
                     f"The data is on another grid than the training set: its curves have shape "
@@ -110,7 +130,8 @@ class DepthEstimator(BaseEstimator):
         }
         output = Output("curve", () if along is None else (len(along[1]),), dtype)
         # A lazy result keeps this fit, even if the estimator is fitted again meanwhile.
-        func = partial(step, copy.copy(self) if is_lazy(X.data) else self)
+        fit = self._facing(X.dtype)
+        func = partial(step, copy.copy(fit) if is_lazy(X.data) else fit)
         result = layout.apply(func, X, output, name, attrs, along and along[0])
         return result if along is None else result.assign_coords({along[0]: along[1]})
 

@@ -11,7 +11,9 @@ import pandas as pd
 import xarray as xr
 
 from .._frame import Dims, Frame, results
+from .._frame.align import index_of
 from .._frame.dims import as_dims
+from .._frame.units import units_of
 from .._frame.values import numeric
 from .._kernels.clean import clean
 from ._axis import Axis
@@ -26,10 +28,11 @@ class Labels:
         frame = Frame(data, dim, component=component, least=1)
         self.name, self.attrs, self.sizes = data.name, dict(frame.source.attrs), dict(data.sizes)
         self.own = results.Labels.of(data, data.dims)
+        self._indexes = {name: _labels(data, name) for name in data.dims}
         self.rows, self.component = frame.rows, component
         self._components = () if component is None else (component,)
         self.grid = as_dims(dim)
-        self.axes = [Axis(name, self._index(name), self._attrs(name)) for name in self.grid]
+        self.axes = [Axis(name, self._indexes[name], self._attrs(name)) for name in self.grid]
 
     @classmethod
     def of(
@@ -44,9 +47,7 @@ class Labels:
         if component is None and fdata.dim_codomain > 1:
             free = [d for d in like.dims if str(d) not in (*fdata.argument_names, *as_dims(dim))]
             fitting = [d for d in free if like.sizes[d] == fdata.dim_codomain]
-            named = [
-                d for d in fitting if _texts(like.get_index(d)) == list(fdata.coordinate_names)
-            ]
+            named = [d for d in fitting if _texts(_labels(like, d)) == list(fdata.coordinate_names)]
             if len(named or fitting) != 1:
                 raise ValueError(
                     f"The curves have {fdata.dim_codomain} components. Pass component=, the one "
@@ -79,7 +80,7 @@ class Labels:
     @cached_property
     def samples(self) -> list[Any]:
         """A name for each curve: its label, or its labels joined by commas."""
-        indexes = [self._index(name) for name in self.rows]
+        indexes = [self._indexes[name] for name in self.rows]
         if len(indexes) == 1 and indexes[0].dtype.kind in "iuf":
             return indexes[0].tolist()
         return [", ".join(parts) for parts in itertools.product(*map(_texts, indexes))]
@@ -92,7 +93,7 @@ class Labels:
             "argument_names": [str(name) for name in self.grid],
             "coordinate_names": [name]
             if self.component is None
-            else _texts(self._index(self.component)),
+            else _texts(self._indexes[self.component]),
             "sample_names": self.samples if self.rows else None,
         }
 
@@ -152,12 +153,16 @@ class Labels:
         places = zip(sizes, np.unravel_index(found, tuple(sizes.values())), strict=True)
         return {new: len(names)}, coords.isel({name: xr.Variable(new, at) for name, at in places})
 
-    def _index(self, name: Hashable) -> pd.Index:
-        index = self.own.indexes.get(name)
-        return pd.RangeIndex(self.sizes[name]) if index is None else index.to_pandas_index()
-
     def _attrs(self, name: Hashable) -> dict[Hashable, Any]:
-        return self.own.coords[name].attrs if name in self.own.coords else {}
+        if name not in self.own.coords:
+            return {}
+        labels = self.own.coords[name]
+        return labels.attrs | ({"units": units} if (units := units_of(labels)) else {})
+
+
+def _labels(data: xr.DataArray, dim: Hashable) -> pd.Index:
+    index = index_of(data, dim)
+    return pd.RangeIndex(data.sizes[dim]) if index is None else index
 
 
 def _texts(index: pd.Index) -> list[str]:

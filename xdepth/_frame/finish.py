@@ -1,0 +1,58 @@
+"""The last step of every public call: a result that can be saved, and says where it lies."""
+
+from collections.abc import Hashable, Mapping
+from typing import Any, TypeVar
+
+import xarray as xr
+
+from .._engine import even_chunks
+
+R = TypeVar("R")
+
+#: How values are written. The rest of an encoding, such as chunks and codecs, fits only its file.
+_PORTABLE = frozenset(
+    {"units", "calendar", "dtype", "scale_factor", "add_offset", "_FillValue", "missing_value"}
+    | {"_Unsigned", "_Encoding", "char_dim_name", "bounds", "climatology", "grid_mapping"}
+)
+_CELLS = ("bounds", "climatology")
+
+
+def finished(result: R, source: xr.DataArray) -> R:
+    """The result with even chunks, the source's ``grid_mapping``, and nothing stale."""
+    if not isinstance(result, xr.DataArray | xr.Dataset):
+        return result
+    mapping = grid_mapping(source)
+    if not mapping and not any(map(_suspect, _variables(result).values())):
+        return result
+    own: Any = result.copy(deep=False)  # It may share variables with the input.
+    variables = _variables(own)
+    mapped = mapping and all(name in variables for name in mapping)
+    for name, variable in variables.items():
+        if variable.chunks is not None:
+            variable.data = even_chunks(variable.data)
+        variable.encoding = {k: v for k, v in variable.encoding.items() if k in _PORTABLE}
+        for notes in variable.attrs, variable.encoding:
+            for key in _CELLS:
+                if key in notes and str(notes[key]) not in variables:
+                    del notes[key]
+        if mapped and name not in own.coords and not grid_mapping(variable):
+            where = "attrs" if "grid_mapping" in source.attrs else "encoding"
+            getattr(variable, where)["grid_mapping"] = getattr(source, where)["grid_mapping"]
+    return own
+
+
+def grid_mapping(array: xr.DataArray | xr.Variable) -> list[str]:
+    """The variables that CF's ``grid_mapping`` names, as in "crs" or "crs: x y"."""
+    text = array.attrs.get("grid_mapping") or array.encoding.get("grid_mapping")
+    return text.replace(":", " ").split() if isinstance(text, str) else []
+
+
+def _variables(result: xr.DataArray | xr.Dataset) -> Mapping[Hashable, xr.Variable]:
+    if isinstance(result, xr.Dataset):
+        return result.variables
+    return {**result.coords.variables, None: result.variable}
+
+
+def _suspect(variable: xr.Variable) -> bool:
+    lazy = hasattr(variable._data, "dask")
+    return lazy or bool(variable.encoding) or not variable.attrs.keys().isdisjoint(_CELLS)
