@@ -32,11 +32,11 @@ def network():
 
 def test_a_value_on_a_fence_is_inside():
     levels = np.array([-4, -2, -1, -0.5, 0, 0.5, 1, 2, 3.5])[:, None].repeat(3, 1)
-    close(curves(levels).depth.boxplot("t").fence_lower, -4)
+    close(curves(levels).depth.boxplot("t", factor=1.5).fence_lower, -4)
     for dtype in "f4", "f8":
         for offset in np.arange(270, 275, 0.1):
             da = curves((levels / 5 + offset).astype(dtype))
-            assert not da.depth.boxplot("t").outlier.any()
+            assert not da.depth.boxplot("t", factor=1.5).outlier.any()
 
 
 def test_no_fence_on_too_few_central_curves():
@@ -73,7 +73,7 @@ def test_the_adjusted_factor_holds_its_level(n, smooth):
 
 def test_tvd_outliers_takes_the_adjusted_factor():
     da = curves(np.random.default_rng(0).normal(size=(10, 300)))
-    assert da.depth.tvd_outliers("t").magnitude_outlier.sum() > 2
+    assert da.depth.tvd_outliers("t", factor=1.5).magnitude_outlier.sum() > 2
     assert not da.depth.tvd_outliers("t", factor="adjusted").magnitude_outlier.any()
 
 
@@ -263,3 +263,12 @@ def test_ties_do_not_crowd_nearer_points_out_of_a_subset():
 
     squares = np.array([[2.0, 2, 2, 5, 1, 0]])
     assert _nearest(squares, np.partition(squares, 2), 3).tolist() == [[0, 4, 5]]
+
+
+@pytest.mark.parametrize("value", [0, 273.15])
+def test_identical_curves_are_not_outlying(value):
+    da = curves(np.full((9, 7), value))
+    found = da.depth.magnitude_shape("t")
+    close(found[["mean_outlyingness", "var_outlyingness", "outlier"]].to_dataarray(), 0)
+    new = curves(np.full((2, 7), value) + np.array([[0], [1]]))
+    assert new.depth.magnitude_shape("t", reference=da).outlier.values.tolist() == [False, True]

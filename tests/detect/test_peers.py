@@ -46,9 +46,10 @@ def test_boxplot_as_fdapoifd(name):
 
 
 @pytest.mark.parametrize("name", COMPLETE)
-def test_default_boxplot_as_roahd(name):
+def test_published_boxplot_as_roahd(name):
     da, outputs = load(name)
-    peer, box = outputs["roahd 1.4.3: fbplot(X, Depths=MBD, Fvalue=1.5)"], da.depth.boxplot("t")
+    peer = outputs["roahd 1.4.3: fbplot(X, Depths=MBD, Fvalue=1.5)"]
+    box = da.depth.boxplot("t", factor=1.5)
     assert where(box.outlier) == peer["outliers"]
     close(box.fence_upper, peer["fence_upper"], 1e-11)
 
@@ -70,7 +71,7 @@ def test_outliergram_as_fdapoifd(name):
 @pytest.mark.parametrize("name", COMPLETE)
 def test_total_variation_as_fdaoutlier(name):
     da, outputs = load(name)
-    peer, found = outputs["fdaoutlier 0.2.1: tvdmss(X)"], da.depth.tvd_outliers("t")
+    peer, found = outputs["fdaoutlier 0.2.1: tvdmss(X)"], da.depth.tvd_outliers("t", factor=1.5)
     assert where(found.shape_outlier) == peer["shape_outliers"]
     if name != "ties":  # There the peer takes mid-ranks for F, and flags values on a fence.
         assert where(found.magnitude_outlier) == peer["magnitude_outliers"]

@@ -67,7 +67,7 @@ def test_the_outliergram_leaves_fragments_alone(australia):
 def test_the_adjusted_boxplot_gives_a_short_list(australia):
     some = australia[::8]
     years = (some.count("day") > 0).sum()
-    assert some.depth.boxplot("day", sample="year").outlier.sum() > 0.15 * years
+    assert some.depth.boxplot("day", sample="year", factor=1.5).outlier.sum() > 0.15 * years
     assert some.depth.boxplot("day", sample="year", factor="adjusted").outlier.sum() < 0.06 * years
 
 

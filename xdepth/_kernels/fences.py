@@ -3,7 +3,7 @@
 import numpy as np
 
 from .clean import NETCDF_FILL, readable
-from .jit import kernel
+from .jit import kernel, summing
 
 
 def judge(
@@ -22,6 +22,35 @@ def judge(
     sums = np.zeros((5, *values.shape[:2]))
     _judge(readable(values), lower, upper, slack, count, weights, sums)
     return list(sums)
+
+
+def reach(values: np.ndarray, middle: np.ndarray, inverse: np.ndarray) -> list[np.ndarray]:
+    """Each curve's ``abs(value - middle) * inverse``: the largest, their sum and their number."""
+    out = np.empty((3, *values.shape[:2]))
+    _reach(readable(values), middle, inverse, out)
+    return list(out)
+
+
+@summing
+def _reach(values: np.ndarray, middle: np.ndarray, inverse: np.ndarray, out: np.ndarray) -> None:
+    far = np.empty(values.shape[2])
+    bits = far.view(np.int64)  # Ordered as the distances are, and their maximum is vectorised.
+    for p in range(values.shape[0]):
+        centre, scale = middle[p], inverse[p]
+        for i in range(values.shape[1]):
+            row, total, seen, most = values[p, i], 0.0, 0, 0
+            for t in range(row.size):
+                x = np.float64(row[t])
+                apart = abs(x - centre[t]) * scale[t]
+                known = (apart == apart) & (x != NETCDF_FILL)
+                far[t] = apart if known else 0.0
+                seen += known
+            for t in range(row.size):
+                most = max(most, bits[t])
+            for t in range(row.size):
+                total += far[t]
+            out[0, p, i] = np.int64(most).view(np.float64)
+            out[1, p, i], out[2, p, i] = total, seen
 
 
 @kernel

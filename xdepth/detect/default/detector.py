@@ -14,7 +14,6 @@ from ..._kernels.bulk import LEAST
 from . import joint
 from .judge import judge
 from .kinds import KINDS
-from .layout import Layout
 from .measure import measure
 
 
@@ -37,8 +36,9 @@ def outliers(
     sample. The cost is O(nT log n), and nothing is random.
 
     Only observed points count, and the fences widen as less of a curve is seen, so a fragment is
-    not an outlier for being short. Units, ties and the order of the curves do not matter.
-    Infinite values are an error. Up to about a quarter of the sample may be outliers.
+    not an outlier for being short. A curve on a coarser step, as an hourly day among 15-minute
+    ones, is judged on that step. Units, ties and the order of the curves do not matter. Infinite
+    values are an error. Up to about a quarter of the sample may be outliers.
 
     Parameters
     ----------
@@ -86,19 +86,20 @@ def outliers(
     frame = Frame(
         data, dim, sample=sample, reference=reference, component=component, joint=True, least=LEAST
     )
+    spaced = partial(grid_weights, frame, weights, masked=False)
     if component is None:
         new = None if reference is None else frame.data
-        known, weight, axes, tests = frame.sample_field, grid_weights(frame, weights), frame.axes, 1
+        known, weight, axes, tests = frame.sample_field, spaced(), frame.axes, 1
     else:
         if isinstance(weights, str) and weights in ("std", "volume"):
             raise ValueError(
                 f"weights={weights!r} differs between components. With component=, pass 'equal', "
                 "'trapezoid' or a DataArray."
             )
-        known, new, weight, axes = joint.channels(frame, grid_weights(frame, weights))
+        known, new, weight, axes = joint.channels(frame, spaced())
         tests = 2 * data.sizes[component]
-    traits = measure(known, new, weight, axes, Layout.of(frame))
-    score, code = judge(*traits, axes, float(level) / tests, frame.points)
+    traits = measure(frame, known, new, weight, axes)
+    score, code = judge(*traits, float(level) / tests)
     if component is not None:
         score, code = joint.combine(score, code, frame.axes)
 

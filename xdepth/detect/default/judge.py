@@ -1,15 +1,18 @@
 """From traits to verdicts: fences from the sample, wider for curves that are seen less."""
 
+import math
 from functools import partial
 
 import numpy as np
 
-from ..._engine import Axes, Field, Output, sweep
+from ..._engine import Field, Output
 from ..._kernels import bulk
 from ..._kernels import traits as tr
 from ..._kernels.robust import NORMAL, median_mad
 from .kinds import name_kinds
+from .layout import Layout
 from .measure import frozen
+from .views import Views
 
 #: Per trait: the column with the weight that it rests on, the least scale that it is given, and
 #: the shares of the false-alarm level that its lower and upper fence get.
@@ -43,23 +46,19 @@ _BENT = 0.8
 _EXCUSED = 5
 
 
-def judge(sample: Field, data: Field, axes: Axes, level: float, points: int) -> list[Field]:
+def judge(views: Views, sample: list[Field], data: list[Field], level: float) -> list[Field]:
     """The score and the index into ``KINDS`` of each curve of the data, from the traits."""
-    (limits,) = sweep(
-        partial(_limits, level, points),
-        [sample],
-        [Output("problem", (8, tr.TRAITS))],
-        axes,
-        whole="problem",
-        name="outliers-fences",
-        tile_size=1 << 15,
-    )
+    terms = [Output("problem", (8, tr.TRAITS))]
+    fit = partial(_limits, level)
+    (limits,) = views.run(fit, [sample, views.left_out], terms, "problem", tile_size=1 << 15)
     results = [Output("curve"), Output("curve", dtype=np.int8)]
-    return sweep(_verdict, [data, limits], results, axes, whole="curve", name="outliers")
+    scores, kinds = views.run(_verdict, [data, limits], results, "curve")
+    return views.merge(scores, kinds)
 
 
-def _limits(level: float, points: int, rows: np.ndarray) -> np.ndarray:
+def _limits(level: float, layout: Layout, rows: np.ndarray, left_out: np.ndarray) -> np.ndarray:
     """Per problem and trait: centre, reach below and above, and the terms of ``_departures``."""
+    rows[left_out > 0] = np.nan
     columns = np.ascontiguousarray(rows.swapaxes(1, 2))
     values = columns[:, : tr.TRAITS]
     seen = np.where(np.isnan(values), 0, columns[:, _SEEN])
@@ -70,7 +69,7 @@ def _limits(level: float, points: int, rows: np.ndarray) -> np.ndarray:
     variance = np.maximum(NORMAL * mad, _FLOORS) ** 2
 
     # Where whole curves are calm or wild, the other traits are read against a curve's own noise.
-    by_chance = 0.1 + 4 / points
+    by_chance = 0.1 + 4 / math.prod(layout.shape)
     volatile = np.nan_to_num(1 - by_chance / variance[:, [tr.NOISE] * tr.TRAITS]).clip(0)
 
     # The share of a trait's variance that grows as less is seen. For the two linear traits it
@@ -124,7 +123,7 @@ def _departures(columns: np.ndarray, terms: np.ndarray) -> tuple[np.ndarray, np.
     return apart / np.sqrt(widening), noise
 
 
-def _verdict(columns: np.ndarray, limits: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _verdict(layout: Layout, columns: np.ndarray, limits: np.ndarray) -> tuple[np.ndarray, ...]:
     centre, below, above = limits[:, :3].transpose(1, 0, 2)[:, :, None]
     apart, noise = _departures(columns, limits[:, 3:])
     apart -= centre

@@ -1,11 +1,13 @@
 """Which grid points are neighbours, whatever the order in which the data stores them."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from ..._frame import Frame
+from ..._frame.align import index_of
 from ..._frame.order import ascending
 
 
@@ -22,16 +24,31 @@ class Layout:
         sizes = [frame.source.sizes[name] for name in frame.grid]
         stored = np.arange(frame.points).reshape(sizes)
         for axis, name in enumerate(frame.grid):
-            if name in frame.source.indexes:
+            if index_of(frame.source, name) is not None:
                 stored = stored[(*[slice(None)] * axis, ascending(frame.source[name]))]
         stored = stored.transpose(np.argsort([str(name) for name in frame.grid]))
         order = stored.ravel()
         shape = tuple(n for n in stored.shape if n > 1) or (1,)
         return cls(shape, order if (np.diff(order) < 0).any() else None)
 
-    def arrange(self, tile: np.ndarray, axis: int = -1) -> np.ndarray:
-        """The tile with its grid points in this layout."""
-        return tile if self.order is None else tile.take(self.order, axis)
+    def restricted(self, kept: np.ndarray) -> Iterator[tuple["Layout", np.ndarray, np.ndarray]]:
+        """Layouts without the labels at which no point is ``kept`` (problem, stored point).
+
+        Each comes with the problems that have it, and with where their points are stored.
+        """
+        stored = np.arange(kept.shape[1]) if self.order is None else self.order
+        grid = kept[:, stored].reshape(-1, *self.shape)
+        axes, box, sizes = set(range(1, grid.ndim)), np.ones_like(grid), []
+        for axis in sorted(axes):
+            along = grid.any(tuple(axes - {axis}), keepdims=True)
+            along |= along.sum(axis, keepdims=True) < 2  # Every axis keeps its differences.
+            box &= along
+            sizes.append(along.sum(axis).ravel())
+        key = np.where(kept.any(axis=1), np.ravel_multi_index(sizes, np.add(self.shape, 1)), 0)
+        for each in np.unique(key[key > 0]):
+            problems = np.flatnonzero(key == each)
+            at = box[problems].reshape(len(problems), -1).nonzero()[1].reshape(len(problems), -1)
+            yield Layout(tuple(int(n[problems[0]]) for n in sizes), None), problems, stored[at]
 
     def steps(self) -> list[tuple[int, int, int]]:
         """The axis, lag and order of each difference, grouped as ``_kernels.traits`` reads them."""

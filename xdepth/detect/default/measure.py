@@ -5,17 +5,16 @@ mean and variance of values and increments at each point. Moments, unlike median
 be measured against the others alone, so members and new curves are judged on the same terms.
 """
 
-from functools import partial
-from typing import Any
-
 import numpy as np
 
 from ..._engine import Axes, Field, Output, sweep
+from ..._frame import Frame
 from ..._frame.values import refuse_infinite
 from ..._kernels import traits
 from ..._kernels.bulk import LEAST
 from ..._kernels.robust import NORMAL, median_mad, median_scale
 from .layout import Layout
+from .views import Views
 
 _POINT, _PROBLEM = Output("point"), Output("problem")
 #: No point's scale is below this share of the mean scale, as where all curves start from 0.
@@ -25,36 +24,38 @@ _CLEAR = 15
 
 
 def measure(
-    sample: Field, data: Field | None, weights: Field, axes: Axes, layout: Layout
-) -> tuple[Field, Field]:
-    """The columns of ``_kernels.traits`` for the sample, and for the data if that differs."""
-
-    def run(func: Any, fields: list[Field], outputs: list[Output], whole: Any) -> list[Field]:
-        name = "outliers" + func.__name__.replace("_", "-")
-        return sweep(partial(func, layout), fields, outputs, axes, whole=whole, name=name)
-
+    frame: Frame, sample: Field, data: Field | None, weights: Field, axes: Axes
+) -> tuple[Views, list[Field], list[Field]]:
+    """The views, and for each the columns of ``_kernels.traits`` of the sample and the data."""
     rough = sweep(location, [sample], [_POINT] * 3, axes, whole="sample", name="outliers-median")
-    centre, scale, weights, trust, unit = run(
-        _settle, [*rough, weights], [*[_POINT] * 4, _PROBLEM], "problem"
+    views = Views.of(frame, [sample] if data is None else [data, sample], rough[2], axes)
+    run, layout = views.run, views.layout
+    centre, scale, trust, unit = run(
+        _settle, [*rough, weights], [*[_POINT] * 3, _PROBLEM], "problem"
     )
     (apart,) = run(_distances, [sample, centre, scale, trust], [Output("curve", (3,))], "curve")
-    (member,) = run(_members, [apart], [Output("curve")], "problem")
+    (member,) = run(_members, [apart, views.left_out], [Output("curve")], "problem")
     series = len(layout.steps()) + 1
     (sums,) = run(_moments, [sample, centre, unit, member], [Output("point", (series, 3))], "curve")
     kinds = [Output("point", (series, 4)), _POINT, Output("problem", (layout.blocks()[1],))]
-    model = run(_model, [sums._replace(raw=True), centre, unit, weights], kinds, "problem")
-    model[0] = model[0]._replace(raw=True)
+    model = run(_model, [_raw(sums), centre, unit, weights], kinds, "problem")
+    model[0] = _raw(model[0])
 
     columns = [Output("curve", (traits.COLUMNS,))]
     (known,) = run(_describe, [sample, centre, unit, member, *model], columns, "curve")
     if data is None:
-        return known, known
+        return views, known, known
     # A curve of the data that is also a member, as when the reference is a part of the data.
     hashes = [Output("curve", dtype=np.uint64)]
     own, theirs = (run(_fingerprints, [field], hashes, "curve")[0] for field in (data, sample))
-    among = [Field(theirs.array, "reference", raw=True), Field(member.array, "reference")]
-    (member,) = run(_recognise, [own._replace(raw=True), *among], [Output("curve")], "problem")
-    return known, run(_describe, [data, centre, unit, member, *model], columns, "curve")[0]
+    among = [[Field(field.array, "reference", raw=True) for field in f] for f in (theirs, member)]
+    (inside,) = run(_recognise, [_raw(own), *among], [Output("curve")], "problem")
+    (new,) = run(_describe, [data, centre, unit, inside, *model], columns, "curve")
+    return views, known, new
+
+
+def _raw(fields: list[Field]) -> list[Field]:
+    return [field._replace(raw=True) for field in fields]
 
 
 def location(values: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -85,25 +86,25 @@ def frozen(runs: np.ndarray) -> np.ndarray:
 
 
 def _settle(layout: Layout, *tiles: np.ndarray) -> tuple[np.ndarray, ...]:
-    """From here on, fields per point are in the layout's order."""
-    centre, scale, m, weights = (layout.arrange(tile) for tile in tiles)
+    centre, scale, m, weights = tiles
     scale, unit = floored(centre, scale, np.where(weights > 0, m, 0))
     # A MAD of a few values can be far too small by chance.
     around = layout.smooth(m * np.minimum(scale / unit[:, None], 1e6))
     around *= unit[:, None] / np.maximum(layout.smooth(m), 1e-9)
     scale = (m * scale + traits.BORROWED * around) / (m + traits.BORROWED)
-    return centre, scale, weights, weights * np.maximum(m - 2, 0), unit
+    return centre, scale, weights * np.maximum(m - 2, 0), unit
 
 
 def _distances(
     layout: Layout, values: np.ndarray, centre: np.ndarray, scale: np.ndarray, trust: np.ndarray
 ) -> np.ndarray:
     out = np.empty((*values.shape[:2], 3))
-    traits.distances(layout.arrange(values), centre, scale, trust, out)
+    traits.distances(values, centre, scale, trust, out)
     return out
 
 
-def _members(layout: Layout, apart: np.ndarray) -> np.ndarray:
+def _members(layout: Layout, apart: np.ndarray, left_out: np.ndarray) -> np.ndarray:
+    apart = np.where(left_out[..., None] > 0, np.nan, apart)
     logs = np.log(apart[..., :2].transpose(0, 2, 1) + 0.05)
     median, mad, _ = median_mad(logs)
     limit = median + np.maximum(1.5 * NORMAL * mad, 0.5)
@@ -115,7 +116,7 @@ def _moments(
 ) -> np.ndarray:
     offsets = layout.offsets()
     out = np.zeros((len(values), len(offsets) + 1, 3, values.shape[2]))
-    traits.moments(layout.arrange(values), centre, unit, member, offsets, out)
+    traits.moments(values, centre, unit, member, offsets, out)
     return np.moveaxis(out, -1, 1)
 
 
@@ -159,7 +160,7 @@ def _describe(
 ) -> np.ndarray:
     out = np.full((*values.shape[:2], traits.COLUMNS), np.nan)
     model = np.moveaxis(model, 1, -1).copy()
-    values, offsets, blocks = layout.arrange(values), layout.offsets(), layout.blocks()[0]
+    offsets, blocks = layout.offsets(), layout.blocks()[0]
     traits.describe(values, centre, unit, member, offsets, model, pattern, blocks, sizes, out)
     return out
 

@@ -34,10 +34,12 @@ _CURVES, _BATCH, _BUDGET = 5000, 1 << 19, 20_000_000
 def factors(
     frame: Frame, given: Any, depth: Field, fraction: float, min_central: int | None, rng: Any
 ) -> Any:
-    """The factor for each problem: the given number, or the adjusted one."""
+    """The factor for each problem: the given number, the adjusted one, or None for "auto"."""
+    if isinstance(given, str) and given == "auto":
+        return None
     if not (isinstance(given, str) and given == "adjusted"):
         problems = frame.data.array.shape[: frame.axes.batch]
-        number = check_factor(given, "factor, unless it is 'adjusted',")
+        number = check_factor(given, "factor, unless it is 'auto' or 'adjusted',")
         return np.full(problems + (1,) * (frame.axes.rows + frame.axes.grid), number)
     axes, shape = frame.axes, tuple(frame.source.sizes[name] for name in frame.grid)
     fields = [frame.sample_field, *median_and_scale(frame, "The adjusted factor")]

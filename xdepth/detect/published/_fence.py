@@ -12,15 +12,15 @@ from ..._frame.weighting import ratio
 from ..._kernels.fences import judge
 from ...depths._chosen import envelope, in_units, skim
 from ...depths._sides import rounding
+from ._auto import automatic
 from ._rules import Described, per_curve
 
 
 class Verdict(NamedTuple):
-    """Per curve, whether it leaves the fences, whether it is ever alone, its observed weight."""
+    """Per curve, whether it leaves the fences, and whether it is ever alone."""
 
     outside: Any
     alone: Any
-    seen: Field
     variables: Described
 
 
@@ -38,16 +38,27 @@ def check_min_central(value: Any) -> int | None:
 
 
 def fence_in(
-    frame: Frame, chosen: Field, weights: Field, factor: Any, min_central: int | None
+    frame: Frame,
+    chosen: Field,
+    weights: Field,
+    factor: Any,
+    fraction: float,
+    min_central: int | None,
 ) -> Verdict:
-    """Judge the data by the ``chosen`` curves of the sample. ``factor`` may vary by problem."""
+    """Judge the data by the ``chosen`` curves of the sample.
+
+    ``factor`` has a number for each problem, or is None for the automatic one.
+    """
     axes = frame.axes
-    lower, upper, count = envelope(frame.sample_field, chosen, axes)
+    lower, upper, count = region = envelope(frame.sample_field, chosen, axes)
     needed = enough(min_central, chosen.array.sum(tuple(axes.groups()[1]), keepdims=True))
+    if factor is None:
+        factor, least = automatic(frame, region, weights, needed, fraction)
+    else:
+        least = np.zeros_like(factor)
     reach = Field(np.where(count.array >= needed, factor, np.nan), "point")
-    fences = sweep(
-        _widen, [lower, upper, reach], [Output("point")] * 2, axes, whole=None, name="fences"
-    )
+    fields = [lower, upper, reach, Field(least, "problem")]
+    fences = sweep(_widen, fields, [Output("point")] * 2, axes, whole=None, name="fences")
     outputs = [*[Output("curve")] * 4, Output("curve", combine=np.maximum)]
     hold = partial(judge, rounding(frame))
     sums = skim(hold, frame.data, [*fences, count, weights], outputs, axes, "judge")
@@ -64,11 +75,14 @@ def fence_in(
         "fence_lower": (fences[0], in_units(frame, "lower fence")),
         "fence_upper": (fences[1], in_units(frame, "upper fence")),
         "central_count": (count, "number of central curves observed"),
+        "factor": (Field(factor, "problem"), "distance of the fences, in central widths"),
     }
-    return Verdict(outside > 0, alone > 0, sums[0], variables)
+    return Verdict(outside > 0, alone > 0, variables)
 
 
-def _widen(lower: np.ndarray, upper: np.ndarray, factor: np.ndarray) -> tuple[np.ndarray, ...]:
+def _widen(
+    lower: np.ndarray, upper: np.ndarray, factor: np.ndarray, least: np.ndarray
+) -> tuple[np.ndarray, ...]:
     refuse_infinite(np.stack([lower, upper]), "The fences")
-    reach = factor * (upper - lower)
+    reach = factor * np.maximum(upper - lower, least[:, None])
     return lower - reach, upper + reach

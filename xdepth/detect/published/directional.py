@@ -18,6 +18,7 @@ from ...depths._method import level
 from ...depths._sides import both, compared
 from ...depths.clouds._marginal import cloud_marginal
 from ...depths.clouds._options import Seed, positive, seed
+from .._coarser import coarser
 from ._rules import median_and_scale, per_curve, report, shortfall
 
 __all__ = ["magnitude_shape"]
@@ -40,7 +41,9 @@ def magnitude_shape(
     """Flag curves by the mean and the variance of their directional outlyingness.
 
     At each point the outlyingness is ``(x - median) / (1.4826 MAD)``. Where the MAD is 0, 1.2533
-    times the mean absolute deviation stands in, and a point where all curves agree has no weight.
+    times the mean absolute deviation stands in, and a point where all curves agree has no weight,
+    unless they agree everywhere.
+
     For joint curves it is the projection outlyingness times the unit vector from the deepest
     sample point, and a point needs every component. The scores are its mean and
     variance over the curve's observed points, weighted by ``weights × q``.
@@ -83,15 +86,20 @@ def magnitude_shape(
     frame = Frame(
         data, dim, sample=sample, reference=reference, component=component, joint=True, least=5
     )
-    weighting = Weighting(frame, weights)
+    weighting, steps = Weighting(frame, weights), coarser(frame)
+    if steps is not None:
+        weighting.fields[0] = steps.narrow(weighting.fields[0])
     if component is None:
-        median, scale, m = median_and_scale(frame, "Directional outlyingness")
-        used = weighting.fields[0].array * m.array * (scale.array > 0)
-        moments = partial(_single, [median, scale, Field(used, "point")])
+        median, *rest = median_and_scale(frame, "Directional outlyingness")
+        fields, outputs = [median, *rest, weighting.fields[0]], [Output("point")] * 2
+        scale, used = sweep(_usable, fields, outputs, frame.axes, whole="problem", name="scale")
+        moments = partial(_single, [median, scale, used])
     else:
         depth = cloud_marginal(partial(depths.projection, directions=directions, rng=seed(rng)))
         moments = partial(_joint, depth, weighting.fields[0])
     scores, others = both(frame, moments)
+    if steps is not None:
+        scores, others = steps.with_coverage(scores, 0), steps.with_coverage(others, 1)
 
     fields = [per_curve(scores), Field(others, "reference")]
     outputs = [Output("curve"), Output("curve"), Output("problem")]
@@ -140,6 +148,16 @@ def hardin_rocke(n: int, p: int, quantile: float = 0.993) -> float:
     m = 2 * n * (b1 * (b1 - p * b2) * kept) ** 2 / variance
     m = max(m * np.exp(0.725 - 0.00663 * p - 0.078 * np.log(n)) + 4, p + 1)
     return float(scale * p * m / (m - p + 1) * fdtri(p, m - p + 1, quantile))
+
+
+def _usable(
+    median: np.ndarray, scale: np.ndarray, m: np.ndarray, weights: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Scales and weights. Identical curves get a scale of rounding, since no point has another."""
+    used = weights * m * (scale > 0)
+    identical = ~used.any(axis=1, keepdims=True) & (m > 1)
+    rounding = np.spacing(np.fmax(abs(median), 1e-50))
+    return np.where(identical, rounding, scale), np.where(identical, weights * m, used)
 
 
 def _single(points: list[Field], frame: Frame) -> Any:

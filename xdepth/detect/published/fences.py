@@ -8,6 +8,8 @@ import xarray as xr
 
 from ..._engine import Field, Output, sweep
 from ..._frame import Dims, Frame, Weights, needs_one_variable
+from ..._frame.presence import present
+from ..._frame.steps import covered_weight
 from ..._frame.weighting import grid_weights
 from ...depths import _chosen, _order
 from ...depths._method import Method, level
@@ -23,7 +25,7 @@ def boxplot(
     data: xr.DataArray,
     dim: Dims,
     *,
-    factor: float | Literal["adjusted"] = 1.5,
+    factor: float | Literal["auto", "adjusted"] = "auto",
     fraction: float = 0.5,
     min_central: int | None = None,
     method: Method = "mbd",
@@ -44,10 +46,12 @@ def boxplot(
     Parameters
     ----------
     {shared}
-    factor : float or "adjusted", default 1.5
-        The published 1.5 flags many ordinary curves if the sample is small or rough. "adjusted"
-        finds by simulation the factor that flags 0.7% of Gaussian curves with this sample's size,
-        coverage and correlation along the curve.
+    factor : float, "auto" or "adjusted", default "auto"
+        A number gives the published rule, whose 1.5 flags many ordinary curves if the sample is
+        small or rough. "auto" is 1.5 where that flags under about 1% of them. Elsewhere it is
+        larger, by how far the sample's ordinary curves stray, and a width of 0 counts as the
+        smallest positive one. "adjusted" is far slower: it simulates the factor that flags 0.7% of
+        Gaussian curves with this sample's size, coverage and correlation along the curve.
     fraction : float, default 0.5
         The share of the sample that is central.
     min_central : int, optional
@@ -62,7 +66,7 @@ def boxplot(
         distance beyond them; ``domain_outlier``, whether it is observed where no central curve is,
         which does not make it an ``outlier``; ``curve_depth`` and ``central``. Per point:
         ``central_lower``, ``central_upper``, ``fence_lower``, ``fence_upper``, ``central_count``
-        and the ``deepest`` curve. Per problem: ``factor``.
+        and the ``deepest`` curve. Per problem: the ``factor`` used.
 
     References
     ----------
@@ -71,7 +75,7 @@ def boxplot(
     Examples
     --------
     >>> levels = xr.DataArray([-9, -2, -1, -0.5, 0, 0.5, 1, 2, 4], dims="curve")
-    >>> box = levels.expand_dims("t").depth.boxplot("t")
+    >>> box = levels.expand_dims("t").depth.boxplot("t", factor=1.5)
     >>> box.fence_upper.values, box.excess.values
     (array([4.]), array([5., 0., 0., 0., 0., 0., 0., 0., 0.]))
     """
@@ -80,11 +84,10 @@ def boxplot(
     order = _order.ordered(frame, method, weights)
     chosen = _order.central(order, fraction, frame.axes)
     reach = factors(frame, factor, order[0], fraction, min_central, rng)
-    points = grid_weights(frame, weights)
-    verdict = fence_in(frame, chosen, points, reach, min_central)
-    seen = verdict.seen
-    if reference is not None:
-        seen, _ = _chosen.observed_weight(frame.sample_field, points, frame.axes)
+    points = grid_weights(frame, weights, masked=False)
+    verdict = fence_in(frame, chosen, points, reach, fraction, min_central)
+    counted = points.holding(points.array * present(frame.sample_field, frame.axes).array)
+    seen, _ = covered_weight(frame, frame.sample_field, counted)
     median, _ = _chosen.typical(frame, frame.sample_field, order, seen)
     variables: Described = {
         **verdict.variables,
@@ -93,7 +96,6 @@ def boxplot(
             "whether the curve is observed where no central curve is",
         ),
         "deepest": (median, _chosen.in_units(frame, "deepest curve")),
-        "factor": (Field(reach, "problem"), "distance of the fences, in central widths"),
     }
     # A reference's own depths say nothing about the data's.
     if reference is None or not isinstance(method, xr.DataArray):

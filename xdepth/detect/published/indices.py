@@ -21,6 +21,7 @@ from ..._kernels import muod as kernels
 from ..._kernels.clean import gapless, readable
 from ...depths._chosen import in_units
 from ...depths._sides import both, compared, within
+from .._coarser import coarser
 from ._rules import (
     NOISE,
     Described,
@@ -92,9 +93,14 @@ def muod(
     frame = Frame(data, dim, sample=sample, reference=reference, component=component)
     if frame.points < 3:
         raise ValueError(f"muod needs at least 3 grid points, but {frame.grid} has {frame.points}.")
-    weighting = Weighting(frame, weights)
+    weighting, steps = Weighting(frame, weights), coarser(frame)
+    if steps is not None:
+        weighting.fields[0] = steps.narrow(weighting.fields[0])
     guide = _guide(frame, weighting)
     (fits, *_), (sample_fits, *sums) = both(frame, partial(_fit, guide))
+    if steps is not None:
+        fits = fits.holding(steps.with_coverage(fits.array, 0))
+        sample_fits = sample_fits.holding(steps.with_coverage(sample_fits.array, 1))
     fields = [_indices(frame, guide, fits, sums), fits]
     if reference is not None:
         others = _indices(within(frame), guide, sample_fits, sums), sample_fits

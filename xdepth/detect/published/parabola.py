@@ -15,6 +15,7 @@ from ..._kernels import outliergram as kernels
 from ...depths._integrate import _sums
 from ...depths._marginals import Estimator, Marginal, marginal
 from ...depths._sides import both, compared, rounding
+from .._coarser import coarser
 from ._rules import NOISE, any_component, check_factor, per_curve, report, upper_limit
 
 __all__ = ["outliergram"]
@@ -82,11 +83,16 @@ def outliergram(
     marginals = marginal("mei", estimator), marginal("mbd", estimator)
     tie = 0.5 if estimator == "count" else 0.0
     frame = Frame(data, dim, sample=sample, reference=reference, component=component)
-    weighting = Weighting(frame, weights)
+    weighting, steps = Weighting(frame, weights), coarser(frame)
+    if steps is not None:
+        weighting.fields[0] = steps.narrow(weighting.fields[0])
     (seen, height, distance, mei, mbd), others = both(
         frame, partial(_first_stage, weighting, marginals, tie)
     )
-    limit = upper_limit(frame, others[2], others[0], factor)
+    usual = others[0]
+    if steps is not None:
+        seen, usual = steps.coverage(seen, 0), steps.coverage(usual, 1)
+    limit = upper_limit(frame, others[2], usual, factor)
     threshold = limit.at(seen, widen)
     first = distance > threshold + NOISE
     moved_height = moved = distance * np.nan

@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable
 from functools import partial
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import xarray as xr
@@ -14,11 +14,15 @@ from ...depths._marginals import marginal
 from ...depths._order import central, check_share
 from ...depths._sides import both
 from ...depths.variation import step_scores, step_weighting
+from .._coarser import coarser
 from ._adjust import factors
 from ._fence import check_min_central, fence_in
 from ._rules import NOISE, any_component, check_factor, per_curve, report, upper_limit
 
 __all__ = ["tvd_outliers"]
+
+#: The fewest curves on one step that set a limit for shapes.
+_PEERS = 5
 
 
 @needs_one_variable
@@ -27,7 +31,7 @@ def tvd_outliers(
     dim: Dims,
     *,
     shape_factor: float = 1.5,
-    factor: float | Literal["adjusted"] = 1.5,
+    factor: float | Literal["auto", "adjusted"] = "auto",
     fraction: float = 0.5,
     min_central: int | None = None,
     widen: bool = True,
@@ -59,8 +63,8 @@ def tvd_outliers(
     -------
     Dataset
         Per curve: ``outlier``, ``shape_outlier``, ``magnitude_outlier``, ``shape_variation``, its
-        ``threshold``, and ``total_variation``; also the shares, excess, central region and fences
-        of ``boxplot``.
+        ``threshold``, and ``total_variation``; also the shares, excess, central region, fences
+        and ``factor`` of ``boxplot``.
 
     References
     ----------
@@ -79,21 +83,15 @@ def tvd_outliers(
     frame = Frame(data, dim, sample=sample, reference=reference, component=component)
     weighting, formula = Weighting(frame, weights), [marginal("total_variation")]
     depth, others = both(frame, lambda side: integrate(side, weighting, formula, "tvd")[0].array)
-    steps = partial(step_scores, step_weighting(frame, weights), True)
-    (score, seen), (scores, coverages) = both(frame, steps)
-
-    limit = upper_limit(frame, -scores, coverages, shape_factor)
-    rows = tuple(frame.axes.groups()[1])
-    mean = ratio(np.nansum(scores, rows, keepdims=True), (coverages > 0).sum(rows, keepdims=True))
-    threshold = np.minimum(-limit.at(seen, widen), mean)
-    odd = excluded = score < threshold - NOISE
-    if reference is not None:
-        excluded = scores < np.minimum(-limit.at(coverages, widen), mean) - NOISE
+    shapes = both(frame, partial(step_scores, step_weighting(frame, weights), True))
+    (score, _), (scores, _) = shapes
+    threshold, own = _thresholds(frame, shapes, shape_factor, widen)
+    odd, excluded = score < threshold - NOISE, scores < own - NOISE
 
     chosen = central([per_curve(np.where(excluded, -1, others))], fraction, frame.axes)
     chosen = per_curve(chosen.array & ~excluded)
     reach = factors(frame, factor, per_curve(others), fraction, min_central, rng)
-    verdict = fence_in(frame, chosen, weighting.fields[0], reach, min_central)
+    verdict = fence_in(frame, chosen, weighting.fields[0], reach, fraction, min_central)
     beyond = verdict.outside & ~odd
     variables = {
         "shape_outlier": (any_component(frame, odd), "whether the shape is odd"),
@@ -105,3 +103,27 @@ def tvd_outliers(
     attrs = {"long_name": "total variation outliers", "shape_factor": shape_factor, "widen": widen}
     attrs |= {"factor": factor, "fraction": fraction, "min_central": min_central}
     return report(frame, attrs | weighting.attrs, odd | beyond, {**variables, **verdict.variables})
+
+
+def _thresholds(frame: Frame, shapes: Any, factor: float, widen: bool) -> list[Any]:
+    """The data's and the sample's, from their scores and coverage.
+
+    Longer steps score lower, so curves on a coarser step have limits of their own.
+    """
+    (_, seen), (scores, coverages) = shapes
+    rows, steps = tuple(frame.axes.groups()[1]), coarser(frame)
+
+    def limits(peers: Any) -> list[Any]:
+        own = np.where(peers, scores, np.nan)
+        limit = upper_limit(frame, -own, coverages, factor)
+        mean = ratio(np.nansum(own, rows, keepdims=True), peers.sum(rows, keepdims=True))
+        return [np.minimum(-limit.at(each, widen), mean) for each in (seen, coverages)]
+
+    scored = coverages > 0
+    if steps is None:
+        return limits(scored)
+    seen, coverages = steps.coverage(seen, 0), steps.coverage(coverages, 1)
+    coarse, fine = scored & steps.coarse[1], scored & ~steps.coarse[1]
+    longer = limits(coarse & (coarse.sum(rows, keepdims=True) >= _PEERS))
+    shorter = limits(fine | scored & (fine.sum(rows, keepdims=True) < _PEERS))
+    return [np.where(*each) for each in zip(steps.coarse, longer, shorter, strict=True)]
