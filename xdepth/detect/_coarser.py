@@ -11,6 +11,8 @@ from .._frame.presence import is_observed, present
 from .._frame.steps import Course, courses
 from .._kernels.clean import gapless
 
+#: A curve on a coarser step covers at least this many times the points that it has.
+_COARSE = 1.4
 #: The coarser step has the points with more than this share of the most curves on it.
 _COMMON = 0.1
 #: Fewer curves than this, if a minority, are no sample of their own on the finer step.
@@ -69,15 +71,18 @@ def among(sides: list[Field], live: Field, grid: list[Course], axes: Axes) -> Co
 
 
 def _find(course: Course, values: np.ndarray, live: np.ndarray) -> tuple[np.ndarray, ...]:
+    points = live.sum(axis=1, keepdims=True)
+    if gapless(values):
+        return np.zeros(values.shape[:2], bool), points.repeat(values.shape[1], 1), 0 * live
     seen = is_observed(values, 3) & (live > 0)[:, None]
     count = np.count_nonzero(seen, axis=2)
     coarse, covered = np.zeros(count.shape, bool), count.astype(np.float64)
-    problem, row = np.nonzero((count > 0) & (1.4 * count <= live.sum(axis=1, keepdims=True)))
+    problem, row = np.nonzero((count > 0) & (_COARSE * count <= points))
     counts = np.zeros(live.shape)
     if problem.size:
         seen = seen[problem, row]
         within = np.count_nonzero(course.cover(seen[:, None], live[problem] > 0)[:, 0], axis=1)
-        coarse[problem, row] = found = within >= 1.4 * count[problem, row]
+        coarse[problem, row] = found = within >= _COARSE * count[problem, row]
         covered[problem, row] = within
         np.add.at(counts, problem[found], seen[found])
     return coarse, covered, counts

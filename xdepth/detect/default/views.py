@@ -55,7 +55,8 @@ class Views(NamedTuple):
 
         A list among ``fields`` has a field for each view, and so has each result.
         """
-        count, flat, places = len(self.points), [], []
+        flat: list[Field] = []
+        count, places = len(self.points), []
         for field in (self.points, *fields):
             own = field if isinstance(field, list) else [field]
             places.append([len(flat) + view % len(own) for view in range(count)])
@@ -92,7 +93,7 @@ def _each_view(func: Callable[..., Any], places: list[list[int]], *tiles: np.nda
 def _on_view(
     func: Callable[..., Any],
     layout: Layout,
-    kinds: list[str],
+    kinds: Sequence[str],
     outputs: list[Output],
     points: np.ndarray,
     *tiles: np.ndarray,
