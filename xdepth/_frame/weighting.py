@@ -12,7 +12,7 @@ import xarray as xr
 
 from .._engine import Field, Output, elementwise, is_lazy, sweep
 from . import spread
-from .align import index_of
+from .align import from_series, index_of
 from .frame import Frame
 from .presence import present
 from .spacing import has_distances, spacing, spacing_among
@@ -188,6 +188,9 @@ def _seen(values: np.ndarray) -> np.ndarray:
 
 
 def _along(values: Any, dims: tuple[Hashable, ...], data: xr.DataArray, owner: str) -> xr.DataArray:
+    values = from_series(values, data, dims, owner)
+    if isinstance(values, xr.DataArray):
+        return values
     if len(dims) > 1 or np.shape(values) != (data.sizes[dims[0]],):
         count = math.prod(data.sizes[dim] for dim in dims)
         raise ValueError(

@@ -11,7 +11,7 @@ from .._frame import Frame
 from .._frame.values import refuse_infinite
 from .._frame.weighting import ratio
 from .._kernels.clean import clean
-from .._kernels.rows import observed, span, sum_rows
+from .._kernels.rows import span, sum_rows
 from ._method import level
 from ._order import places
 
@@ -33,11 +33,6 @@ def total(values: Field, chosen: Field, axes: Axes) -> list[Field]:
     """The sum of the chosen curves' observed values at each point, and how many there are."""
     outputs = [Output("point"), Output("point", dtype=np.int64)]
     return skim(_total, values, [chosen], outputs, axes, "total")
-
-
-def observed_weight(values: Field, weights: Field, axes: Axes) -> list[Field]:
-    """The weight of the points at which each curve is observed, and of the others."""
-    return skim(observed, values, [weights], [Output("curve")] * 2, axes, "coverage")
 
 
 def typical(frame: Frame, values: Field, order: list[Field], seen: Field) -> list[Field]:
