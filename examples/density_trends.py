@@ -18,7 +18,7 @@ import xdepth
 
 def odd_stations(density: xr.DataArray, station: str, value: str = "value") -> xr.Dataset:
     """Regress each station's yearly densities on the year, and compare the slopes."""
-    slope = density.depth.density_trend("year", value=value, network=station)
+    slope = density.depth.density_trend("year", value=value)
     result = slope.depth.ics_outliers(value)
     years = density.notnull().all(value).sum("year")
     print(

@@ -78,7 +78,7 @@ def classifier(name: str, neighbours: int) -> Any:
     if name.startswith("modified"):
         return DepthNeighborsClassifier(neighbours, method=depth)
     if name == "max. depth":
-        return MaxDepthClassifier(method=partial(xdepth.projection, skew=True))
+        return MaxDepthClassifier(method=partial(xdepth.projection, skew="fence"))
     return LinearDiscriminantAnalysis() if name == "LDA" else KNeighborsClassifier(neighbours)
 
 

@@ -1,5 +1,7 @@
 """Values from other packages, and closed forms."""
 
+import itertools
+
 import numpy as np
 import pytest
 from scipy import stats
@@ -141,9 +143,40 @@ def test_tails_order_the_points_outside_the_hull(directions):
     radius = np.array([0.5, 2, 1e2, 1e5, 1e6])
     points = cloud(radius[:, None] * [0.6, 0.8])
     plain = points.depth.halfspace("k", reference=sample, directions=directions).values
-    for tail in (100, "auto"):
-        depth = points.depth.halfspace("k", reference=sample, directions=directions, tail=tail)
+    # From 100 points γ, and so the logarithm, has a standard error of 10%; 20% without a centre.
+    for tail, (center, error) in itertools.product(
+        (100, "auto"), [(0, 0.1), ("median", 0.1), (None, 0.2)]
+    ):
+        options = {"directions": directions, "tail": tail, "center": center}
+        depth = points.depth.halfspace("k", reference=sample, **options)
         assert (depth.diff("point") < 0).all() and depth[-1] > plain[-1] == 0
         close(depth[:2], plain[:2])
-        # Hill's estimate from 100 points, and so the logarithm, has a standard error of 10%.
-        close(np.log(depth) / np.log(stats.cauchy.sf(radius)), 1, 0.2)
+        close(np.log(depth) / np.log(stats.cauchy.sf(radius)), 1, 2 * error)
+
+
+def test_adjusted_outlyingness_to_the_fences():
+    x = np.random.default_rng(0).lognormal(size=40)
+    centre, (first, third) = np.median(x), np.quantile(x, [0.25, 0.75])
+    above, below = x[x > centre, None] - centre, centre - x[x < centre]
+    skew = np.median((above - below) / (above + below))
+    low = first - 1.5 * np.exp(-4 * skew) * (third - first)
+    high = third + 1.5 * np.exp(3 * skew) * (third - first)
+    expected = 1 / (1 + (x - centre) / (np.where(x > centre, high, low) - centre))
+    for sign in 1, -1:
+        close(cloud(sign * x[:, None]).depth.projection("k", skew="fence"), expected)
+
+
+@pytest.mark.parametrize("unit", [1e-14, 1e-9, 1e14])
+@pytest.mark.parametrize("method", ["linfinity", "lp", "oja"])
+def test_units_do_not_change_the_order(method, unit):
+    points = cloud(np.random.default_rng(0).normal(size=(200, 3)))
+    for name in "depth_rank", "central_region":
+        plain, scaled = (
+            getattr(a.depth, name)("k", method=method) for a in (points, unit * points)
+        )
+        close(*(getattr(result, "central", result) for result in (scaled, plain)))
+
+
+def test_a_flat_sample_has_no_volume():
+    line = np.random.default_rng(0).normal(size=(20, 1)) * [0.1, 0.7] + 3
+    close(cloud(line).depth.oja("k"), 1)

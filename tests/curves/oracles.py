@@ -98,11 +98,11 @@ def linfinity(q, x, w=None):
     return each(q, x, w, depth)
 
 
-def energy(x, w, points):
+def energy(x, w):
     away = abs(x - np.nanmedian(x, axis=0))
     mad = np.nanmedian(away, axis=0)
     variance = np.where(mad > 0, mad, np.nanmean(away, axis=0)) ** 2
-    shares = w * (variance + 1e-3 * variance.sum() / points + 1e-100)
+    shares = w * (variance + 1e-3 * variance[w > 0].mean() + 1e-100)
     return shares / shares.sum()
 
 
@@ -113,7 +113,7 @@ def length(v, w, shares):
 
 def modal(q, x, w=None, bandwidth=None):
     def depth(z, y, w):
-        shares = energy(y, w, x.shape[1])
+        shares = energy(y, w)
         apart = np.array([length(a - b, w, shares) for a, b in combinations(y, 2)])
         h = bandwidth or np.quantile(apart[(apart > 0) & (apart < np.inf)], 0.15)
 
@@ -129,7 +129,7 @@ def modal(q, x, w=None, bandwidth=None):
 
 def spatial(q, x, w=None):
     def depth(z, y, w):
-        shares = energy(y, w, x.shape[1])
+        shares = energy(y, w)
         units = np.array([v / (length(v, w, shares) or 1) for v in z - y])
         mean = np.nansum(units, axis=0) / (~np.isnan(y)).sum(axis=0) + 0 * z
         return max(1 - length(mean, w, shares), 0)

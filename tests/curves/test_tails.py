@@ -24,7 +24,7 @@ def test_the_corrected_depth_is_the_formula():
     expected = np.minimum((x <= w[:, None]).mean(axis=1), (x >= w[:, None]).mean(axis=1))
     for side, edge in (w < low, low), (w > high, high):
         expected[side] = 10 / 101 * ((w[side] - centre) / (edge - centre)) ** -alpha
-    close(tail_depth(w[None], np.append(x, np.nan)[None], 10)[0], expected)
+    close(tail_depth(w[None], np.append(x, np.nan)[None], 10, "median")[0], expected)
 
 
 @pytest.mark.parametrize("tail", [5, "auto"])
@@ -60,13 +60,13 @@ def test_hill():
     x = np.random.default_rng(0).standard_cauchy((2, 400, 3))
     x[1, :50] = np.nan
     da = xr.DataArray(x, dims=("site", "point", "axis"))
-    result = da.depth.hill("axis", sample="point")
+    result = da.depth.hill("axis", sample="point", center="median")
     for site, points in enumerate([x[0], x[1, 50:]]):
         sizes = np.linalg.norm(points - np.median(points, axis=0), axis=1)
         close(result.gamma[site, :100], [hill(sizes, k) for k in range(1, 101)])
     close(result.auto_gamma, result.gamma.sel(kappa=result.auto_kappa))
     with nothing_computed():
-        lazy = da.chunk(point=150).depth.hill("axis", sample="point")
+        lazy = da.chunk(point=150).depth.hill("axis", sample="point", center="median")
     xr.testing.assert_allclose(lazy, result)
 
 
@@ -75,6 +75,66 @@ def test_the_automatic_choice_finds_the_index(alpha):
     draws = np.random.default_rng(0).standard_t(alpha, (40, 4000))
     result = xr.DataArray(draws, dims=("run", "draw")).depth.hill(sample="draw")
     assert abs(result.auto_gamma.mean() * alpha - 1) < 0.1
+
+
+def numbers(x):
+    return xr.DataArray(np.asarray(x, float)[:, None], dims=("curve", "t"))
+
+
+@pytest.mark.parametrize("depth", [xdepth.halfspace, xdepth.random_projection])
+@pytest.mark.parametrize(("factor", "shift"), [(1, 0), (-3, 273.15), (1e-14, 0)])
+@pytest.mark.parametrize("offset", [0.5, 1])
+def test_pareto_quantiles(depth, factor, shift, offset):
+    x = ((np.arange(2000) + offset) / (1999 + 2 * offset)) ** (-1 / 3)
+    sample, new = (numbers(factor * a + shift) for a in (x, np.array([100, 10, 0])))
+    close(sample[:, 0].depth.hill().gamma.sel(kappa=200), 1 / 3, 0.05)
+    far, near, impossible = depth(new, "t", reference=sample, tail=200).values
+    assert 1 / 3 < far / 1e-6 < 3 and 0.8 < near / 1e-3 < 1.2 and 0 < impossible < far
+
+    gamma = hill(x, 200)
+    close(sample[:, 0].depth.hill(center=shift).gamma.sel(kappa=200), gamma, 1e-9)
+    thesis = depth(new[:1], "t", reference=sample, tail=200, center=shift)
+    close(thesis / (0.1 * (100 / x[200]) ** (-1 / gamma)), 1, 1e-6)
+
+
+def test_each_side_is_close_to_its_own_maximum_likelihood():
+    rng = np.random.default_rng(0)
+    x = np.append(rng.pareto(2, 2000), -rng.exponential(size=2000))
+    da = xr.DataArray(x, dims="draw")
+    for side, top in ("high", np.sort(x)), ("low", np.sort(-x)):
+        for kappa in 200, 777:
+            expected = stats.genpareto.fit(top[-kappa:] - top[-kappa - 1], floc=0)[0]
+            close(da.depth.hill(side=side).gamma.sel(kappa=kappa), expected, 0.02)
+    close((-da).chunk(900).depth.hill().gamma, da.depth.hill(side="high").gamma)
+
+
+@pytest.mark.parametrize(
+    ("law", "step"),
+    [(stats.pareto(3), 0.1), (stats.t(3), 0), (stats.expon(), 0), (stats.norm(), 0.1)],
+)
+def test_the_depth_of_a_rare_value_is_its_probability(law, step):
+    x = law.rvs((60, 2000, 1), random_state=0)
+    sample = xr.DataArray(np.round(x / step) * step if step else x, dims=("run", "curve", "t"))
+    new = numbers([law.isf(1e-4)]).expand_dims(run=60)
+    depth = new.depth.halfspace("t", sample="curve", reference=sample, tail=200)
+    assert 0.5 < depth.median() / 1e-4 < 2
+
+
+def test_whole_degrees_among_tenths_make_no_heavy_tail():
+    x = 4 * np.random.default_rng(0).normal(size=10_000)
+    x = np.append(x[:8000].round(), x[8000:].round(1))
+    gamma = xr.DataArray(x, dims="day").depth.hill(side="high").gamma
+    assert gamma.sel(kappa=slice(100, None)).max() < 0.1
+
+
+def test_a_centre_is_checked():
+    da = xdepth.datasets.extremal_t(20, 2)
+    with pytest.raises(ValueError, match="pass tail="):
+        da.depth.halfspace("t", center=0)
+    with pytest.raises(ValueError, match="number or 'median'"):
+        da.depth.hill("t", center="mean")
+    with pytest.raises(ValueError, match="off the flat"):
+        da.where(da.t == 0, 1).depth.halfspace("t", tail=3, center=0)
 
 
 def test_the_hill_plot():

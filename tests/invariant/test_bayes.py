@@ -51,7 +51,7 @@ def test_bayes_mean(density):
 
 
 def test_trend_is_least_squares_on_the_observed_years(density):
-    slope = density.depth.density_trend("year")
+    slope = density.depth.density_trend("year", network=None)
     assert list(slope.notnull().all("value")) == [True, True, True, False, False, True]
     close(slope.integrate("value").dropna("s"), 1)
     for s in 0, 1, 2:
@@ -97,6 +97,19 @@ def test_network_slopes_follow_the_two_way_model(density):
 
     complete = density[[0, 3]]
     close(complete.depth.density_trend("year", network="s"), complete.depth.density_trend("year"))
+
+
+@pytest.mark.parametrize("years", [8, 3000])
+def test_slopes_without_noise_are_each_stations_own(years):
+    t, x = xr.DataArray(np.linspace(0, 1, years), dims="t"), xr.DataArray([-1, 0, 1], dims="value")
+    true = xr.DataArray([1.0, 2, -3, 5], dims="s") * x
+    f = np.exp(true * t).where(t >= xr.DataArray([0, 0.4, 0, 0.2], dims="s"))
+    close(f.depth.density_trend("t", covariate=t).depth.clr(), true, 1e-9)
+
+
+def test_records_that_lack_the_same_years_keep_their_slopes(density):
+    alike = density[[0, 5]].where(density.year > 1992)
+    close(alike.depth.density_trend("year"), alike.depth.density_trend("year", network=None))
 
 
 def test_transforms_of_a_normal_density():

@@ -62,11 +62,26 @@ def test_the_cutoff_depends_on_the_seed_alone():
 
 
 def test_planted_stations_are_found_eagerly_and_lazily(density):
-    result = density.depth.density_trend("year", network="station").depth.ics_outliers()
+    result = density.depth.density_trend("year").depth.ics_outliers()
     planted = density.planted != ""
     assert result.outlier[planted].all() and result.outlier[~planted].mean() < 0.04
-    slope = density.chunk(station=70, year=25).depth.density_trend("year", network="station")
+    slope = density.chunk(station=70, year=25).depth.density_trend("year")
     close(slope.depth.ics_outliers().distance, result.distance, 1e-6)
+
+
+def test_the_level_holds_when_records_differ_in_length():
+    rng = np.random.default_rng(0)
+    logs = rng.normal(size=(40, 200, 30, 6)) + rng.normal(size=(40, 1, 30, 6))
+    logs[np.arange(30) < rng.integers(18, size=(40, 200, 1)) * (rng.random((200, 1)) < 0.3)] = (
+        np.nan
+    )
+    f = xr.DataArray(np.exp(logs), dims=("run", "station", "year", "value"))
+
+    def flagged(**options):
+        slopes = xr.concat([run.depth.density_trend("year", **options) for run in f], "run")
+        return slopes.depth.ics_outliers(sample="station", components=2).outlier.mean()
+
+    assert 0.02 < flagged() < 0.03 < flagged(network=None)
 
 
 def test_trentino():
@@ -81,7 +96,7 @@ def test_trentino():
 def test_plots(density):
     names = ("station", [f"${name}^$" for name in density.station.values])
     density = density.assign_coords(name=names)
-    result = density.depth.density_trend("year", network="station").depth.ics_outliers()
+    result = density.depth.density_trend("year").depth.ics_outliers()
     drawing = result.chunk().depth.plot.ics_distances(label="name")
     drawing.figure.canvas.draw()
     farthest = result.distance.idxmax().item()

@@ -267,3 +267,16 @@ def test_irregular_points_may_repeat_or_leave_the_known_grid():
         fdata = FDataIrregular([0, 3], np.array(points), np.arange(1.0, 5))
         found = xdepth.from_fdata(fdata, like=like, dim="t")
         xr.testing.assert_equal(found, xr.DataArray(expected, {"t": t}, ("curve", "t")))
+
+
+def test_the_bounds_hold_the_depths():
+    points = np.random.default_rng(0).normal(size=(30, 1)) / 100
+    for method, most in [
+        ("likelihood", np.inf),
+        ("total_variation", 0.25),
+        (partial(xdepth.mbd, order=3), 2),
+        ("halfspace", 1),
+    ]:
+        depth = xdepth.skfda.Depth(method)
+        values = depth(points)
+        assert depth.min <= values.min() <= values.max() <= depth.max == most

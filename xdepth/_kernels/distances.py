@@ -13,8 +13,19 @@ from .jit import kernel
 from .robust import median_scale
 
 _BLOCK = 512
+_TINY = 1e-7
 #: The most sample curves whose pairs set the default bandwidth, and show what gaps do to a kernel.
 _FOR_WIDTH, _FOR_GAPS = 500, 40
+
+
+def nearness(distance: np.ndarray) -> np.ndarray:
+    """``1 / (1 + distance)``, to within 1e-7, in an order that tiny units do not lose.
+
+    Floats near 1 cannot tell tiny distances apart, so these go on a logarithmic scale.
+    """
+    with np.errstate(divide="ignore"):
+        small = _TINY / (1 + np.log(_TINY) - np.log(np.clip(distance, 0, _TINY)))
+    return 1 / (1 + np.where(distance < _TINY, small, distance))
 
 
 def centre_and_spread(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -27,7 +38,8 @@ def energy(weights: np.ndarray, spread: np.ndarray) -> np.ndarray:
     """Shares that sum to 1 along the last axis, and are positive wherever the weight is."""
     spread = np.where(weights > 0, spread, 0)
     spread = spread / np.maximum(spread.max(axis=-1, keepdims=True), 1e-300)
-    shares = weights * (spread**2 + 1e-3 * (spread**2).mean(axis=-1, keepdims=True) + 1e-100)
+    used = np.maximum((weights > 0).sum(axis=-1, keepdims=True), 1)
+    shares = weights * (spread**2 + 1e-3 * (spread**2).sum(axis=-1, keepdims=True) / used + 1e-100)
     return shares / np.maximum(shares.sum(axis=-1, keepdims=True), 1e-300)
 
 
@@ -207,7 +219,7 @@ def linfinity(curves: np.ndarray, sample: np.ndarray, weights: np.ndarray) -> np
     total = sums[: len(x.values)]
     if gappy.size:
         total[gappy] *= _correction(sums[len(total) :])
-    return x.scatter(1 / (1 + total / (n or np.nan)))
+    return x.scatter(nearness(total / (n or np.nan)))
 
 
 @kernel

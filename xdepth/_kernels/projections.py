@@ -1,13 +1,16 @@
 """Random directions for curves, projections on them, and the depths of the projections."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from .distances import centre_and_spread
 from .jit import kernel
 from .ranks import rank, rank_against
-from .tails import Tail, tail_depth
+from .tails import LEAST_SIZE, Tail, common_index
+
+#: ``tails.tail_depth`` with its options bound.
+Corrected = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
 #: The correlation length of a direction, as a share of the grid's extent.
 _MEMORY = 0.2
@@ -70,13 +73,13 @@ def mixtures(components: int, rng: np.random.Generator) -> np.ndarray:
     return np.concatenate([np.eye(components), between])
 
 
-def counts(values: np.ndarray, sample: np.ndarray, tail: Tail | None) -> np.ndarray:
+def counts(values: np.ndarray, sample: np.ndarray, tail: Corrected | None) -> np.ndarray:
     """The halfspace depth (line, q) of values in a sample (line, n), which it overwrites.
 
     Without a tail, the depths come as whole numbers, times m, so that their sums are exact.
     """
     if tail is not None:
-        return tail_depth(values, sample, tail)
+        return tail(values, sample)
     if values is sample:
         packed, m = rank(values)
     else:
@@ -95,7 +98,7 @@ def _smaller_side(packed: np.ndarray, m: np.ndarray, out: np.ndarray) -> None:
 
 
 def joint_counts(
-    values: np.ndarray, sample: np.ndarray, tail: Tail | None, mixtures: np.ndarray
+    values: np.ndarray, sample: np.ndarray, tail: Corrected | None, mixtures: np.ndarray
 ) -> np.ndarray:
     """The least ``counts`` of points (line, q, component) over mixtures of their components."""
     scale = _scales(sample)
@@ -105,6 +108,16 @@ def joint_counts(
         own = theirs if values is sample else _mix(values, mixture / scale)
         np.minimum(least, counts(own, theirs, tail), out=least)
     return least
+
+
+def shared_index(tail: Tail, places: np.ndarray) -> float:
+    """γ of the sizes of the curves, from a few of their projections (direction, n, ...)."""
+    places = places.reshape(*places.shape[:2], -1)
+    places = places[:, (places == places).all(axis=(0, 2))]
+    if places.shape[1] < LEAST_SIZE:
+        return np.nan
+    places = (places - np.median(places, axis=1, keepdims=True)) / _scales(places)[:, None]
+    return common_index(np.hypot.reduce(np.hypot.reduce(places, axis=2), axis=0), tail)[0]
 
 
 def _scales(points: np.ndarray) -> np.ndarray:

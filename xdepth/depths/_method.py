@@ -68,5 +68,8 @@ def level(depth: np.ndarray) -> np.ndarray:
     Equal depths can differ in their last bits, in a way that depends on the chunks.
     """
     # Keep 40 bits. The odd offset keeps short binary fractions away from rounding's edges.
-    bits = np.ascontiguousarray(depth, np.float64).view(np.int64)
-    return ((bits + 0x987) & ~0xFFF).view(np.float64).reshape(np.shape(depth))
+    exact = np.ascontiguousarray(depth, np.float64)
+    rounded = ((exact.view(np.int64) + 0x987) & ~0xFFF).view(np.float64)
+    # Just below 1 lie the depths 1 / (1 + distance) of tiny units, which need every bit.
+    np.copyto(rounded, exact, where=(exact > 1 - 2.0**-20) & (exact < 1 - 2.0**-36))
+    return rounded.reshape(np.shape(depth))

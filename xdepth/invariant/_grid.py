@@ -10,12 +10,13 @@ import pandas as pd
 import xarray as xr
 
 from .._frame import Frame
+from .._frame.align import index_of
 from .._frame.spacing import spacing
 
 
 def places(data: xr.DataArray, dim: Hashable) -> np.ndarray:
     """The labels as numbers: the middles of intervals, days for times, else positions."""
-    index = data.indexes.get(dim)
+    index = index_of(data, dim)
     if isinstance(index, pd.IntervalIndex):
         index = index.mid
     if isinstance(index, pd.DatetimeIndex | pd.TimedeltaIndex):

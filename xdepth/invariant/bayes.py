@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable
 from functools import partial
+from types import EllipsisType
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,9 @@ import xarray as xr
 
 from .._engine import Field, Output, sweep
 from .._frame import Dims, Frame, maps_over_variables
+from .._frame.align import index_of
 from .._frame.dims import disjoint, existing
+from .._frame.units import units_of
 from .._frame.values import numeric
 from .._frame.weighting import ratio
 from .._kernels.bayes import exponential, log_ratio
@@ -111,7 +114,7 @@ def density_trend(
     dim: Hashable,
     *,
     value: Hashable = "value",
-    network: Dims | None = None,
+    network: Dims | EllipsisType | None = ...,
     covariate: xr.DataArray | None = None,
     min_coverage: float = 0.4,
 ) -> xr.DataArray:
@@ -119,8 +122,8 @@ def density_trend(
 
     The model is ``f_t = α ⊕ t ⊙ β ⊕ ε_t``: least squares on the centred log-ratios of the observed
     densities. With each unit of t, the odds of the value x against y are multiplied by
-    ``β(x) / β(y)``, so a uniform β means no change. To compare stations whose records differ in
-    length, pass ``network``.
+    ``β(x) / β(y)``, so a uniform β means no change. Where records differ, the slopes are made
+    comparable: see ``network``.
 
     Parameters
     ----------
@@ -130,12 +133,12 @@ def density_trend(
         The dimension to regress on, such as "year". Dates count in years.
     value : str, default "value"
         The dimension that a density runs along.
-    network : str or sequence of str, optional
-        The dimensions of stations whose slopes will be compared, if their records differ. A short
-        record's slope is noisy, and reflects the weather of its own years, so it looks outlying.
-        With ``network``, each year's departure that the stations share is fitted too, and each
-        slope's difference from the network's is scaled to the noise of a complete record. If all
-        records are complete, nothing changes.
+    network : str, sequence of str or None, optional
+        The dimensions of stations whose slopes will be compared; by default all the others. A
+        short record's slope is noisy, and reflects the weather of its own years, so it would look
+        outlying. So each year's departure that the stations share is fitted too, and the noise in
+        each slope's difference from the network's is scaled to that of the longest record. If all
+        records have the same years, nothing changes. None gives each station's own slope.
     covariate : DataArray, optional
         Regress on this, such as the global temperature by year, instead of the labels of ``dim``.
     min_coverage : float, default 0.4
@@ -161,6 +164,8 @@ def density_trend(
     frame = Frame(data, [value], sample=[dim])
     given = _times(data, dim) if covariate is None else numeric(covariate, "covariate")
     given = given.astype(np.float64) - given.mean().astype(np.float64)
+    if network is ...:
+        network = [name for name in data.dims if name not in (dim, value)] or None
     options = {"network": network, "covariate": covariate, "min_coverage": min_coverage}
     attrs = _described(frame, "slope density", trend=dim) | options
     if network is None:
@@ -177,7 +182,7 @@ def density_trend(
 
 
 def _described(frame: Frame, name: str, space: str = "bayes", **more: Any) -> dict[str, Any]:
-    units = frame.source[frame.grid[0]].attrs.get("units") if len(frame.grid) == 1 else None
+    units = units_of(frame.source[frame.grid[0]]) if len(frame.grid) == 1 else None
     return {
         "long_name": name,
         "units": f"1/({units})" if units and space == "bayes" else None,
@@ -189,7 +194,7 @@ def _described(frame: Frame, name: str, space: str = "bayes", **more: Any) -> di
 
 
 def _times(data: xr.DataArray, dim: Hashable) -> xr.DataArray:
-    index = data.indexes.get(dim)
+    index = index_of(data, dim)
     times = places(data, dim)
     if isinstance(index, xr.CFTimeIndex):
         times /= {"360_day": 360, "noleap": 365, "all_leap": 366}.get(index.calendar, 365.25)

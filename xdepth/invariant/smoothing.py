@@ -14,6 +14,7 @@ from .._frame import Dims, Frame, maps_over_variables
 from .._frame.dims import existing
 from .._frame.order import ascending
 from .._frame.public import _curve_variables
+from .._frame.units import one_unit, units_of
 from .._frame.values import numeric
 from .._kernels import logspline
 from .._kernels.bayes import exponential
@@ -35,8 +36,8 @@ def _on_one_grid(func: F) -> F:
         chosen = options.get("support") is not None or np.ndim(options.get("grid", 0)) > 0
         if isinstance(data, xr.Dataset) and not chosen:
             arrays = [data[name] for name in _curve_variables(data, dim, {})]
-            units = {array.name: array.attrs.get("units") for array in arrays}
-            if len(set(units.values())) > 1:
+            units = {array.name: units_of(array) for array in arrays}
+            if not all(one_unit(a, b) for a in units.values() for b in units.values()):
                 raise ValueError(
                     f"Variables in different units, {units}, cannot share a grid of values. "
                     "Select one as ds[name]."

@@ -9,6 +9,7 @@ import xarray as xr
 
 from .._engine import Output, sweep
 from .._frame import Frame, maps_over_variables
+from .._frame.units import units_of
 from .._kernels.bayes import checked, quantiles
 from ._grid import increasing, places, quadrature, vacant, whole_number
 
@@ -38,7 +39,7 @@ def quantile_function(
     array([1., 3., 5., 7.])
     """
     result = _transform(data, dim, probabilities, "quantile_function")
-    units = data[dim].attrs.get("units")
+    units = units_of(data[dim])
     return result.assign_attrs(units=units) if units else result
 
 

@@ -1,13 +1,15 @@
 """The Hill plot."""
 
 from collections.abc import Hashable
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import xarray as xr
 
 from .. import depths
 from .._frame import Dims, Phi, Weights, needs_one_variable
+from .._frame.align import index_of
+from .._kernels.tails import Center
 from ._facets import Drawing, facets, panel_sample
 from ._lines import label_text
 from ._style import COLOURS, GREY, text
@@ -20,6 +22,8 @@ def hill(
     data: xr.DataArray,
     dim: Dims | None = None,
     *,
+    side: Literal["both", "low", "high"] = "both",
+    center: Center = None,
     sample: Dims | None = None,
     weights: Weights = None,
     phi: Phi = None,
@@ -37,6 +41,8 @@ def hill(
     ----------
     dim : str or sequence of str, optional
         As in ``xdepth.hill``: leave it out for plain numbers.
+    side, center
+        As in ``xdepth.hill``.
     {shared}
     ax : Axes, optional
         Where to draw; by default a new figure.
@@ -56,8 +62,13 @@ def hill(
     """
     options: dict[str, Any] = {"weights": weights, "phi": phi, "min_coverage": min_coverage}
     sample = panel_sample(data, dim, col, sample, None)
-    result = depths.hill(data, dim, sample=sample, **options).compute()
+    result = depths.hill(data, dim, side=side, center=center, sample=sample, **options).compute()
     return facets(_draw, data, result, ax, col, col_wrap)
+
+
+def _label(result: xr.Dataset, dim: Hashable, at: int) -> Any:
+    index = index_of(result, dim)
+    return at if index is None else index[at]
 
 
 def _draw(ax: Any, data: xr.DataArray, result: xr.Dataset) -> dict[str, Any]:
@@ -66,7 +77,7 @@ def _draw(ax: Any, data: xr.DataArray, result: xr.Dataset) -> dict[str, Any]:
     for number, at in enumerate(np.ndindex(problems.shape)):
         where = dict(zip(problems.dims, at, strict=True))
         name = ", ".join(
-            f"{text(d)} = {label_text(result.get_index(d)[i])}" for d, i in where.items()
+            f"{text(d)} = {label_text(_label(result, d, i))}" for d, i in where.items()
         )
         style = (
             {"color": COLOURS[(number + 1) % len(COLOURS)], "label": name}
@@ -79,7 +90,8 @@ def _draw(ax: Any, data: xr.DataArray, result: xr.Dataset) -> dict[str, Any]:
     artists = {"estimates": lines, "automatic": dots}
     if problems.size == 1:
         gamma = result.gamma.values.ravel()
-        error = 1.96 * gamma / np.sqrt(result.kappa.values)
+        fitted = result.gamma.attrs.get("center") is None
+        error = 1.96 * (1 + gamma.clip(0) if fitted else gamma) / np.sqrt(result.kappa.values)
         artists["band"] = ax.fill_between(
             result.kappa,
             gamma - error,
@@ -88,7 +100,9 @@ def _draw(ax: Any, data: xr.DataArray, result: xr.Dataset) -> dict[str, Any]:
             alpha=0.2,
             label="95% band",
         )
-    top = float(result.gamma.fillna(0).max())
-    ax.set(xlabel="number of tail points κ", ylabel="Hill estimate of γ", ylim=(0, 1.3 * top or 1))
+    # The first few estimates are mostly noise, and must not set the scale.
+    shown = result.gamma.isel(kappa=slice(min(9, result.sizes["kappa"] // 4), None)).fillna(0)
+    limits = 1.3 * min(float(shown.min()), 0) - 0.1, 1.3 * max(float(shown.max()), 0) + 0.1
+    ax.set(xlabel="number of tail points κ", ylabel="Hill estimate of γ", ylim=limits)
     ax.legend()
     return artists

@@ -6,12 +6,14 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
+from .. import depths
 from .._extras import require
 from ..depths._method import call, resolve
 from .convert import evaluate
 
 _skfda = require("skfda", "fda")
 _Base: Any = require("skfda.exploratory.depth", "fda").Depth
+_DENSITY = "likelihood", depths.likelihood
 
 
 class Depth(_Base):
@@ -43,6 +45,19 @@ class Depth(_Base):
     ) -> None:
         self.method = method
         self.allow_nan = allow_nan
+
+    @property
+    def max(self) -> float:
+        """The greatest possible depth. scikit-fda turns depths into outlyingness with it."""
+        method = resolve(self.method)
+        func, options = getattr(method, "func", method), getattr(method, "keywords", {})
+        marginal = options.get("marginal")
+        marginal = getattr(marginal, "func", marginal)
+        if func is depths.likelihood or (func is not depths.extremal and marginal in _DENSITY):
+            return np.inf
+        if func is depths.total_variation:
+            return 0.25
+        return options.get("order", 2) - 1 if func in (depths.band, depths.mbd) else 1
 
     def fit(self, X: Any, y: object = None) -> "Depth":
         """Keep the sample that later curves are scored against."""
@@ -85,7 +100,7 @@ class Depth(_Base):
         if isinstance(X, _skfda.representation.FData):
             wanted = None
             if fitted is not None and isinstance(X, _skfda.FDataBasis):
-                wanted = [index.to_numpy() for index in fitted.indexes.values()]
+                wanted = [fitted[name].to_numpy() for name in fitted.xindexes]
             values, points = evaluate(X, wanted)
             grid = {f"t{number}": along for number, along in enumerate(points)}
             data = xr.DataArray(values, grid, ("sample", *grid, "component"))

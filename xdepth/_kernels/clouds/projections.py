@@ -9,7 +9,7 @@ import numpy as np
 from ..jit import inner, kernel
 from ..medcouple import sorted_medcouple
 from ..robust import sorted_median, sorted_median_mad
-from ..tails import Tail, choose, hill, tail_depth
+from ..tails import Center, Tail, choose, common_index, hill, tail_depth
 from .flat import TOUCHING
 from .line import count_below
 from .simplices import hyperplanes
@@ -44,21 +44,36 @@ def random_halfspace(
 
 
 def corrected_halfspace(
-    points: np.ndarray, sample: np.ndarray, count: int, seed: int, mean: bool, tail: Tail
+    points: np.ndarray,
+    sample: np.ndarray,
+    count: int,
+    seed: int,
+    mean: bool,
+    tail: Tail,
+    center: Center,
 ) -> np.ndarray:
-    """The same with Pareto tails, whose index comes from the distances to the median."""
+    """The same with Pareto tails. If ``center`` is a number, the last point is that centre.
+
+    The least of many noisy tails would be too light, so they lean towards that of the radii.
+    """
     directions = unit_vectors(count, sample.shape[1], seed)
-    radii, tail = _radii(sample), _tail_size(sample, tail)
+    radii, common = _radii(points, sample, center), np.nan
+    if center is not None:
+        tail = _tail_size(radii, tail, center)
+    elif sample.shape[1] > 1:
+        common, tail = common_index(radii[0], tail)
     out = np.full(len(points), 0.0 if mean else 1.0)
     for values, ordered in _project(points, sample, directions, _exact_product):
-        depths = tail_depth(values, ordered, tail, radii)
+        about = center if center in (None, "median") else values[:, -1]
+        depths = tail_depth(values, ordered, tail, about, radii, common)
         out = out + depths.sum(axis=0) if mean else np.minimum(out, depths.min(axis=0))
     return out / len(directions) if mean else out
 
 
-def tail_share(points: np.ndarray, sample: np.ndarray, tail: Tail) -> np.ndarray:
+def tail_share(points: np.ndarray, sample: np.ndarray, tail: Tail, center: Center) -> np.ndarray:
     """The share of the sample in each tail, at which the correction starts."""
-    return np.full(len(points), _tail_size(sample, tail) / len(sample))
+    kappa = _tail_size(_radii(points, sample, center), tail, center)
+    return np.full(len(points), kappa / len(sample))
 
 
 def projection_directions(sample: np.ndarray, count: int, seed: int, skew: bool) -> np.ndarray:
@@ -70,26 +85,32 @@ def projection_directions(sample: np.ndarray, count: int, seed: int, skew: bool)
 
 
 def projection_depth(
-    points: np.ndarray, sample: np.ndarray, skew: bool, directions: np.ndarray
+    points: np.ndarray, sample: np.ndarray, skew: bool | str, directions: np.ndarray
 ) -> np.ndarray:
     """One over one plus the largest outlyingness of a projection."""
     out = np.zeros(len(points))
     for values, ordered in _project(points, sample, directions):
         scales = np.empty((len(ordered), 3))
-        (_whiskers if skew else _deviations)(ordered, TOUCHING, scales)
+        if skew:
+            _whiskers(ordered, TOUCHING, skew == "fence", scales)
+        else:
+            _deviations(ordered, TOUCHING, scales)
         _outlyingness(values, scales, TOUCHING / 100, out)
     return 1 / (1 + out)
 
 
-def _tail_size(sample: np.ndarray, tail: Tail) -> int:
-    m = len(sample)
+def _tail_size(radii: np.ndarray, tail: Tail, center: Center) -> int:
+    m = radii.size
+    if center is None:
+        return common_index(radii[0], tail)[1]
     if tail == "auto":
-        tail = choose(hill(_radii(sample), max(m // 4, 1)), np.array([m]))[0]
+        tail = choose(hill(radii, max(m // 4, 1)), np.array([m]))[0]
     return min(int(tail), max(m // 2 - 1, 1))
 
 
-def _radii(sample: np.ndarray) -> np.ndarray:
-    return np.linalg.norm(sample - np.median(sample, axis=0), axis=1)[None]
+def _radii(points: np.ndarray, sample: np.ndarray, center: Center) -> np.ndarray:
+    middle = np.median(sample, axis=0) if center in (None, "median") else points[-1]
+    return np.linalg.norm(sample - middle, axis=1)[None]
 
 
 def _exact_product(directions: np.ndarray, columns: np.ndarray) -> np.ndarray:
@@ -150,8 +171,8 @@ def _quantile(line: np.ndarray, share: float) -> float:
 
 
 @kernel
-def _whiskers(ordered: np.ndarray, slack: float, scales: np.ndarray) -> None:
-    """The median, and its distances to the whiskers of the adjusted boxplot."""
+def _whiskers(ordered: np.ndarray, slack: float, fences: bool, scales: np.ndarray) -> None:
+    """The median, and its distances to the whiskers or fences of the adjusted boxplot."""
     m = ordered.shape[1]
     for d in range(len(ordered)):
         line = ordered[d]
@@ -163,8 +184,8 @@ def _whiskers(ordered: np.ndarray, slack: float, scales: np.ndarray) -> None:
         left = centre - line[count_below(line, m, low - slack, False)]
         right = line[count_below(line, m, high + slack, True) - 1] - centre
         left, right = (
-            left if left > slack else centre - low,
-            right if right > slack else high - centre,
+            left if left > slack and not fences else centre - low,
+            right if right > slack and not fences else high - centre,
         )
         scales[d, 0] = centre
         scales[d, 1], scales[d, 2] = left if left > slack else 0.0, right if right > slack else 0.0

@@ -14,6 +14,7 @@ from ..._kernels.clouds.hulls import peeled_share
 from ..._kernels.clouds.simplices import majority_share, mean_volume
 from ..._kernels.clouds.span import span
 from ..._kernels.clouds.zonoid import zonoid_depth
+from ..._kernels.distances import nearness
 from ._driver import CloudDepth, score
 from ._marginal import marginal_from
 from ._options import SIMPLICES, Seed, about_points, count, seed
@@ -21,7 +22,7 @@ from ._options import SIMPLICES, Seed, about_points, count, seed
 
 def _zonoid_cost(m: int, size: int) -> float:
     rank = min(size, m)
-    return 20.0 * m * rank + 5.0 * rank**3
+    return 5e3 + 6.0 * m * rank + 5.0 * rank**3
 
 
 def _zonoid() -> CloudDepth:
@@ -134,8 +135,11 @@ def _by_volume(
     for p, rank in enumerate(ranks):
         if rank:
             cloud = sample[p, ~np.isnan(sample[p, :, 0]), :rank]
-            volumes[p] = unit[p] * mean_volume(points[p, :, :rank], cloud, draws, seed)
-    return ~off / (1 + volumes)
+            volumes[p] = mean_volume(points[p, :, :rank], cloud, draws, seed)
+            # The simplices of a flat sample have no volume but their rounding.
+            if (volumes[p] < 1e-13).any() and span(cloud[None]).rank[0] < rank:
+                volumes[p, volumes[p] < 1e-13] = 0
+    return ~off * nearness(unit[:, None] * volumes)
 
 
 def _oja_cost(m: int, size: int, draws: int | None) -> float:

@@ -10,8 +10,8 @@ import xarray as xr
 from ..._frame.public import maps_over_variables
 from ..._frame.vocabulary import Dims
 from ..._kernels.clouds import angles, lattice, line, projections, search, simplices
-from ..._kernels.clouds.flat import in_order, within_flat
-from ..._kernels.tails import Tail, check_tail
+from ..._kernels.clouds.flat import OneProblem, in_order, within_flat
+from ..._kernels.tails import Center, Tail, check_center, check_tail
 from ._driver import LIMIT, CloudDepth, linear, score
 from ._marginal import marginal_from
 from ._options import DIRECTIONS, SIMPLICES, Seed, about_points, count, seed
@@ -29,13 +29,26 @@ def _exact_halfspace(points: np.ndarray, sample: np.ndarray) -> np.ndarray:
     return fewest(cloud) / cloud.counts[:, None]
 
 
-def _exact_with_tails(points: np.ndarray, sample: np.ndarray, tail: Tail, seed: int) -> np.ndarray:
+def _about(center: Center, depth: OneProblem, points: np.ndarray, sample: np.ndarray) -> np.ndarray:
+    """``depth`` in standard position, to which a numeric centre travels as the last point."""
+    if center in (None, "median"):
+        return within_flat(depth, points, sample, standard=True)
+    centre = np.full((len(points), 1, points.shape[2]), center, np.float64)
+    if not within_flat(lambda z, _: np.ones(len(z)), centre, sample).all():
+        raise ValueError(f"center={center} lies off the flat that the sample spans. Leave it out.")
+    return within_flat(depth, np.concatenate([points, centre], 1), sample, standard=True)[:, :-1]
+
+
+def _exact_with_tails(
+    points: np.ndarray, sample: np.ndarray, tail: Tail, center: Center, seed: int
+) -> np.ndarray:
     """The exact depth where more than a tail's share of the sample supports it."""
-    corrected = partial(
-        projections.corrected_halfspace, count=DIRECTIONS, seed=seed, mean=False, tail=tail
-    )
-    outer = within_flat(corrected, points, sample, standard=True)
-    share = within_flat(partial(projections.tail_share, tail=tail), points, sample, standard=True)
+    corrected = partial(projections.corrected_halfspace, count=DIRECTIONS, seed=seed, mean=False)
+    outer = _about(center, partial(corrected, tail=tail, center=center), points, sample)
+    if points.shape[2] == 1:
+        return outer
+    start = partial(projections.tail_share, tail=tail, center=center)
+    share = _about(center, start, points, sample)
     exact = _exact_halfspace(points, sample)
     return np.where(exact > share, exact, np.minimum(outer, share))
 
@@ -49,14 +62,22 @@ def _halfspace_cost(m: int, size: int) -> float:
     central = min(chains, 6 * math.isqrt((4 * m) ** rank))
     if central > LIMIT:
         return math.inf
-    return min(100.0 * m * rank * m ** min((rank - 3) / 3, 10), central) + central / m
+    usual = min(100.0 * m * rank * m ** min((rank - 3) / 3, 10), central)
+    return (usual + central / m) / 2 ** (rank - 3)
+
+
+def _tailed_cost(m: int, size: int) -> float:
+    return _halfspace_cost(m, size) + linear(m, size, 0, 50 * DIRECTIONS)
 
 
 def _fits_tail(m: int, size: int, tail: Tail) -> None:
     check_tail(tail, m)
 
 
-def _halfspace(directions: int | None, reduce: str, tail: Tail | None, rng: Seed) -> CloudDepth:
+def _halfspace(
+    directions: int | None, reduce: str, tail: Tail | None, center: Center, rng: Seed
+) -> CloudDepth:
+    check_center(center, tail is not None)
     if reduce not in ("min", "mean"):
         raise ValueError(f"reduce must be 'min' or 'mean', not {reduce!r}.")
     accepts = None if tail is None else partial(_fits_tail, tail=tail)
@@ -66,13 +87,13 @@ def _halfspace(directions: int | None, reduce: str, tail: Tail | None, rng: Seed
         func = (
             _exact_halfspace
             if tail is None
-            else partial(_exact_with_tails, tail=tail, seed=seed(rng))
+            else partial(_exact_with_tails, tail=tail, center=center, seed=seed(rng))
         )
         return CloudDepth(
             "halfspace",
             func,
-            {"long_name": "halfspace depth", "tail": tail},
-            _halfspace_cost,
+            {"long_name": "halfspace depth", "tail": tail, "center": center},
+            _halfspace_cost if tail is None else _tailed_cost,
             split=tail is None,
             remedy="Pass directions=1000 for the random approximation.",
             ordinal=tail is None,
@@ -82,15 +103,15 @@ def _halfspace(directions: int | None, reduce: str, tail: Tail | None, rng: Seed
     one = (
         projections.random_halfspace
         if tail is None
-        else partial(projections.corrected_halfspace, tail=tail)
+        else partial(projections.corrected_halfspace, tail=tail, center=center)
     )
     one = partial(one, count=directions, seed=seed(rng), mean=reduce == "mean")
-    attrs = {"directions": directions, "reduce": reduce, "tail": tail}
+    attrs = {"directions": directions, "reduce": reduce, "tail": tail, "center": center}
     return CloudDepth(
         "halfspace",
-        partial(within_flat, one, standard=True),
+        partial(_about, center, one),
         {"long_name": "random halfspace depth", **attrs},
-        partial(linear, fixed=10 * directions, pair=0),
+        partial(linear, fixed=(10 if tail is None else 50) * directions, pair=0),
         split=False,
         remedy="Use fewer directions=.",
         accepts=accepts,
@@ -109,6 +130,7 @@ def halfspace(
     directions: int | None = None,
     reduce: Literal["min", "mean"] = "min",
     tail: Tail | None = None,
+    center: Center = None,
     rng: Seed = None,
 ) -> xr.DataArray:
     """Tukey's halfspace depth: the least share of the sample in a closed halfspace that holds z.
@@ -128,9 +150,12 @@ def halfspace(
     reduce : {"min", "mean"}, default "min"
         How the depths along random directions are combined.
     tail : int or "auto", optional
-        Extrapolate each projection beyond its ``tail`` most extreme points with a Pareto tail, so
-        that the depth stays positive and ordered outside the hull. Without ``directions``,
-        depths above ``tail / m`` stay exact and the others use 1,000 directions.
+        Extrapolate each side of each projection beyond its ``tail`` most extreme points with a
+        generalised Pareto tail, so that the depth stays positive and ordered outside the hull.
+        Without ``directions``, depths above ``tail / m`` stay exact and the others use 1,000
+        directions.
+    center : float or "median", optional
+        Use Hill's estimate about this centre for all tails instead. 0 is Schücker's form.
 
     Examples
     --------
@@ -138,7 +163,7 @@ def halfspace(
     >>> square.depth.halfspace("xy").values
     array([0.2, 0.2, 0.2, 0.2, 0.6])
     """
-    return score(_halfspace(directions, reduce, tail, rng), data, dim, sample, reference)
+    return score(_halfspace(directions, reduce, tail, center, rng), data, dim, sample, reference)
 
 
 def _exact_simplicial(points: np.ndarray, sample: np.ndarray) -> np.ndarray:

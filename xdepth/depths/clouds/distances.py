@@ -12,6 +12,7 @@ from ..._frame.vocabulary import Dims
 from ..._kernels.clouds import pairs, projections
 from ..._kernels.clouds.flat import within_flat
 from ..._kernels.clouds.span import span
+from ..._kernels.distances import nearness
 from ..._kernels.mcd import mcd
 from ._driver import CloudDepth, least_over, linear, score
 from ._marginal import marginal_from
@@ -27,6 +28,11 @@ def _by_mcd(points: np.ndarray, sample: np.ndarray, fraction: float | None) -> n
     return 1 / (1 + np.array([f.squared_distance(z) for f, z in zip(fits, points, strict=True)]))
 
 
+def _mcd_cost(m: int, size: int) -> float:
+    square = min(size, m) ** 2
+    return (1e6 + 6e4 * square) / m + 500 + 10 * square
+
+
 def _mahalanobis(estimator: str, fraction: float | None) -> CloudDepth:
     attrs = {"long_name": "Mahalanobis depth", "estimator": estimator, "fraction": fraction}
     if estimator not in ("moment", "mcd"):
@@ -37,7 +43,8 @@ def _mahalanobis(estimator: str, fraction: float | None) -> CloudDepth:
         return CloudDepth("mahalanobis", _by_moments, attrs, split=False)
     if fraction is not None and not 0.5 <= positive(fraction, "fraction") <= 1:
         raise ValueError(f"fraction must be between 0.5 and 1, not {fraction!r}.")
-    return CloudDepth("mahalanobis", partial(_by_mcd, fraction=fraction), attrs, split=False)
+    func, remedy = partial(_by_mcd, fraction=fraction), "Use estimator='moment'."
+    return CloudDepth("mahalanobis", func, attrs, _mcd_cost, split=False, remedy=remedy)
 
 
 @maps_over_variables
@@ -79,21 +86,24 @@ def mahalanobis(
 
 
 def _by_projections(
-    points: np.ndarray, sample: np.ndarray, count: int, seed: int, skew: bool
+    points: np.ndarray, sample: np.ndarray, count: int, seed: int, skew: bool | str
 ) -> np.ndarray:
-    directions = projections.projection_directions(sample, count, seed, skew)
+    directions = projections.projection_directions(sample, count, seed, bool(skew))
     depth = partial(projections.projection_depth, points, sample, skew)
     return least_over(depth, directions, len(points), len(sample))
 
 
-def _projection(directions: int, skew: bool, rng: Seed) -> CloudDepth:
+def _projection(directions: int, skew: bool | str, rng: Seed) -> CloudDepth:
+    if isinstance(skew, str) and skew != "fence":
+        raise ValueError(f"skew must be True, False or 'fence', not {skew!r}.")
+    skew = skew if isinstance(skew, str) else bool(skew)
     directions = count(directions, "directions")
-    one = partial(_by_projections, count=directions, seed=seed(rng), skew=bool(skew))
+    one = partial(_by_projections, count=directions, seed=seed(rng), skew=skew)
     name = "skew-adjusted projection depth" if skew else "projection depth"
     return CloudDepth(
         "projection",
         partial(within_flat, one, standard=True),
-        {"long_name": name, "directions": directions, "skew": bool(skew)},
+        {"long_name": name, "directions": directions, "skew": skew},
         partial(linear, fixed=directions * (100 if skew else 5), pair=0),
         split=False,
         remedy="Use fewer directions=.",
@@ -110,7 +120,7 @@ def projection(
     sample: Dims | None = None,
     reference: xr.DataArray | None = None,
     directions: int = DIRECTIONS,
-    skew: bool = False,
+    skew: bool | Literal["fence"] = False,
     rng: Seed = None,
 ) -> xr.DataArray:
     """Projection depth: 1 / (1 + O), with O the largest ``|u'z - median| / MAD`` over directions u.
@@ -126,9 +136,10 @@ def projection(
     {shared}
     directions : int, default 1000
         How many directions to try.
-    skew : bool, default False
+    skew : bool or "fence", default False
         Replace the MAD by the distance from the median to the whisker, on the point's side, of
         the boxplot adjusted by the medcouple: Hubert and Van der Veeken's adjusted outlyingness.
+        "fence" measures to the boxplot's fence instead, as Vencálek's Definition 3.2 does.
         If no more than ``directions`` hyperplanes pass through K sample points, their normals
         are the directions.
 
@@ -143,7 +154,7 @@ def projection(
 
 def _by_distance(points: np.ndarray, sample: np.ndarray, p: float, standardize: bool) -> np.ndarray:
     if not standardize:
-        return 1 / (1 + pairs.mean_distance(points, sample, p))
+        return nearness(pairs.mean_distance(points, sample, p))
     fit = span(sample)
     placed, off = fit.place(points)
     return ~off / (1 + pairs.mean_distance(placed, fit.place(sample)[0], p))

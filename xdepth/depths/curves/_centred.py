@@ -10,11 +10,15 @@ from ..._kernels import distances
 from ._domain import Domain
 
 
-def centred(domain: Domain, name: str, weighted: bool = True) -> tuple[Field, Field, Field]:
+def centred(
+    domain: Domain, name: str, weighted: bool = True, about: float | None = None
+) -> tuple[Field, Field, Field]:
     """The data and the sample as ``_kernels.distances`` takes them, and the points' energy."""
     point = Output("point")
     sample = [domain.frame.sample_field]
     centre, spread = domain.sweep(distances.centre_and_spread, sample, [point] * 2, "sample")
+    if about is not None:
+        centre = centre.holding(np.full_like(centre.array, about))
     subtract = partial(_subtract, name, weighted)
 
     def step(values: Field) -> Field:

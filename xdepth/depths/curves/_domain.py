@@ -10,6 +10,8 @@ import xarray as xr
 
 from ..._engine import Field, Output, is_lazy, sweep, sweep_ranks
 from ..._frame import Frame, Phi, Weighting, Weights
+from ..._frame.presence import is_observed
+from ..._frame.steps import Course, courses, cover
 from ..._frame.weighting import Rule, average_components
 from ..._kernels.clean import clean, gapless
 
@@ -32,10 +34,16 @@ class Domain:
     ----------
     weights
         ``weights × phi(q)`` per point, and 0 where fewer than two sample curves are observed.
+        A depth that needs ``complete`` curves also loses the points that a coarser step skips.
     """
 
     def __init__(
-        self, frame: Frame, weights: Weights, phi: Phi, min_coverage: float | None
+        self,
+        frame: Frame,
+        weights: Weights,
+        phi: Phi,
+        min_coverage: float | None,
+        complete: bool = False,
     ) -> None:
         if frame.extra and isinstance(weights, str) and weights in ("std", "volume"):
             raise ValueError(
@@ -52,6 +60,19 @@ class Domain:
             rows = tuple(frame.axes.groups()[1])
             fields.append(Field(ever.array.sum(axis=rows, keepdims=True), "problem"))
         (self.weights,) = self.sweep(partial(_weights, weighting.rule), fields, point)
+        if complete:
+            find, output = (
+                partial(_skipped, courses(frame)),
+                [Output("point", (), bool, np.logical_or)],
+            )
+
+            def skipped(values: Field) -> Field:
+                tiles = [values._replace(raw=True), self.weights]
+                return self.sweep(find, tiles, output, "curve", 1 << 20)[0]
+
+            (self.weights,) = self.sweep(
+                _coarsest, [self.weights, *self.both(skipped)], point, "curve"
+            )
 
     def sweep(
         self,
@@ -161,15 +182,6 @@ def pairs(frame: Frame) -> int:
     return frame.size * frame.curves
 
 
-def afford(name: str, work: float, limit: float, remedy: str) -> None:
-    """Refuse a computation that would take hours."""
-    if work > limit:
-        raise ValueError(
-            f"{name} needs about {work:.0e} steps for these curves, and the limit is {limit:.0e}. "
-            f"{remedy}"
-        )
-
-
 def refuse_component_weights(name: str, component_weights: Any) -> None:
     """Joint depths take the keyword only to say why it does not apply."""
     if component_weights is not None:
@@ -199,6 +211,20 @@ def _census(values: np.ndarray) -> tuple[np.ndarray, Any]:
 
 def _weights(rule: Rule, m: np.ndarray, *tiles: np.ndarray) -> np.ndarray:
     return rule(m, *tiles) * (m >= 2)
+
+
+def _skipped(grid: list[Course], values: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """The points that lie between the observations of some curve on a regular, coarser step."""
+    if gapless(values):
+        return np.zeros(weights.shape, bool)
+    seen = is_observed(values, 3)
+    return (cover(grid, seen, weights > 0) & ~seen).any(axis=1)
+
+
+def _coarsest(weights: np.ndarray, own: np.ndarray, theirs: np.ndarray) -> np.ndarray:
+    """Steps that never meet stay gaps, to be refused."""
+    left = np.where(np.logical_or(own, theirs), 0, weights)
+    return np.where(left.any(axis=1, keepdims=True), left, weights)
 
 
 def _gaps(values: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -11,7 +11,8 @@ from ..._engine import Ranks
 from ..._frame import Dims, Frame, Phi, Weights, maps_over_variables
 from ..._kernels import bands, regions
 from ..._kernels.clean import clean, exact_dtype, gapless
-from ._domain import FOR_GAPS, Domain, afford, pairs, same
+from .._cost import afford
+from ._domain import FOR_GAPS, Domain, pairs, same
 
 __all__ = ["band", "half_region"]
 
@@ -38,7 +39,8 @@ def band(
 
     Gaps are refused, because a curve with fewer points has fewer chances to leave a band. Points
     that no curve has and curves that are never observed are not gaps, and ``min_coverage=1``
-    keeps the points that all curves have. Weights matter only where they are 0.
+    keeps the points that all curves have. Weights matter only where they are 0. Curves on
+    different regular steps, such as hours and quarter-hours, are compared on the coarsest.
 
     Parameters
     ----------
@@ -68,8 +70,8 @@ def band(
     frame = Frame(data, dim, sample=sample, reference=reference, component=component, least=order)
     work = pairs(frame) * max(frame.points, 32) * (frame.size**2 if order == 3 else 1)
     remedy = f"Use mbd(order={order}), or score the curves against a smaller reference=."
-    afford(f"band(order={order})", work, 4e15 if order == 3 else 4e12, remedy)
-    domain = Domain(frame, weights, phi, min_coverage)
+    afford(f"band(order={order})", frame, work, 4e15 if order == 3 else 4e12, remedy)
+    domain = Domain(frame, weights, phi, min_coverage, complete=True)
     dtype = np.int16 if frame.size < 1 << 14 else np.int32
     own, theirs = domain.ranked(partial(_codes, dtype), dtype)
     depth = domain.against(partial(_band, order), [own], [theirs], rows=128 if order == 2 else 8)
@@ -97,7 +99,8 @@ def half_region(
 
     Gaps are refused, because a curve with fewer points has fewer chances to cross another. Points
     that no curve has and curves that are never observed are not gaps, and ``min_coverage=1``
-    keeps the points that all curves have. Weights matter only where they are 0.
+    keeps the points that all curves have. Weights matter only where they are 0. Curves on
+    different regular steps, such as hours and quarter-hours, are compared on the coarsest.
 
     Parameters
     ----------
@@ -120,8 +123,8 @@ def half_region(
     """
     frame = Frame(data, dim, sample=sample, reference=reference, component=component)
     remedy = "Use modified_half_region, or score the curves against a smaller reference=."
-    afford("half_region", pairs(frame) * frame.points, 2e14, remedy)
-    domain = Domain(frame, weights, phi, min_coverage)
+    afford("half_region", frame, pairs(frame) * frame.points, 2e14, remedy)
+    domain = Domain(frame, weights, phi, min_coverage, complete=True)
     own, theirs = domain.both(lambda values: values._replace(raw=True))
     depth = domain.against(_half_region, [own], [theirs], rows=regions.BLOCK)
     attrs = {"long_name": "half-region depth"}

@@ -11,14 +11,16 @@ import xarray as xr
 
 from ..._engine import Field, Output, sweep
 from ..._frame import Dims, Frame, Phi, Weighting, Weights, maps_over_variables
+from ..._frame.align import index_of
 from ..._frame.weighting import average_components
 from ..._kernels import distances
 from ..._kernels.clouds.span import span
 from ..._kernels.spatial import spatial_depth
+from .._cost import afford
 from ..clouds._driver import CloudDepth
 from ..clouds._marginal import marginal_from
 from ._centred import centred
-from ._domain import Domain, afford, each_problem, pairs
+from ._domain import Domain, each_problem, pairs
 
 __all__ = ["linfinity", "modal", "spatial"]
 
@@ -69,7 +71,7 @@ def linfinity(
     array([0.3  , 0.333, 0.214])
     """
     frame = Frame(data, dim, sample=sample, reference=reference, component=component)
-    afford("linfinity", pairs(frame) * frame.points, 4e13, _SMALLER)
+    afford("linfinity", frame, pairs(frame) * frame.points, 4e13, _SMALLER)
     domain = Domain(frame, weights, phi, min_coverage)
     own, theirs, _ = centred(domain, "linfinity", weighted=False)
     depth = domain.against(distances.linfinity, [own], [theirs])
@@ -127,7 +129,7 @@ def modal(
             f"bandwidth is a positive distance in the data's units, not {bandwidth!r}."
         )
     frame = Frame(data, dim, sample=sample, reference=reference, component=component)
-    afford("modal", pairs(frame) * (frame.points + 100), 1e14, _SMALLER)
+    afford("modal", frame, pairs(frame) * (frame.points + 100), 1e14, _SMALLER)
     domain = Domain(frame, weights, phi, min_coverage)
     own, theirs, energy = centred(domain, "modal")
     if bandwidth is None:
@@ -209,7 +211,13 @@ def spatial(
     frame = Frame(data, dim, sample=sample, reference=reference, component=component)
     gaps = gaps or ("drop" if standardize or _holds_coordinates(frame) else "compare")
     attrs = _of_points(standardize).attrs | {"gaps": gaps}
-    afford("spatial", pairs(frame) * (frame.points + 5), 1e13 if gaps == "drop" else 5e13, _SMALLER)
+    afford(
+        "spatial",
+        frame,
+        pairs(frame) * (frame.points + 5),
+        1e13 if gaps == "drop" else 5e13,
+        _SMALLER,
+    )
     if gaps == "compare":
         domain = Domain(frame, weights, phi, min_coverage)
         own, theirs, energy = centred(domain, "spatial")
@@ -230,7 +238,9 @@ def spatial(
 def _holds_coordinates(frame: Frame) -> bool:
     if len(frame.grid) > 1:
         return False
-    labels = frame.source.get_index(frame.grid[0])
+    labels = index_of(frame.source, frame.grid[0])
+    if labels is None:
+        return frame.points <= _COORDINATES
     if pd.api.types.infer_dtype(np.asarray(labels)) in ("string", "bytes"):
         return True
     if len(labels) > _COORDINATES or labels.dtype.kind not in "iu":
@@ -241,9 +251,10 @@ def _holds_coordinates(frame: Frame) -> bool:
 def _points(
     depth: CloudDepth, points: np.ndarray, sample: np.ndarray, weights: np.ndarray
 ) -> np.ndarray:
-    roots = np.sqrt(weights)[:, None]
+    roots = np.sqrt(weights * (sample == sample).any(axis=1))[:, None]
     points, sample = (np.where(roots > 0, values, 0) * roots for values in (points, sample))
     compared = (sample == sample).all(axis=2).sum(axis=1, keepdims=True) >= 2
+    compared &= roots.any(axis=2)
     return np.where(compared, depth(points, sample), np.nan)
 
 

@@ -7,25 +7,26 @@ from numbers import Integral
 from typing import Any, Literal
 
 import numpy as np
-import pandas as pd
 import xarray as xr
 
 from ..._engine import Axes, Field, Output, is_lazy, sweep
 from ..._frame import Dims, Frame, Phi, Weights, maps_over_variables
-from ..._frame.order import ascending
-from ..._frame.spacing import _places
 from ..._frame.values import refuse_infinite
 from ..._frame.weighting import ratio
 from ..._kernels import projections
 from ..._kernels.clean import clean
-from ..._kernels.tails import LEAST_SIZE, Tail, check_tail
-from ._domain import FOR_GAPS, Domain, afford, pairs, refuse_component_weights
+from ..._kernels.tails import LEAST_SIZE, Center, Tail, check_center, check_tail, tail_depth
+from .._cost import afford, within
+from ._directions import Directions
+from ._domain import FOR_GAPS, Domain, each_problem, pairs, refuse_component_weights
 
 __all__ = ["random_projection"]
 
 _NAME = "random_projection"
 #: Projections that are held in memory at once, unless that leaves fewer than 50 directions.
 _HELD = 1 << 24
+#: The directions that measure the curves' sizes, for the index that all tails lean towards.
+_PILOT = 32
 
 
 @maps_over_variables
@@ -36,6 +37,7 @@ def random_projection(
     reduce: Literal["mean", "min"] | None = None,
     directions: int = 1000,
     tail: Tail | None = None,
+    center: Center = None,
     rng: int | np.random.Generator | None = None,
     sample: Dims | None = None,
     reference: xr.DataArray | None = None,
@@ -69,10 +71,12 @@ def random_projection(
     directions : int, default 1000
         How many directions to draw.
     tail : int or "auto", optional
-        Replace the κ = ``tail`` outermost projections on each side by a Pareto tail, with Hill's
-        estimate of its index. That tells the most extreme curves apart, and keeps the depth
-        positive and decreasing beyond the sample. "auto" chooses κ in each direction as ``hill``
+        Replace the κ = ``tail`` outermost projections on each side by a generalised Pareto tail
+        fitted to them. That tells the most extreme curves apart, and keeps the depth positive and
+        decreasing beyond the sample. "auto" chooses κ for each side of each direction as ``hill``
         does. Gaps are refused, since partial projections differ in scale.
+    center : float or "median", optional
+        Use Hill's estimate about this centre for both sides instead. 0 is Schücker's form.
 
     Returns
     -------
@@ -99,13 +103,16 @@ def random_projection(
         raise ValueError(f"directions is a positive number of directions, not {directions!r}.")
     refuse_component_weights(_NAME, component_weights)
     frame = Frame(data, dim, sample=sample, reference=reference, component=component, joint=True)
+    check_center(center, tail is not None)
     if tail is not None:
         check_tail(tail, frame.size)
-    afford(_NAME, frame.points * directions, 1e9, "Pass fewer directions=, or coarsen the grid.")
-    domain = Domain(frame, weights, phi, min_coverage)
+    afford(
+        _NAME, frame, frame.points * directions, 1e9, "Pass fewer directions=, or coarsen the grid."
+    )
+    domain = Domain(frame, weights, phi, min_coverage, complete=tail is not None)
     generator = np.random.default_rng(0 if rng is None else rng)
-    lines = _directions(frame, int(directions), generator)
     mixtures = projections.mixtures(1 if component is None else data.sizes[component], generator)
+    lines = Directions(frame, int(directions), generator)
 
     def pairwise(needed: Field) -> Field:
         fields = [frame.data._replace(raw=True), needed], [frame.sample_field._replace(raw=True)]
@@ -119,40 +126,24 @@ def random_projection(
     )
     if tail is not None:
         refusal = f"tail= needs complete curves, and some have NaN. {FOR_GAPS[:-1]} without tail=."
-    plain = partial(_stream, domain, lines, mixtures, reduce, tail)
-    depth = domain.by_gaps(plain, pairwise, refusal, tail is None and work <= 5e13)
-    attrs = {"long_name": "random projection depth", "reduce": reduce, "directions": directions}
-    return domain.result(depth, _NAME, attrs | {"tail": tail, "rng": 0 if rng is None else rng})
-
-
-def _directions(frame: Frame, count: int, rng: np.random.Generator) -> np.ndarray:
-    """Directions (point, count) that follow the labels, whatever their order or the dimensions'."""
-    names = sorted(frame.grid, key=str)
-    places: list[np.ndarray | int] = []
-    orders = []
-    for name in names:
-        index = frame.source.get_index(name)
-        numbers = _places(index)
-        if numbers is None or index.hasnans or not np.isfinite(numbers).all():
-            orders.append(np.argsort(pd.Index(map(str, index)), kind="stable"))
-            places.append(len(index))
-        else:
-            orders.append(np.arange(len(index))[ascending(frame.source[name])])
-            along = numbers[orders[-1]].astype(np.float64)
-            # Labels that wrap around, as the days from July to June do, are evenly spaced.
-            places.append(
-                np.arange(len(index), dtype=float) if (np.diff(along) < 0).any() else along
-            )
-    field = projections.directions(places, count, rng)
-    for axis, order in enumerate(orders):
-        if (np.diff(order) < 0).any():
-            field = field.take(np.argsort(order), axis)
-    field = field.transpose(*(names.index(name) for name in frame.grid), -1)
-    return field.reshape(-1, count)
+    plain = partial(_stream, domain, lines, mixtures, reduce, tail, center)
+    depth = domain.by_gaps(plain, pairwise, refusal, tail is None and within(frame, work, 5e13))
+    attrs: dict[str, Any] = {
+        "long_name": "random projection depth",
+        "reduce": reduce,
+        "directions": directions,
+    }
+    attrs |= {"tail": tail, "center": center, "rng": 0 if rng is None else rng}
+    return domain.result(depth, _NAME, attrs)
 
 
 def _stream(
-    domain: Domain, lines: np.ndarray, mixtures: np.ndarray, how: str, tail: Tail | None
+    domain: Domain,
+    lines: Directions,
+    mixtures: np.ndarray,
+    how: str,
+    tail: Tail | None,
+    center: Center,
 ) -> Field:
     """Project each chunk of complete curves, then rank the projections direction by direction."""
     frame = domain.frame
@@ -161,29 +152,37 @@ def _stream(
     low, high = domain.sweep(_range, [frame.sample_field], ends)
     # The value nearest zero takes an offset, as of kelvins, off the curves, and no outlier sets it.
     origin = Field(np.minimum(np.maximum(low.array, 0), high.array), "point")
+    if center not in (None, "median"):
+        origin, center = Field(np.full_like(origin.array, center), "point"), 0.0
 
     axes = Axes(frame.axes.batch, frame.axes.rows, 1)
     drop = (*[slice(None)] * (axes.ndim - 1), *[0] * frame.axes.grid)
-    count = step = lines.shape[1]
+    count = step = lines.count
     if not any(is_lazy(field.array) for field in (frame.data, origin, domain.weights)):
         curves = max(frame.data.array.size, frame.sample_field.array.size) // frame.points
         step = math.ceil(count / math.ceil(count / max(_HELD // curves, 50)))
     combine = np.add if how == "mean" else np.minimum
     outputs = [Output("curve", combine=combine), Output("problem", combine=np.maximum)]
 
-    def project(some: np.ndarray, values: Field) -> Field:
-        output = [Output("curve", (some.shape[1], *components))]
+    def project(some: slice, values: Field) -> Field:
+        output = [Output("curve", (len(range(count)[some]), *components))]
         size = max(min(512 * frame.points, 1 << 22), frame.points) * math.prod(components)
         fields = [values, origin, domain.weights]
-        (places,) = domain.sweep(partial(_project, some), fields, output, "curve", size)
+        (places,) = domain.sweep(partial(_project, lines, some), fields, output, "curve", size)
         return Field(places.array[drop], "value")
+
+    common = Field(np.full((1,) * axes.ndim, np.nan), "problem")
+    if tail is not None and center is None and frame.points * math.prod(components) > 1:
+        pilot = [project(slice(_PILOT), frame.sample_field)]
+        index = partial(each_problem, partial(_shared_index, tail))
+        (common,) = sweep(index, pilot, [Output("problem")], axes, whole="problem", name="index")
 
     parts = []
     for start in range(0, count, step):
-        own, theirs = domain.both(partial(project, lines[:, start : start + step]))
+        own, theirs = domain.both(partial(project, slice(start, start + step)))
         fields = [own] if own is theirs else [own, theirs._replace(per="reference")]
-        depths = partial(_depths, combine, tail, mixtures)
-        part, m = sweep(depths, fields, outputs, axes, whole="sample", name="projected")
+        depths = partial(_depths, combine, tail, center, mixtures)
+        part, m = sweep(depths, [common, *fields], outputs, axes, whole="sample", name="projected")
         parts.append(part.array)
     least = 2 if tail is None else LEAST_SIZE
     divisor = (
@@ -198,7 +197,7 @@ def _range(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _project(
-    lines: np.ndarray, values: np.ndarray, origin: np.ndarray, weights: np.ndarray
+    lines: Directions, some: slice, values: np.ndarray, origin: np.ndarray, weights: np.ndarray
 ) -> np.ndarray:
     problems, rows, points = values.shape[:3]
     values = values.reshape(problems, rows, points, -1)
@@ -213,28 +212,46 @@ def _project(
     curves = np.ascontiguousarray(values.transpose(0, 1, 3, 2)).reshape(-1, points)
     gappy = np.isnan(curves.sum(axis=1))
     curves[gappy] = 0
-    out = projections.project(curves, lines).reshape(problems * rows, values.shape[3], -1)
+    used = weights > 0
+    parts = [curves] if (used == used[0]).all() else np.split(curves, problems)
+    found = [
+        projections.project(part, lines.among(points)[:, some])
+        for part, points in zip(parts, used, strict=False)
+    ]
+    out = np.concatenate(found) if len(found) > 1 else found[0]
+    out = out.reshape(problems * rows, values.shape[3], -1)
     out[gappy.reshape(problems * rows, -1).any(axis=1)] = np.nan
     return out.transpose(0, 2, 1)
 
 
+def _shared_index(tail: Tail, places: np.ndarray) -> float:
+    return projections.shared_index(tail, places.swapaxes(0, 1))
+
+
 def _depths(
-    combine: np.ufunc, tail: Tail | None, mixtures: np.ndarray, *tiles: np.ndarray
+    combine: np.ufunc,
+    tail: Tail | None,
+    center: Center,
+    mixtures: np.ndarray,
+    common: np.ndarray,
+    *tiles: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray]:
     shape, joint = tiles[0].shape[:3], tiles[0].ndim == 4
     lines = [tile.reshape(-1, *tile.shape[2:]) for tile in tiles]
     first = tiles[-1][:, 0, :, 0] if joint else tiles[-1][:, 0]
     m = (first == first).sum(axis=1, dtype=float)
+    commons = common.repeat(shape[1])
+    fit = None if tail is None else partial(tail_depth, tail=tail, center=center, common=commons)
     if joint:
-        depths = projections.joint_counts(lines[0], lines[-1], tail, mixtures)
+        depths = projections.joint_counts(lines[0], lines[-1], fit, mixtures)
     else:
-        depths = projections.counts(lines[0], lines[-1], tail)
+        depths = projections.counts(lines[0], lines[-1], fit)
     return combine.reduce(depths.reshape(shape), axis=1), m
 
 
 def _pairwise(
     how: str,
-    lines: np.ndarray,
+    directions: Directions,
     mixtures: np.ndarray,
     curves: np.ndarray,
     needed: np.ndarray,
@@ -247,7 +264,7 @@ def _pairwise(
         for values in curves, sample:
             values[:, weights == 0] = np.nan
             refuse_infinite(values, _NAME, squared=True)
-        lines = lines.astype(np.float32)
+        lines = directions.among(weights > 0).astype(np.float32)
         for i in np.flatnonzero(needed):
             depths = projections.pairwise(curves[i], sample, weights, lines, mixtures)
             out[i] = depths.mean() if how == "mean" else depths.min()

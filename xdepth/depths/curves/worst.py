@@ -10,6 +10,7 @@ import xarray as xr
 from ..._engine import Field, Output, Ranks, sweep_ranks
 from ..._frame import Dims, Frame, Phi, Weights, maps_over_variables
 from ..._kernels import worst, worst_pairs
+from .._cost import within
 from ..clouds._driver import CloudDepth
 from ..clouds._marginal import cloud_marginal
 from ._domain import Domain, each_problem, pairs, refuse_component_weights, same
@@ -200,7 +201,7 @@ def infimal(
         own, theirs = _keys(domain, joint or domain.ranked(_shares, np.float32), None)
         return domain.against(_infimum, [own, needed], [theirs], rows=256)
 
-    allowed = pairs(frame) * frame.points <= _LIMIT
+    allowed = within(frame, pairs(frame) * frame.points, _LIMIT)
     depth = domain.by_gaps(plain, pairwise, _TOO_MANY.format("infimal"), allowed)
     attrs = {"long_name": "infimal depth", "marginal": cloud and cloud.name}
     return domain.result(depth, "infimal", attrs)
@@ -212,7 +213,7 @@ def _cloud(frame: Frame, marginal: Any) -> CloudDepth | None:
             raise ValueError("marginal= is the depth of a joint curve's points: pass component=.")
         return None
     cloud = cloud_marginal(marginal or "halfspace")
-    cloud.check(frame.curves, frame.size, frame.source.sizes[frame.component])
+    cloud.afford(frame)
     return cloud
 
 
@@ -277,7 +278,8 @@ def _standing(domain: Domain, name: str, levels: tuple[Field, Field], tie: float
     output = [Output("problem", (domain.frame.size,), np.int64)]
     arrange = partial(each_problem, worst.arrange)
     (order,) = domain.sweep(arrange, [theirs, domain.weights], output, "problem")
-    refusal = _TOO_MANY.format(name) if pairs(domain.frame) * domain.frame.points > _LIMIT else None
+    allowed = within(domain.frame, pairs(domain.frame) * domain.frame.points, _LIMIT)
+    refusal = None if allowed else _TOO_MANY.format(name)
     share = partial(_share, tie, refusal)
     return domain.against(share, [own], [theirs], [order._replace(raw=True)], rows=1024)
 
