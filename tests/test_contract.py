@@ -1,18 +1,24 @@
 """Every public method keeps the promises of docs/keywords.md, or refuses clearly."""
 
 import inspect
+import warnings
 from functools import cache
 
 import numpy as np
 import pandas as pd
+import pint
+import pint_xarray  # noqa: F401
 import pytest
 import xarray as xr
+import xproj  # noqa: F401
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from skfda.representation.basis import MonomialBasis
 
 import xdepth
 from tests.support import close, nothing_computed
+from xdepth._engine import plans
+from xdepth._frame.units import one_unit
 
 SITES, YEARS = ["a", "b"], np.arange(2000, 2030)
 
@@ -174,7 +180,7 @@ def test_lazy_and_equal_however_chunked(name):
     eager = [key for key, variable in variables(lazy).items() if variable.chunks is None]
     new = [coord for key, coord in lazy.coords.items() if key not in data.coords]
     assert all(coord.chunks is None for coord in new)
-    assert eager == (["factor"] if name == "boxplot" else [])  # It repeats the option.
+    assert not eager
     same(lazy.compute(), expected(name))
 
 
@@ -231,6 +237,89 @@ def test_saves_to_netcdf_and_zarr(name, tmp_path):
     xr.testing.assert_equal(xr.open_zarr(tmp_path / "result.zarr", consolidated=False), result)
 
 
+@pytest.mark.filterwarnings("ignore:The data type .* does not have a Zarr V3 specification")
+@every_method
+def test_lazy_results_save(name, tmp_path, monkeypatch):
+    monkeypatch.setattr(plans, "SMALL", 1)  # Small chunks stay apart, as large ones do.
+    data = source(name)
+    data = data.assign_coords({f"on_{d}": (d, np.arange(n)) for d, n in data.sizes.items()})
+    data = data.chunk({d: (n // 3, n - n // 3) if n > 2 else n for d, n in data.sizes.items()})
+    for coordinate in data.coords.variables.values():
+        coordinate.encoding = {"chunks": (7,), "chunksizes": (99,), "compressors": ["of a file"]}
+    with nothing_computed():
+        result = variables(call(name, data))
+    result.to_zarr(store := {}, consolidated=False)
+    result.to_netcdf(tmp_path / "result.nc")
+    saved = xr.load_dataset(tmp_path / "result.nc")
+    xr.testing.assert_allclose(xr.open_zarr(store, consolidated=False, chunks=None), saved)
+    same(saved.drop_vars([key for key in saved.coords if key.startswith("on_")]), expected(name))
+    assert data.site.encoding["chunks"] == (7,)
+
+
+def on_a_map(data):
+    """With indexes that are not pandas'."""
+    along = data.dims[0]
+    places = np.arange(data.sizes[along], dtype=float)
+    data = data.assign_coords(east=(along, places), north=(along, places**2))
+    data = data.set_xindex(["east", "north"], xr.indexes.NDPointIndex)
+    return data.proj.assign_crs(crs="EPSG:4326").assign_attrs(grid_mapping="crs")
+
+
+def ranged(data):
+    """With even float labels in xarray's RangeIndex."""
+    if "t" not in data.dims or data.t.dtype != float:
+        return data
+    index = xr.indexes.RangeIndex.arange(0, 6, 0.5, dim="t")
+    return data.drop_vars("t").assign_coords(xr.Coordinates.from_xindex(index))
+
+
+def unindexed(data):
+    return data.drop_indexes(list(data.xindexes))
+
+
+def quantified(data):
+    return data.pint.quantify({"t": "s"} if "t" in data.dims else {})
+
+
+def same_values(actual, wanted):
+    for key, variable in variables(wanted).data_vars.items():
+        xr.testing.assert_allclose(variables(actual)[key].variable, variable.variable, 1e-7, 1e-9)
+
+
+@every_method
+def test_indexes_of_other_kinds_survive(name):
+    data = on_a_map(ranged(source(name)))
+    result = call(name, data)
+    same_values(result, expected(name))
+    for key in {"crs", "east", "north"} | (
+        {"t"} & set(result.dims) if name != "to_grid" else set()
+    ):
+        assert type(result.xindexes[key]) is type(data.xindexes[key])
+    assert all(v.attrs["grid_mapping"] == "crs" for v in variables(result).data_vars.values())
+
+
+@every_method
+def test_coordinates_need_no_index(name):
+    data = source(name)
+    if CASES[name][0] != "cloud":
+        data = data.isel({data.dims[-1]: np.roll(np.arange(data.shape[-1]), 1)[::-1]})
+    same_values(call(name, unindexed(data)), call(name, data))
+
+
+@pytest.mark.filterwarnings("error::pint.UnitStrippedWarning")
+@every_method
+def test_quantities_keep_their_units(name):
+    result = variables(call(name, quantified(source(name))))
+    same_values(result, expected(name))
+    for key, variable in variables(expected(name)).data_vars.items():
+        assert one_unit(result[key].attrs.get("units", "none"), variable.attrs.get("units", "none"))
+
+
+@pytest.mark.parametrize("name", [name for name in CASES if takes(name, "rng")])
+def test_any_seed_saves(name, tmp_path):
+    variables(call(name, source(name), rng=2**70)).to_netcdf(tmp_path / "result.nc")
+
+
 @every_method
 def test_the_packing_of_the_input_does_not_round_the_result(name, tmp_path):
     data = source(name).copy()
@@ -261,7 +350,7 @@ def test_dataset(name):
 
 
 def as_users_have_it(data):
-    """The same values: read-only, transposed, chunked, and with an undecoded fill value."""
+    """The same values: read-only, transposed, chunked, undecoded, with other indexes or none."""
     frozen = data.copy(deep=True)
     frozen.values.flags.writeable = False
     return [
@@ -269,6 +358,8 @@ def as_users_have_it(data):
         data.transpose(),
         data.chunk(5),
         data.fillna(-999).assign_attrs(_FillValue=-999),
+        on_a_map(ranged(data)),
+        unindexed(data),
     ]
 
 
@@ -277,7 +368,7 @@ def test_conversions(name):
     options, values = CONVERSIONS[name]
     convert, data = getattr(xdepth, name), given("curves")[0][0]
     wanted = getattr(convert(data, "t", **options), values)
-    for other in as_users_have_it(data):
+    for other in *as_users_have_it(data), quantified(data):
         close(getattr(convert(other, "t", **options), values), wanted)
     with pytest.raises(ValueError, match="'nothing'"):
         convert(data, "nothing", **options)
@@ -297,12 +388,15 @@ def test_plots(name):
     wanted = picture(data)
     for other in as_users_have_it(data):
         np.testing.assert_array_equal(picture(other), wanted)
+    with warnings.catch_warnings(action="error", category=pint.UnitStrippedWarning):
+        picture(quantified(data))
     with pytest.raises(ValueError, match="'nothing'"):
         plot(data, "nothing", **options)
     with pytest.raises(TypeError, match=r"ds\[name\]"):
         plot(data.to_dataset(), dim, **options)
 
 
+@pytest.mark.filterwarnings("ignore:The data type .* does not have a Zarr V3 specification")
 @pytest.mark.parametrize("name", [name for name in xdepth.classify.__all__ if name[0].isupper()])
 def test_estimators(name, tmp_path):
     data = given("curves")[0][0]
@@ -313,7 +407,10 @@ def test_estimators(name, tmp_path):
 
     wanted = predicted(data)
     xr.testing.assert_identical(wanted.year, data.year)
-    for other in as_users_have_it(data):
-        xr.testing.assert_equal(predicted(other), wanted)
+    for other in *as_users_have_it(data), quantified(data):
+        result = predicted(other)
+        xr.testing.assert_equal(result.variable, wanted.variable)
+        assert set(result.xindexes) == set(other.xindexes) - {"t"}
+    predicted(data.chunk(year=(10, 20))).to_zarr({}, consolidated=False)
     wanted.to_netcdf(tmp_path / "result.nc")
     xr.testing.assert_equal(xr.load_dataarray(tmp_path / "result.nc"), wanted)

@@ -55,6 +55,7 @@ def assemble(blocks: Any, outputs: Sequence[Output], axes: Axes, name: str) -> l
 
 def each_block(func: Callable[..., Any], fields: Sequence[Field], axes: Axes, name: str) -> Any:
     """A dask array in name only: each block is whatever ``func`` returns for the fields' blocks."""
+    threads.stop_with_dask()
     arguments: list[Any] = []
     for number, field in enumerate(fields):
         # The axes that a field does not share with the data have one chunk each.

@@ -1,11 +1,12 @@
 """The last step of every public call: a result that can be saved, and says where it lies."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Container, Hashable, Mapping
 from typing import Any, TypeVar
 
 import xarray as xr
 
 from .._engine import even_chunks
+from .results import Labels
 
 R = TypeVar("R")
 
@@ -21,23 +22,23 @@ def finished(result: R, source: xr.DataArray) -> R:
     """The result with even chunks, the source's ``grid_mapping``, and nothing stale."""
     if not isinstance(result, xr.DataArray | xr.Dataset):
         return result
-    mapping = grid_mapping(source)
-    if not mapping and not any(map(_suspect, _variables(result).values())):
+    mapping, variables = grid_mapping(source), _variables(result)
+    if not mapping and not any(map(_suspect, variables.values())):
         return result
-    own: Any = result.copy(deep=False)  # It may share variables with the input.
-    variables = _variables(own)
-    mapped = mapping and all(name in variables for name in mapping)
-    for name, variable in variables.items():
-        if variable.chunks is not None:
-            variable.data = even_chunks(variable.data)
-        variable.encoding = {k: v for k, v in variable.encoding.items() if k in _PORTABLE}
-        for notes in variable.attrs, variable.encoding:
-            for key in _CELLS:
-                if key in notes and str(notes[key]) not in variables:
-                    del notes[key]
-        if mapped and name not in own.coords and not grid_mapping(variable):
-            where = "attrs" if "grid_mapping" in source.attrs else "encoding"
-            getattr(variable, where)["grid_mapping"] = getattr(source, where)["grid_mapping"]
+    variables = {name: _portable(variable, variables) for name, variable in variables.items()}
+    coords = {name: variables.pop(name) for name in result.coords}
+    if mapping and all(name in coords for name in mapping):
+        where = "attrs" if "grid_mapping" in source.attrs else "encoding"
+        for variable in variables.values():
+            if not grid_mapping(variable):
+                getattr(variable, where)["grid_mapping"] = getattr(source, where)["grid_mapping"]
+    labels = Labels(coords, dict(result.xindexes))
+    own: Any
+    if isinstance(result, xr.DataArray):
+        own = labels.array(variables[None], result.name)
+    else:
+        own = labels.dataset(variables, {})
+        own.attrs = result.attrs
     return own
 
 
@@ -45,6 +46,19 @@ def grid_mapping(array: xr.DataArray | xr.Variable) -> list[str]:
     """The variables that CF's ``grid_mapping`` names, as in "crs" or "crs: x y"."""
     text = array.attrs.get("grid_mapping") or array.encoding.get("grid_mapping")
     return text.replace(":", " ").split() if isinstance(text, str) else []
+
+
+def _portable(variable: xr.Variable, present: Container[Hashable]) -> xr.Variable:
+    """A shallow copy, since the input may share the variable."""
+    variable = variable.copy(deep=False)
+    if hasattr(variable._data, "dask"):
+        variable.data = even_chunks(variable.data)
+    variable.encoding = {k: v for k, v in variable.encoding.items() if k in _PORTABLE}
+    for notes in variable.attrs, variable.encoding:
+        for key in _CELLS:
+            if key in notes and str(notes[key]) not in present:
+                del notes[key]
+    return variable
 
 
 def _variables(result: xr.DataArray | xr.Dataset) -> Mapping[Hashable, xr.Variable]:

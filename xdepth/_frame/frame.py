@@ -54,7 +54,7 @@ class Frame:
         joint: bool = False,
         least: int = 2,
     ) -> None:
-        data = numeric(data)
+        self._given = data = numeric(data)
         named = existing(dim, "dim", data)
         self.grid = tuple(name for name in data.dims if name in named)
         components = () if component is None else existing([component], "component", data)
@@ -96,6 +96,11 @@ class Frame:
         self.reference: Any = None
         if reference is not None:
             self.reference = self._lay_out(baseline, "reference", self.extra)
+
+    @property
+    def given(self) -> Field:
+        """``data`` with all its digits, for results that return curves and do not compare them."""
+        return self._lay_out(self._given, "value", self.extra)
 
     @property
     def sample_field(self) -> Field:

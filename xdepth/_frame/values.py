@@ -17,8 +17,14 @@ def unwrapped(data: xr.DataArray) -> xr.DataArray:
     """The array with a pint quantity's units in ``attrs``, and NaN in masked dask blocks."""
     if type(data.variable._data) is np.ndarray:
         return data
-    if (held := quantity(data)) is not None:
-        data = data.copy(deep=False, data=held.magnitude).assign_attrs(units=units_of(data))
+    if quantity(data) is not None:
+        data = data.copy(deep=False)
+        # Labels with an index stay as they are, so that results still align with the input.
+        others = [c for name, c in data.coords.variables.items() if name not in data.xindexes]
+        for variable in data.variable, *others:
+            if (held := quantity(variable)) is not None:
+                variable.attrs["units"] = units_of(variable)
+                variable.data = held.magnitude
     if isinstance(getattr(data.variable._data, "_meta", None), np.ma.MaskedArray):
         meta = np.empty((0,) * data.ndim, np.result_type(data.dtype, np.float32))
         data = data.copy(deep=False, data=data.data.map_blocks(_unmasked, meta=meta))

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from .._frame.align import index_of
 from .._frame.order import ascending
 from ._style import axis_label, text
 
@@ -46,7 +47,8 @@ class Abscissa:
 def _positions(axis: Any, labels: xr.DataArray) -> np.ndarray:
     from matplotlib import dates, ticker
 
-    index = labels.to_index()
+    index = index_of(labels, labels.dims[0])
+    index = pd.RangeIndex(labels.size) if index is None else index
     if isinstance(index, pd.PeriodIndex):
         index = index.to_timestamp()
     if isinstance(index, pd.DatetimeIndex):

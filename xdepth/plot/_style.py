@@ -6,6 +6,7 @@ from typing import Any
 import xarray as xr
 
 from .._extras import require
+from .._frame.units import units_of
 
 #: Okabe and Ito's palette, which stays distinct under colour blindness.
 COLOURS = ("#D55E00", "#0072B2", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#F0E442")
@@ -32,6 +33,6 @@ def text(value: Any) -> str:
 def axis_label(array: xr.DataArray) -> str:
     """An array's name and units, in lines that fit beside a panel."""
     name = array.attrs.get("long_name") or array.attrs.get("standard_name") or array.name or ""
-    units = array.attrs.get("units")
+    units = units_of(array)
     label = f"{name} [{units}]" if units else str(name)
     return text(textwrap.fill(label, 40, break_long_words=False))

@@ -161,7 +161,7 @@ def _regions(
         inside = points[depth >= levels[-1]]
         margin = 0.15 * np.where(np.ptp(inside, axis=0) > 0, np.ptp(inside, axis=0), 1)
         nodes = np.linspace(inside.min(axis=0) - margin, inside.max(axis=0) + margin, resolution)
-    labels = {dim: sample[dim].variable} if dim in sample.indexes else {}
+    labels = {dim: sample[dim].variable} if dim in sample.coords else {}
     grid = xr.DataArray(np.stack(np.meshgrid(*nodes.T), -1), labels, ("_y", "_x", dim))
     surface = level(call(method, grid, dim, reference=sample).to_numpy())
     area = (surface >= levels[:, None, None]).sum(axis=(1, 2)) * (nodes[1] - nodes[0]).prod()
@@ -177,7 +177,7 @@ def _regions(
 def _scatter(ax: Any, data: xr.DataArray, dim: Hashable, points: np.ndarray) -> Any:
     units = data.attrs.get("units")
     for label, setter in zip(data[dim].to_index(), (ax.set_xlabel, ax.set_ylabel), strict=True):
-        name = label_text(label) if dim in data.indexes else text(f"{dim} {label}")
+        name = label_text(label) if dim in data.coords else text(f"{dim} {label}")
         setter(f"{name} [{text(units)}]" if units else name)
     size = float(np.clip(3000 / max(len(points), 1), 1.5, 12))
     # A crowd would hide the regions, so it goes beneath them, and they show it through.
