@@ -58,7 +58,7 @@ def rank(da: xr.DataArray) -> pd.DataFrame:
     ranked = table.to_dataframe().dropna(subset="mbd").query("coverage >= 0.5")
     if ranked.empty:
         raise ValueError(
-            f"no year is half observed along {dims}. Resample sparser records, as to months."
+            f"no year is half observed along {dims}. Check the gaps in the file."
         )
     return ranked.sort_values("mbd", ascending=False, kind="stable")
 

@@ -41,6 +41,24 @@ def test_any_step_and_name_of_time(demo, tmp_path, step, calendar):
     assert "2004 is the least deep year at 2 of 2" in demo(tmp_path / "a.nc")
 
 
+@pytest.mark.parametrize("cadence", ["weekly", "8-day", "summer", "summer weeks", "masked summer"])
+def test_sparse_cadences(demo, tmp_path, cadence):
+    time = xr.date_range("2001", "2013", inclusive="left")
+    summer, weekly = time.month.isin([6, 7, 8]), time.day_of_week == 2
+    values = np.random.default_rng(0).normal(size=(2, len(time))) + 9 * (time.year == 2005)
+    da = xr.DataArray(values, {"time": time}, ("site", "time"), "t")
+    records = {
+        "weekly": da[:, weekly],
+        "8-day": da[:, time.day_of_year % 8 == 1],
+        "summer": da[:, summer],
+        "summer weeks": da[:, summer & weekly],
+        "masked summer": da.where(summer),
+    }
+    records[cadence].to_netcdf(tmp_path / "a.nc")
+    text = demo(tmp_path / "a.nc")
+    assert "t: 24 years" in text and "2005 is the least deep year at 2 of 2" in text
+
+
 def test_water_depths_and_dates_beside_the_dimension(demo, tmp_path):
     time = xr.date_range("2001", "2009", freq="MS", inclusive="left")
     values = np.random.default_rng(0).normal(size=(2, len(time))) + 9 * (time.year == 2004)
@@ -49,12 +67,9 @@ def test_water_depths_and_dates_beside_the_dimension(demo, tmp_path):
     assert "2004 is the least deep year at 2 of 2 depths" in demo(tmp_path / "a.nc")
 
 
-@pytest.mark.parametrize(
-    ("file", "cause"), [("germany_reserve_bid_curves", "half observed"), ("tecator", "wavelength")]
-)
-def test_files_without_years_name_the_cause(demo, file, cause):
-    with pytest.raises(SystemExit, match=cause):
-        demo(shared(f"data/{file}.nc"))
+def test_files_without_years_name_the_cause(demo):
+    with pytest.raises(SystemExit, match="wavelength"):
+        demo(shared("data/tecator.nc"))
 
 
 def test_missing_file(demo):

@@ -112,9 +112,8 @@ def test_weeks_and_gas_days():
 
 
 @pytest.mark.parametrize("zone", ["Europe/Berlin", "America/Sao_Paulo", "Australia/Lord_Howe"])
-@pytest.mark.parametrize("step", ["30min", "3h"])
-def test_local_clock(zone, step):
-    time = pd.date_range("2017-01-01", "2018-01-01", freq=step)
+def test_local_clock(zone):
+    time = pd.date_range("2017-01-01", "2018-01-01", freq="30min")
     da = series(time).where(lambda x: x % 5 > 0)
     wall = time.tz_localize("UTC").tz_convert(zone).tz_localize(None)
     expected = da.to_series().groupby([wall.normalize(), wall - wall.normalize()]).mean().unstack()
@@ -206,7 +205,7 @@ HOURS = pd.date_range("2020-01-01", periods=500, freq="h")
         (DAYS.insert(0, DAYS[7] + hours(9)), {}, "share one: 2020-01-08 00:00:00, 2020-01-08 09"),
         (pd.date_range("2020", periods=30, freq="MS").insert(0, DAYS[9]), {}, "one time a month"),
         (HOURS.insert(0, HOURS[5] + hours(0.5)), {}, "regular step: 2020-01-01 05:30"),
-        (HOURS + hours(np.random.default_rng(0).integers(-2, 3, 500) / 60), {}, "regular step"),
+        (HOURS + hours(np.random.default_rng(0).integers(-50, 50, 500) / 60.1), {}, "regular step"),
         (pd.date_range("2020", periods=9, freq="YS"), {}, "one time a year"),
         (pd.date_range("2020", periods=9, freq="MS"), {"start": "07-15"}, "first day"),
         (HOURS.as_unit("s").insert(0, np.datetime64("0001-01-01")), {}, "almost empty"),

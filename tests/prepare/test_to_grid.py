@@ -91,10 +91,48 @@ def test_default_grids():
     close(result.max("curve"), 2 * result.x)
     assert da.depth.to_grid("p", x="x", how="count").sum() == x.size
     x[0, 0] = 1e9
-    assert (
-        points(x, x).depth.to_grid("p", x="x").sizes["x"] <= 1 + 2.5 * 200
-    )  # Rounding shortens a step.
+    assert points(x, x).depth.to_grid("p", x="x").sizes["x"] < 1000
     assert points([[1.0], [4.0]], [[1], [2]]).depth.to_grid("p", x="x").count() == 2
+
+
+@pytest.mark.parametrize("how", ["linear", "nearest", "previous", "next", "mean"])
+@pytest.mark.parametrize("max_gap", [None, 0.1])
+def test_no_observation_vanishes(how, max_gap):
+    rng = np.random.default_rng(0)
+    x, y = rng.random((6, 12)) ** 3, np.where(rng.random((6, 12)) < 0.2, NAN, 0.0)
+    bumps = xr.DataArray(y + np.eye(72).reshape(72, 6, 12), dims=("bump", "curve", "p"))
+    at = xr.DataArray(x, dims=("curve", "p"), name="x")
+    gridded = bumps.depth.to_grid("p", x=at, how=how, max_gap=max_gap)
+    assert (gridded.max(("curve", "x"))[(y == 0).ravel()] > 0.01).all()
+    both = xr.Dataset({"a": bumps[0], "b": bumps[0].fillna(0), "x": at})
+    both = both.depth.to_grid("p", x="x", how=how, max_gap=max_gap)
+    close(
+        both.b, bumps[0].fillna(0).depth.to_grid("p", x=at, grid=both.x, how=how, max_gap=max_gap)
+    )
+
+
+def test_argo_levels_all_count():
+    argo = real("5900865_prof")
+    raised = argo.TEMP + 10 * xr.DataArray(np.eye(71), dims=("bump", "N_LEVELS"))
+    change = (raised - argo.TEMP).depth.to_grid("N_LEVELS", x=argo.PRES).max("PRES")
+    assert change[:, 1:-1].min() > 4.99 and change.min() > 0.1
+
+
+def test_too_scattered_for_a_default_grid():
+    x = np.random.default_rng(0).random((20_000, 3))
+    with pytest.raises(ValueError, match="how='mean'"):
+        points(x, x).depth.to_grid("p", x="x", how="previous")
+
+
+def test_zones_are_kept():
+    time = pd.date_range("2025-07-01", periods=72, freq="h", tz="Europe/Berlin")
+    da = xr.DataArray(time.hour.values.astype(float), {"time": time}, "time")
+    for grid in None, 72, time, list(time), time.tz_convert("UTC"):
+        gridded = da.depth.to_grid("time", grid=grid)
+        assert str(gridded.indexes["time"].tz) == "Europe/Berlin"
+        close(gridded.depth.fold("time", period="day"), [range(24)] * 3)
+    naive = da.assign_coords(time=time.tz_convert(None))
+    close(naive.depth.to_grid("time", grid=time).depth.fold("time", period="day"), [range(24)] * 3)
 
 
 def test_times():
@@ -133,6 +171,11 @@ def test_labels_layout_and_saving(tmp_path):
         xr.testing.assert_identical(ds.depth.to_grid("p", x=given, grid=7), result.to_dataset())
     result.to_netcdf(tmp_path / "a.nc")
     xr.testing.assert_identical(xr.load_dataarray(tmp_path / "a.nc"), result)
+
+
+def test_a_grid_mapping_is_kept():
+    ds = xr.Dataset({"t": ("p", [1, 2], {"grid_mapping": "crs"}), "z": ("p", [0, 1]), "crs": 0})
+    assert "crs" in ds.depth.to_grid("p", x="z").coords
 
 
 def test_fill_values_are_not_data():

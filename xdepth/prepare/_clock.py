@@ -10,6 +10,8 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from .._frame.align import index_of
+
 SECOND = 10**6
 HOUR = 3600 * SECOND
 DAY = 24 * HOUR
@@ -29,8 +31,8 @@ class Clock:
         Where each stands in the data.
     instants, wall
         Microseconds since a midnight: as time passes, and as the local clock shows it.
-    gaps
-        The differences of ``instants``.
+    before, after, gaps
+        The times between which the series step, as indexers, and how long those steps are.
     months
         The lengths of the months in the calendar's longest year.
     """
@@ -65,10 +67,24 @@ class Clock:
             self.instants = self.instants[order]
             self.gaps = np.diff(self.instants)
         self._round()
+        self.before: slice | np.ndarray = slice(-1)
+        self.after: slice | np.ndarray = slice(1, None)
         self.wall = self.instants
         if self.zone is not None:
             utc = pd.DatetimeIndex(self.instants.view("M8[us]"), tz="UTC")
             self.wall = utc.tz_convert(self.zone).tz_localize(None).asi8
+
+    def follow(self, seen: np.ndarray, before: np.ndarray, after: np.ndarray) -> None:
+        """Keep the times that are ``seen``, and take the steps between the given ones."""
+        self.gaps = self.instants[after] - self.instants[before]
+        places = np.cumsum(seen) - 1
+        self.before, self.after = places[before], places[after]
+        self.stamps, self.positions = self.stamps[seen], self.positions[seen]
+        self.instants, self.wall = self.instants[seen], self.wall[seen]
+
+    def sharing(self, cells: np.ndarray) -> np.ndarray:
+        """The steps that begin and end in one cell."""
+        return np.flatnonzero(cells[self.before] == cells[self.after])
 
     def dates(self, wall: np.ndarray) -> np.ndarray:
         """Readings of the clock as dates of the data's own type."""
@@ -116,13 +132,13 @@ class Clock:
 
 def _times(data: xr.DataArray, dim: Hashable) -> Any:
     """The labels of ``dim`` as a DatetimeIndex or a CFTimeIndex."""
-    index = data.indexes.get(dim)
+    index = index_of(data, dim)
     if isinstance(index, pd.DatetimeIndex | xr.CFTimeIndex):
         return index
     if isinstance(index, pd.PeriodIndex):
         return index.to_timestamp()
     if index is not None and " since " in str(data[dim].attrs.get("units")):
-        return xr.decode_cf(xr.Dataset(coords={dim: data[dim].variable})).indexes[dim]
+        return index_of(xr.decode_cf(xr.Dataset(coords={dim: data[dim].variable})), dim)
     if index is not None and index.inferred_type in ("date", "datetime"):
         if len({getattr(time, "tzinfo", None) for time in index.dropna()}) == 1:
             return pd.DatetimeIndex(index)

@@ -2,6 +2,7 @@
 
 import datetime as dt
 import math
+from collections.abc import Iterable
 from numbers import Integral, Real
 from typing import Any
 
@@ -11,9 +12,13 @@ import xarray as xr
 
 from .._engine import is_lazy
 from .._kernels.clean import clean
+from ._gridder import STATISTICS
+from ._reach import reaches, reaching, unreached
 
 #: Curves whose spacing decides the default step.
 _LOOKED_AT = 256
+#: A default grid may be long as long as the result has fewer cells than this.
+_CELLS = 3 * 10**7
 #: Round steps of time below a day, in microseconds.
 _TIME_STEPS = 1e6 * np.array(
     [1, 2, 5, 10, 30, 60, 120, 300, 600, 900, 1800, 3600, 10800, 21600, 43200]
@@ -43,8 +48,22 @@ def gap_as_number(max_gap: Any, kind: str) -> float:
     return gap
 
 
-def grid_labels(grid: Any, x: xr.DataArray, axis: int, cover: bool) -> np.ndarray:
-    """The grid's points. With ``cover``, a default grid's bins take in every x."""
+def zone_of(x: xr.DataArray, grid: Any) -> Any:
+    """The time zone of the result: that of x or else the grid's, and a local one before UTC."""
+    if x.dtype.kind != "M":
+        return None
+    if isinstance(grid, list | tuple) and grid:
+        grid = grid[0]
+    holders = (getattr(times, "dtype", times) for times in (x, grid))
+    kinds = [getattr(holder, "pyarrow_dtype", holder) for holder in holders]
+    zones = [getattr(kind, "tz", None) or getattr(kind, "tzinfo", None) for kind in kinds]
+    return min(filter(None, zones), key=lambda zone: str(zone) == "UTC", default=None)
+
+
+def grid_labels(
+    grid: Any, x: xr.DataArray, axis: int, how: str, max_gap: float, gappy: Iterable[np.ndarray]
+) -> np.ndarray:
+    """The grid's points. A default grid serves every x, and every row of x in ``gappy``."""
     kind = x.dtype.kind
     if grid is not None and not isinstance(grid, Integral):
         return _given(grid, kind)
@@ -62,7 +81,12 @@ def grid_labels(grid: Any, x: xr.DataArray, axis: int, cover: bool) -> np.ndarra
             f"x runs from {low} to {high}, but needs finite values. NaN is unobserved."
         )
     if grid is None:
-        points = _default(values, low, high, kind in "mM", cover)
+        points, step = _default(values, low, high, kind in "mM")
+        if step and how in STATISTICS:
+            points = _multiples(round(low / step), round(high / step), step)
+        elif step:
+            rows = [values, *map(clean, gappy)]
+            points = _refined(rows, low, high, step, kind in "mM", how, max_gap)
     else:
         points = np.unique(np.linspace(low, high, int(grid)))
     if kind in "mM":
@@ -101,8 +125,8 @@ def _given(grid: Any, kind: str) -> np.ndarray:
     return points.copy()
 
 
-def _default(values: np.ndarray, low: float, high: float, timed: bool, cover: bool) -> np.ndarray:
-    """The curves' own x if they mostly share them, else a round step near their usual one."""
+def _default(values: np.ndarray, low: float, high: float, timed: bool) -> tuple[np.ndarray, float]:
+    """The curves' own x if they mostly share them, or else a round step near their usual one."""
     if not (seen := ~np.isnan(values).all(axis=1)).all():
         values = values[seen]
     some = np.sort(values[:: -(-len(values) // _LOOKED_AT)])
@@ -110,16 +134,46 @@ def _default(values: np.ndarray, low: float, high: float, timed: bool, cover: bo
     if len(pd.unique(some[some == some])) <= most:
         levels = np.sort(pd.unique(values[values == values]))
         if len(levels) <= most:
-            return levels
+            return levels, 0
     gaps = np.diff(some)
     usual = np.median(gaps[gaps > 0]) if (gaps > 0).any() else math.inf
     span = high - low
-    step = _round_step(min(max(usual * 1.001, span / max(2 * most, 200)), span / 20), timed)
-    first, last = low / step, high / step
-    ends = (
-        (round(first), round(last)) if cover else (math.ceil(first - 1e-6), math.floor(last + 1e-6))
-    )
-    return np.round(np.arange(ends[0], ends[1] + 1) * step, 1 - math.floor(math.log10(step)))
+    step = min(max(usual * 1.001, span / max(2 * most, 200)), span / 20)
+    return np.empty(0), _round_step(step, timed)
+
+
+def _multiples(first: int, last: int, step: float) -> np.ndarray:
+    return np.round(np.arange(first, last + 1) * step, 1 - math.floor(math.log10(step)))
+
+
+def _refined(
+    rows: list[np.ndarray],
+    low: float,
+    high: float,
+    step: float,
+    timed: bool,
+    how: str,
+    max_gap: float,
+) -> np.ndarray:
+    """This round step or a finer one if that reaches every x, else this one with points added."""
+    starts, ends = np.concatenate([reaches(x, how, max_gap) for x in rows], axis=1)
+    tried = []
+    for _ in range(4):
+        points = _multiples(math.ceil(low / step - 1e-6), math.floor(high / step + 1e-6), step)
+        missed = unreached(points, starts, ends)
+        if not missed.any():
+            return points
+        tried.append((points, missed))
+        step = _round_step(0.9 * step, timed)
+    points, missed = tried[0]
+    most = max(_CELLS // len(rows[0]), 20 * rows[0].shape[1])
+    added = reaching(starts[missed], ends[missed], most)
+    if len(added) >= most:
+        raise ValueError(
+            f"The values of x are so scattered that a grid would need over {most} points for each "
+            "to count. Bin them with how='mean', or choose the points with grid=."
+        )
+    return np.union1d(points, added)
 
 
 def _round_step(step: float, timed: bool) -> float:

@@ -1,13 +1,44 @@
 """Replace one dimension of a labelled array by others."""
 
-from collections.abc import Hashable, Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from contextvars import ContextVar
+from functools import wraps
+from typing import Any, TypeVar
 
 import numpy as np
 import xarray as xr
 
+from .._engine import is_lazy
 from .._frame.dims import existing
 from .._frame.results import Labels
+from .._frame.values import numeric
+
+F = TypeVar("F", bound=Callable[..., Any])
+#: The Dataset whose variables are being prepared.
+_DATASET: ContextVar[xr.Dataset | None] = ContextVar("dataset", default=None)
+
+
+def together(func: F) -> F:
+    """Let ``in_memory`` see all of a Dataset's variables, so that they get the same columns."""
+
+    @wraps(func)
+    def public(data: Any, *args: Any, **kwargs: Any) -> Any:
+        token = _DATASET.set(data if isinstance(data, xr.Dataset) else None)
+        try:
+            return func(data, *args, **kwargs)
+        finally:
+            _DATASET.reset(token)
+
+    return public  # type: ignore[return-value]
+
+
+def in_memory(data: xr.DataArray, dim: Hashable) -> list[xr.DataArray]:
+    """The arrays whose gaps may shape the result: none if any is chunked."""
+    arrays = [data]
+    if (dataset := _DATASET.get()) is not None:
+        along = (v for v in dataset.data_vars.values() if dim in v.dims)
+        arrays = [numeric(variable) for variable in along if variable.dtype.kind in "iuf"]
+    return [] if any(is_lazy(array.data) for array in arrays) else arrays
 
 
 def one_dimension(data: xr.DataArray, dim: Any, owner: str) -> Hashable:

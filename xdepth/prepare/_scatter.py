@@ -7,24 +7,32 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from .._engine import is_lazy
 from .._kernels.runs import AVERAGE, BLANK, COPY, apply_runs, find_runs
 from ._labels import floating
+from ._reports import refuse_hidden_steps
 
 #: Chunks are joined up to this many bytes.
 _SMALL = 1 << 20
 
 
 def scatter(
-    array: Any, axis: int, positions: np.ndarray, cells: np.ndarray, shape: tuple[int, ...]
+    array: Any,
+    axis: int,
+    positions: np.ndarray,
+    cells: np.ndarray,
+    shape: tuple[int, ...],
+    drifting: bool,
 ) -> Any:
     """Floats with ``shape`` in place of ``axis``, and the entries at ``positions`` in ``cells``.
 
-    Other cells are NaN. Two entries in one cell are averaged.
+    Other cells are NaN. Two entries in one cell are averaged. A lazy result checks its blocks by
+    ``refuse_hidden_steps``, which is told ``drifting``.
     """
     if is_lazy(array):
-        return _lazy(array, axis, positions, cells, shape)
+        return _lazy(array, axis, positions, cells, shape, drifting)
     return _block(axis, shape, _plan(positions, cells, math.prod(shape), np.zeros(1, int)), array)
 
 
@@ -77,8 +85,26 @@ def _block(
     return out.reshape(*lead.shape[:axis], *shape, *lead.shape[axis + 1 :])
 
 
+def _checked_block(
+    axis: int,
+    shape: tuple[int, ...],
+    plan: Sequence[np.ndarray],
+    filled: np.ndarray,
+    drifting: bool,
+    *blocks: np.ndarray,
+) -> np.ndarray:
+    out = _block(axis, (math.prod(shape),), plan, *blocks)
+    refuse_hidden_steps(np.moveaxis(out, axis, -1), filled, drifting)
+    return out.reshape(*out.shape[:axis], *shape, *out.shape[axis + 1 :])
+
+
 def _lazy(
-    array: Any, axis: int, positions: np.ndarray, cells: np.ndarray, shape: tuple[int, ...]
+    array: Any,
+    axis: int,
+    positions: np.ndarray,
+    cells: np.ndarray,
+    shape: tuple[int, ...],
+    drifting: bool,
 ) -> Any:
     """A task for each block of the result, which reads only the chunks that it needs."""
     import dask.array
@@ -98,20 +124,24 @@ def _lazy(
     if sum(map(len, needs)) > 4 * (len(boxes) + len(edges)):
         # Shuffled times: every task would hold most of the chunks, so let dask sort them first.
         ordered = array[(slice(None),) * axis + (positions,)]
-        return _lazy(ordered, axis, np.arange(len(cells)), cells, shape)
+        return _lazy(ordered, axis, np.arange(len(cells)), cells, shape, drifting)
 
-    name = f"fold-{tokenize(array.name, axis, positions, cells, chunks)}"
+    name = f"fold-{tokenize(array.name, axis, positions, cells, chunks, drifting)}"
     before = list(np.ndindex(array.numblocks[:axis]))
     after = list(np.ndindex(array.numblocks[axis + 1 :]))
     tasks: dict[Any, Any] = {}
     for k, index in enumerate(np.ndindex(*map(len, chunks))):
         part = slice(bounds[k], bounds[k + 1])
         plan = _plan(positions[part], cells[part] - starts[k], math.prod(boxes[k]), edges[needs[k]])
+        filled = pd.unique(cells[part] - starts[k])
         for left, right in itertools.product(before, after):
             key = (name, *left, *index, *right)
             if plan:
                 sources = [(array.name, *left, int(home), *right) for home in needs[k]]
-                tasks[key] = (partial(_block, axis, boxes[k], plan), *sources)
+                tasks[key] = (
+                    partial(_checked_block, axis, boxes[k], plan, filled, drifting),
+                    *sources,
+                )
             else:
                 sizes = [c[i] for c, i in zip(array.chunks, (*left, 0, *right), strict=True)]
                 sizes[axis : axis + 1] = boxes[k]

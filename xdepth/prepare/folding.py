@@ -13,7 +13,7 @@ from .._frame import maps_over_variables
 from .._frame.results import new_variable
 from .._frame.values import numeric
 from ._clock import Clock
-from ._labels import one_dimension, relabel
+from ._labels import in_memory, one_dimension, relabel, together
 from ._layout import Layout, lay_out
 from ._scatter import scatter
 
@@ -28,6 +28,7 @@ _LONG_NAMES = {
 }
 
 
+@together
 @maps_over_variables
 def fold(
     data: xr.DataArray,
@@ -42,8 +43,8 @@ def fold(
     ==========  ==============  ================================================
     period      steps           dimensions that replace ``dim``
     ==========  ==============  ================================================
-    "year"      monthly         ``year``, ``month``
-    "year"      daily           ``year``, ``day``
+    "year"      months          ``year``, ``month``
+    "year"      days or weeks   ``year``, ``day``
     "year"      sub-daily       ``year``, ``day``, ``time_of_day``
     "week"      daily or less   ``week`` (its first date), ``time_of_week``
     "day"       sub-daily       ``date``, ``time_of_day``
@@ -54,13 +55,17 @@ def fold(
     and week are timedeltas. Every period from the first to the last is present, and whatever the
     record lacks is NaN.
 
+    Every period's k-th value lies in one column, whatever the cadence: weekly values give 53
+    columns, 8-day composites 46, dekads 36 and seasons 4. Times that jitter, or whose offset
+    changes, share the column of their step.
+
     Parameters
     ----------
     data : DataArray
         The series. Chunked data stays lazy.
     dim : str
         The time dimension, labelled by datetime64, cftime or periods, in any order. Values whose
-        time is NaT are left out. Duplicate times are an error, and so is jitter in sub-daily ones.
+        time is NaT are left out. Duplicate times are an error, and so are extra ones in a step.
     period : {"year", "week", "day"}
     start : str, optional
         Where a period begins: a month and day such as "07-01", a weekday such as "sunday" (by
@@ -91,9 +96,12 @@ def fold(
     dim = one_dimension(data, dim, "fold")
     data = numeric(data)
     clock = Clock(data, dim, tz)
-    layout = lay_out(clock, period, start)
+    series = [np.moveaxis(a.to_numpy(), a.dims.index(dim), -1) for a in in_memory(data, dim)]
+    layout = lay_out(clock, period, start, series)
     values = data.data if is_lazy(data.data) else data.to_numpy()
-    folded = scatter(values, data.dims.index(dim), clock.positions, layout.cells, layout.shape)
+    drifting = list(layout.labels) == ["year", "day"]
+    axis = data.dims.index(dim)
+    folded = scatter(values, axis, clock.positions, layout.cells, layout.shape, drifting)
 
     coords: dict[Hashable, Any] = {
         name: new_variable((name,), labels, {"long_name": _LONG_NAMES[name]})
@@ -102,7 +110,7 @@ def fold(
     rows, columns, *_ = coords.values()
     rows.attrs |= {k: str(v) for k, v in (("start", start), ("tz", clock.zone)) if v is not None}
     if columns.values[0] > columns.values[-1]:
-        columns.attrs["cycle"] = columns.size if period == "year" else 24
+        columns.attrs["cycle"] = layout.cycle
     described = {"long_name": "time" if clock.zone is None else "time in UTC"}
     stamps = new_variable(tuple(coords), _timestamps(clock, layout), described)
     coords["time" if dim in coords else dim] = stamps
@@ -110,7 +118,7 @@ def fold(
 
 
 def _timestamps(clock: Clock, layout: Layout) -> np.ndarray:
-    """Each cell's time; in a repeated hour, that of the first pass."""
+    """Each cell's time; of several, the first."""
     size = math.prod(layout.shape)
     if clock.cftime:
         stamps, absent = np.empty(size, object), np.ones(size, bool)
@@ -119,7 +127,7 @@ def _timestamps(clock: Clock, layout: Layout) -> np.ndarray:
     else:
         stamps = np.full(size, "NaT", clock.stamps.dtype)
     stamps[layout.cells] = clock.stamps
-    if clock.zone is not None:
+    if clock.zone is not None or not isinstance(clock.before, slice):
         twice = np.flatnonzero(stamps[layout.cells] != clock.stamps)
         np.minimum.at(stamps, layout.cells[twice], clock.stamps[twice])
     return stamps.reshape(layout.shape)

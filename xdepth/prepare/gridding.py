@@ -1,25 +1,27 @@
 """Turn each curve's own points into values on a common grid."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Hashable, Iterator
 from functools import wraps
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 import numpy as np
+import pandas as pd
 import xarray as xr
 
 from .._engine import Field, Output, is_lazy, sweep
 from .._engine.eager import TILE
 from .._frame import Frame, maps_over_variables
+from .._frame.finish import grid_mapping
 from .._frame.results import Labels, new_variable
+from .._frame.units import one_unit, units_of
 from .._frame.values import numeric
 from ._gridder import RULES, STATISTICS, Gridder
-from ._grids import as_numbers, gap_as_number, grid_labels
-from ._labels import floating, one_dimension, relabel
+from ._grids import as_numbers, gap_as_number, grid_labels, zone_of
+from ._labels import F, floating, in_memory, one_dimension, relabel, together
 
 How = Literal[
     "linear", "nearest", "previous", "next", "mean", "median", "min", "max", "sum", "count"
 ]
-F = TypeVar("F", bound=Callable[..., Any])
 
 
 def _x_from_dataset(func: F) -> F:
@@ -29,6 +31,8 @@ def _x_from_dataset(func: F) -> F:
     def public(data: Any, *args: Any, **kwargs: Any) -> Any:
         if isinstance(data, xr.Dataset) and kwargs.get("x") is not None:
             x = kwargs["x"] = _named(data, kwargs["x"])
+            mappings = {name for v in data.variables.values() for name in grid_mapping(v)}
+            data = data.set_coords(mappings & set(data.data_vars))
             fitting = [name for name, v in data.data_vars.items() if set(x.dims) <= set(v.dims)]
             data = data[[name for name in fitting if name != x.name] or list(data)]
         return func(data, *args, **kwargs)
@@ -37,6 +41,7 @@ def _x_from_dataset(func: F) -> F:
 
 
 @_x_from_dataset
+@together
 @maps_over_variables
 def to_grid(
     data: xr.DataArray,
@@ -64,7 +69,8 @@ def to_grid(
     grid : int or sequence, optional
         The grid's points, or how many to spread evenly over the range of x. By default the values
         of x if the curves mostly share them, and otherwise the multiples of a round step near the
-        median distance between a curve's points. A chunked x needs the points.
+        median distance between a curve's points, refined until every observation counts. A chunked
+        x needs the points. Dates keep their time zone, and naive ones beside them are UTC.
     max_gap : float or duration, optional
         The widest gap to bridge, in the units of x. Grid points inside a wider one are NaN. By
         default interpolation bridges every gap, and binning none; given ``max_gap``, empty bins
@@ -101,21 +107,25 @@ def to_grid(
     if max_gap is not None and how in ("sum", "count"):
         raise ValueError(f"A {how} is not interpolated across gaps. Leave out max_gap.")
     frame = Frame(data, dim, least=1)
-    x = _abscissa(frame.source, dim, x)
-    theirs = grid.attrs.get("units") if isinstance(grid, xr.DataArray) else None
-    if theirs and x.attrs.get("units", theirs) != theirs:
-        raise ValueError(f"x is in {x.attrs['units']!r} but grid in {theirs!r}. Convert one.")
-    labels = grid_labels(grid, x, x.dims.index(dim), how in STATISTICS)
+    x = _named(frame.source, dim if x is None else x)
+    zone, units = zone_of(x, grid), units_of(x)
+    x = _abscissa(x, dim)
+    theirs = units_of(grid) if isinstance(grid, xr.DataArray) else getattr(grid, "units", None)
+    if theirs is not None and not one_unit(units, str(theirs)):
+        raise ValueError(f"x is in {units!r} but grid in {str(theirs)!r}. Convert one.")
+    gap = gap_as_number(max_gap, x.dtype.kind)
+    numbers = _holding(x, as_numbers(x.data))
+    places = frame.field(numbers, "value", "x")
+    gappy = _where_observed(numbers, frame.source, dim)
+    labels = grid_labels(getattr(grid, "magnitude", grid), x, x.dims.index(dim), how, gap, gappy)
     if how in STATISTICS and len(labels) < 2:
         raise ValueError("Bins lie between grid points, so the grid needs at least two.")
-    gap = gap_as_number(max_gap, x.dtype.kind)
     if max_gap is None and how in STATISTICS:
         gap = 0.0
     coarse = x.dtype.kind == "f" and x.dtype.itemsize < 8
     noise = float(np.finfo(x.dtype).eps) if coarse else 2.0**-51
     job = Gridder(as_numbers(labels).astype(np.float64), how, gap, noise)
 
-    places = frame.field(_holding(x, as_numbers(x.data)), "value", "x")
     output = Output("curve", (len(labels),), floating(frame.source.dtype))
     tile_size = max(TILE // 2 * frame.points // max(len(labels), frame.points), 1)
     (curves,) = sweep(
@@ -130,12 +140,13 @@ def to_grid(
     values = curves.array[..., 0, :] if frame.rows else curves.array[0, 0]
     name = dim if x.name is None else x.name
     attrs = {
-        key: x.attrs[key]
-        for key in ("long_name", "standard_name", "units", "positive")
-        if key in x.attrs
-    }
+        key: x.attrs[key] for key in ("long_name", "standard_name", "positive") if key in x.attrs
+    } | ({"units": units} if units else {})
     values = np.moveaxis(values, -1, data.dims.index(dim))
     result = relabel(frame.source, dim, values, [name], {name: xr.Variable((name,), labels, attrs)})
+    if zone is not None:
+        local = pd.DatetimeIndex(labels, tz="UTC").tz_convert(zone)
+        result = result.assign_coords({name: xr.Variable((name,), local, attrs)})
     if how == "count":
         result.attrs = {"long_name": "points in the bin"}
     return result
@@ -157,16 +168,23 @@ def _named(data: xr.DataArray | xr.Dataset, x: Any) -> xr.DataArray:
     return data[x]
 
 
-def _abscissa(data: xr.DataArray, dim: Hashable, x: Any) -> xr.DataArray:
+def _where_observed(x: xr.DataArray, data: xr.DataArray, dim: Hashable) -> Iterator[np.ndarray]:
+    """For each array with gaps, a row for each curve of the x at which it has values."""
+    for array in in_memory(data, dim):
+        if (missing := array.isnull()).any():
+            kept = x.reset_coords(drop=True).where(~missing.reset_coords(drop=True))
+            yield kept.transpose(..., dim).to_numpy().reshape(-1, kept.sizes[dim])
+
+
+def _abscissa(x: xr.DataArray, dim: Hashable) -> xr.DataArray:
     """x, decoded, as a plain array."""
-    x = _named(data, dim if x is None else x)
     if dim not in x.dims:
         raise ValueError(f"x must vary along {dim!r}, but has the dimensions {x.dims}.")
     if x.dtype.kind not in "mM":
         x = numeric(x, "abscissa x")
     values = x.data
     if not (is_lazy(values) or type(values) is np.ndarray):  # Zone-aware times become UTC.
-        values = np.asarray(values, "M8[us]" if x.dtype.kind == "M" else None)
+        values = np.asarray(values, f"{x.dtype.kind}8[us]" if x.dtype.kind in "mM" else None)
     return _holding(x, values)
 
 
