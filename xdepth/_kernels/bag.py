@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from . import sphere
+from .interrupt import checkpoint
 from .jit import kernel
 from .tukey_region import SLACK, area, centroid, measure, region
 
@@ -187,6 +188,7 @@ def _sides(polygon: np.ndarray) -> np.ndarray:
 def _largest_product(x: np.ndarray, y: np.ndarray, sides: np.ndarray) -> np.ndarray:
     out = np.zeros(len(x))
     for e in range(len(sides)):
+        checkpoint()
         a, b = sides[e, 0] / sides[e, 2], sides[e, 1] / sides[e, 2]
         for i in range(len(out)):
             out[i] = max(out[i], a * x[i] + b * y[i])

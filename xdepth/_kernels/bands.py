@@ -8,6 +8,7 @@ a bit for each. A band holds the scored curve exactly if its curves' patterns sh
 import numpy as np
 
 from .bits import ones, trailing_zeros
+from .interrupt import checkpoint
 from .jit import inner, kernel
 
 UNOBSERVED = -1
@@ -123,6 +124,7 @@ def pairs(curves: np.ndarray, sample: np.ndarray, out: np.ndarray) -> None:
     first, times, after = np.empty(n, np.int64), np.empty(n, np.int64), np.empty(n, np.int32)
     tied, leads = np.empty(n, np.int64), np.empty(n, np.int64)
     for q in range(curves.shape[0]):
+        checkpoint()
         _patterns(curves[q], sample, halves, words)
         count = _distinct(words, hashes, table, first, times)
         total, loose = 0, 0
@@ -139,6 +141,8 @@ def pairs(curves: np.ndarray, sample: np.ndarray, out: np.ndarray) -> None:
                 tied[loose], leads[loose] = k, lead
                 loose += 1
         for a in range(loose):
+            if a % 256 == 255:
+                checkpoint()
             k, lead = tied[a], leads[a]
             i = first[u(k)]
             if _apart(words, i, i):
@@ -203,6 +207,8 @@ def triples(curves: np.ndarray, sample: np.ndarray, out: np.ndarray) -> None:
         for block in range(blocks):
             lacks = lacking[block]
             for j in range(256 * block + 1, n):
+                if j % 16 == 1:
+                    checkpoint()
                 start = (-1, -1, -1, -1)
                 if j >> 8 == block:
                     start = earlier[j, 0], earlier[j, 1], earlier[j, 2], earlier[j, 3]

@@ -6,6 +6,7 @@ that one vectorised partition serves them all.
 
 import numpy as np
 
+from .interrupt import checkpoint
 from .jit import inner, kernel
 
 _STARTS = 500
@@ -42,6 +43,7 @@ def _squared_distances(columns: np.ndarray, centre: np.ndarray, factor: np.ndarr
     size, n = columns.shape
     out, z = np.zeros((len(centre), n)), np.empty((size, n))
     for s in range(len(centre)):
+        checkpoint()
         for k in range(size):
             mean, inverse = centre[s, k], 1 / factor[s, k, k]
             for i in range(n):
@@ -79,6 +81,7 @@ def _fit(columns: np.ndarray, subsets: np.ndarray) -> tuple[np.ndarray, np.ndarr
     centre, factor, volume = np.empty((count, size)), np.empty((count, size, size)), np.zeros(count)
     chosen = np.ones((size + 1, h))
     for s in range(count):
+        checkpoint()
         ridge = 1e-20  # Singular subsets are the best ones.
         for k in range(size):
             for i in range(h):

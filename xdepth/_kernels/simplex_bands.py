@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from .clouds import lattice
+from .interrupt import checkpoint
 from .jit import inner, kernel
 
 
@@ -48,6 +49,7 @@ def _triangles(curves: np.ndarray, sample: np.ndarray, noise: np.ndarray, out: n
                 x[t, i], y[t, i] = dx if apart else 0.0, dy if apart else 0.0
                 slack[t, i] = length * noise[q, t] if apart else 0.0
         for i in range(m):
+            checkpoint()
             left[i], right[i], ray[i] = 0, 0, 0
             for t in range(points):
                 bit, xi, yi, si = one << np.uint64(t % 64), x[t, i], y[t, i], slack[t, i]
@@ -60,6 +62,7 @@ def _triangles(curves: np.ndarray, sample: np.ndarray, noise: np.ndarray, out: n
                     ys[j] |= bit if (abs(turn) <= doubt) & (xi * xt[j] + yi * yt[j] > 0) else zero
         held = 0
         for i in range(m):
+            checkpoint()
             for j in range(i):
                 missed[:j] = 0
                 for w in range(words):
@@ -82,6 +85,7 @@ def _simplices(
     spokes, work = np.empty((size + 1, size)), np.empty((size + 1, 2 * size + 1))
     chosen, done = np.arange(size + 1), 0
     while done < len(listed) or (not len(listed) and chosen[size] < m):
+        checkpoint()
         if len(listed):
             for v in range(size + 1):
                 chosen[v] = listed[done, v]

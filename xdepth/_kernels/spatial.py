@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from .interrupt import checkpoint
 from .jit import kernel
 
 _BLOCK = 128
@@ -39,6 +40,7 @@ def _depths(points: np.ndarray, sample: np.ndarray, out: np.ndarray) -> None:
                     largest = max(largest, abs(sample[p, j, c]))
         unit = 2.0 ** -np.floor(np.log2(largest))  # Keeps the squares in range, exactly.
         for start in range(0, points.shape[1], _BLOCK):
+            checkpoint()
             size = min(_BLOCK, points.shape[1] - start)
             for c in range(d):
                 for i in range(size):

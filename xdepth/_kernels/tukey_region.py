@@ -8,6 +8,7 @@ dropping the others, which takes O(n log n) in all. Points should be centred, wi
 
 import numpy as np
 
+from .interrupt import checkpoint
 from .jit import inner, kernel
 
 #: Lengths and angles below this are rounding.
@@ -66,6 +67,7 @@ def _region(x: np.ndarray, y: np.ndarray, place: int) -> np.ndarray:
         return polygon[:0]
     sectors = [(s * np.pi / 4, (s + 1) * np.pi / 4, n, place) for s in (7, 3, 5, 1, 6, 2, 4, 0)]
     while sectors and len(polygon):
+        checkpoint()
         angle, end, m, place = sectors.pop()
         m, place = _narrow(x, y, height, m, place, angle, end, polygon)
         while m and angle < end and len(polygon):

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from .interrupt import checkpoint
 from .jit import inner, kernel
 
 BAND, CONE, RIDGE, NORMAL = range(4)
@@ -57,6 +58,7 @@ def on_axes(
             _least_ratio(points, sample, at, projected, shape, width, tie, depth)
             continue
         for i, point in enumerate(points):
+            checkpoint()
             along = (projected - at[i]).T
             across = np.square(sample - point).sum(axis=1) - along * along
             depth[i] = min(depth[i], _ratios(along, across, shape, width, tie).min())
@@ -72,6 +74,7 @@ def toward_origin(
     away = np.flatnonzero(length > tie)
     step = max((1 << 16) // sample.size, 1)
     for start in range(0, len(away), step):
+        checkpoint()
         rows = away[start : start + step]
         axes = points[rows] / length[rows, None]
         along, across = axes @ sample.T, np.zeros((len(rows), len(sample)))
@@ -112,6 +115,7 @@ def _least_ratio(
 ) -> None:
     ahead, behind = np.empty(at.shape[1]), np.empty(at.shape[1])
     for i in range(len(points)):
+        checkpoint()
         ahead[:] = 0
         behind[:] = 0
         here, same = at[i], 0

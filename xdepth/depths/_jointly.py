@@ -31,7 +31,7 @@ def joint_mean(
     """The labelled mean of ``depth`` over the points where a curve has every component."""
     frame = Frame(data, dim, sample=sample, reference=reference, component=component, joint=True)
     size = 1 if component is None else data.sizes[component]
-    depth.check(data.size // (size * frame.points), frame.size, size)
+    depth.afford(frame)
     weighting = _weighting(frame, size, weights, phi, min_coverage)
     curves = [frame.data] if frame.reference is None else [frame.data, frame.reference]
     most, total, weight = sweep(

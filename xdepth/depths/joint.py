@@ -11,6 +11,7 @@ import xarray as xr
 from .._frame import Dims, Frame, Phi, Weights, maps_over_variables
 from .._frame.values import refuse_infinite
 from .._kernels import simplex_bands
+from ._cost import CALL, CHUNK, duration, in_memory, problems
 from ._jointly import joint_mean
 from .clouds import _options
 from .clouds._marginal import cloud_marginal
@@ -96,10 +97,13 @@ def simplicial_band(
         time = m * m * points * 0.5 + math.comb(m, 3) * (0.3 + 0.4 * math.ceil(points / 64))
     else:
         time = min(simplices or math.comb(m, size + 1), 1e30) * 15.0 * size
-    if time * min(m, data.size // (size * points)) > _LIMIT:
+    one = time * min(m, frame.curves)
+    total = time * frame.curves * problems(frame) if in_memory(frame) else one
+    if one > _LIMIT or total > CALL:
         raise ValueError(
-            f"The simplicial band depth among {m:,} curves of {size} components is out of reach. "
-            "Pass modified=True, or estimate it from a few thousand random simplices=."
+            f"The simplicial band depth among {m:,} curves of {size} components is out of reach: "
+            f"it could take {duration(total)} of one core. Pass modified=True, or estimate it from "
+            f"a few thousand random simplices=.{'' if one > _LIMIT else ' ' + CHUNK}"
         )
     domain, rows = Domain(frame, weights, phi, min_coverage), max(int(_TILE / time), 8)
     count = partial(_simplex_bands, simplices, _options.seed(rng))

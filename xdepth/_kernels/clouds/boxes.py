@@ -8,6 +8,7 @@ smaller problem is left to the caller: a *knot* or, failing that, a *pivot*.
 
 import numpy as np
 
+from ..interrupt import checkpoint
 from ..jit import inner
 
 #: The most halvings of each side of a box.
@@ -171,7 +172,7 @@ def bound(
     deepest = DEEPEST * max(rank - 1, 0)
     sizes, inside = np.empty(deepest + 1, np.int64), np.empty(deepest + 1, np.int64)
     tried, moves = np.empty(deepest + 1, np.int64), np.empty(deepest + 1)
-    centre = np.empty(rank + 1)
+    centre, opened = np.empty(rank + 1), 0
     for face in range(2 * rank):
         normal, sign = face % rank, -1.0 if face < rank else 1.0
         size = sure = central = 0
@@ -194,6 +195,9 @@ def bound(
             indices, values, reaches = index[d], value[d], reach[d]
             along = rays[min(d % sides + (d % sides >= normal), rank - 1)]
             if tried[d] == 0:
+                opened += 1
+                if opened % 256 == 0:
+                    checkpoint()
                 budget -= 1 + size / 20
                 if budget < 0:
                     return best, False

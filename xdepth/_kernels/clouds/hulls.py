@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from ..aside import aside
+from ..interrupt import checkpoint
 from ..jit import inner, kernel
 from .flat import TOUCHING
 
@@ -20,7 +22,11 @@ def peeled_share(points: np.ndarray, sample: np.ndarray) -> np.ndarray:
     layers, inside, rest = np.zeros(len(points)), np.arange(len(points)), sample
     while len(inside) and (rest is sample or len(rest) > size + 1):
         slack = TOUCHING + 1e-14 * np.abs(rest).max()
-        faces = _chain(rest) if size == 2 else _faces(rest, slack)
+        if size == 2:
+            faces = _chain(rest)
+        else:
+            slow = size > 6 or len(rest) * 10**size > 2e8
+            faces = aside(_faces, rest, slack) if slow else _faces(rest, slack)
         inside = inside[_heights(points.take(inside, axis=0), faces, rest, slack) <= slack]
         layers[inside] += 1
         rest = rest.compress(_heights(rest, faces, rest, slack) < -slack, axis=0)
@@ -86,6 +92,8 @@ def _heights(points: np.ndarray, faces: np.ndarray, cloud: np.ndarray, slack: fl
         centre[0, k] = cloud[:, k].mean()
     clearance = -_highest(centre, 0, faces) - 2 * slack
     for i in range(len(points)):
+        if i % 32 == 31:
+            checkpoint()
         power = 0.0
         for k in range(size):
             power += (points[i, k] - centre[0, k]) ** 2

@@ -13,6 +13,7 @@ so some chain of pivots in increasing order reaches it.
 
 import numpy as np
 
+from ..interrupt import checkpoint
 from ..jit import inner, kernel
 from .boxes import DEEPEST, bound, spread_out
 from .lattice import Scaled
@@ -147,6 +148,7 @@ def _fewest(
             best, level = counts[p], 0
             left[0], counted[0], position[0], barred[0] = m, counts[p] - m, -1, 0
             while level >= 0:
+                checkpoint()
                 m, j, todo = left[level], position[level], knots[level]
                 if j < 0:
                     m, first, cancelled = _merge(

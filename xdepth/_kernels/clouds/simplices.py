@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from ..interrupt import checkpoint
 from ..jit import inner, kernel
 from .flat import TOUCHING
 
@@ -203,6 +204,8 @@ def _hyperplanes(
     q, r = np.empty((size, size)), np.empty((size, size))
     kept = 0
     for s in range(len(block)):
+        if s % 64 == 63:
+            checkpoint()
         if _frame(sample, block[s], size - 1, slack, q, r):
             offsets[kept], volumes[kept] = 0.0, 1.0
             for k in range(size):
@@ -223,6 +226,8 @@ def _add_volumes(
 ) -> None:
     height = np.empty(out.size)
     for s in range(len(normals)):
+        if s % 64 == 63:
+            checkpoint()
         _heights(across, normals, s, offsets[s], height)
         volume = volumes[s]
         for i in range(out.size):
@@ -243,6 +248,8 @@ def _add_major(
     m = columns.shape[1]
     height = np.empty(max(m, out.size))
     for s in range(len(normals)):
+        if s % 64 == 63:
+            checkpoint()
         _heights(columns, normals, s, offsets[s], height)
         above = below = 0
         for i in range(m):
@@ -265,6 +272,8 @@ def _add_holding(
     face, corners = np.empty(size + 1, np.int64), np.empty(size + 1, np.int64)
     height, inside, held = np.empty(n), np.empty(n), np.empty(n)
     for s in range(len(block)):
+        if s % 16 == 15:
+            checkpoint()
         held[:] = 0.0
         edges, found = size, False
         while not found:

@@ -7,6 +7,7 @@ as many points as helps, which is a weighted quantile. Some twenty steps of O(mK
 
 import numpy as np
 
+from ..interrupt import checkpoint
 from ..jit import inner, kernel
 from .flat import TOUCHING
 
@@ -89,6 +90,7 @@ def _solve(
 
         out[q], reach, fresh = np.nan, 0.1, True
         for _ in range(1000 + 100 * size):
+            checkpoint()
             if fresh:  # The running sum gathers rounding, so the answer is checked with a new one.
                 pull[:] = 0.0
                 count = 0

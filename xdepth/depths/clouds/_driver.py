@@ -11,13 +11,18 @@ import xarray as xr
 from ..._engine import Axes, Field, Output, sweep
 from ..._frame import Frame
 from ..._frame.vocabulary import Dims
+from .._cost import CALL, CHUNK, duration, in_memory, problems
 
-#: Nanoseconds of one core: what a tile should take, and the most that one problem may take.
+#: Nanoseconds of one core: what a tile should take, and the most that one cloud may take.
 _TILE, LIMIT = 1e7, 1.2e12
 #: The most points in a tile, unless one problem has more.
 _POINTS = 1 << 16
 #: The projected values in a part of the directions.
 _PROJECTED = 1 << 17
+_MARGINAL = (
+    "Options go in the marginal, as in marginal=functools.partial(xdepth.halfspace, "
+    "directions=1000), and marginal='mahalanobis' is quick at any size."
+)
 
 
 @dataclass(frozen=True)
@@ -80,13 +85,34 @@ class CloudDepth:
         """Refuse to score n points against m if that is out of reach."""
         if self.accepts:
             self.accepts(m, size)
-        # Many quick points are no more than the user asked for, so only a sample's worth counts.
-        time = (min(n, max(m, 1000)) if self.split else m) * self.time(m, size)
-        if time > LIMIT:
+        if self._worth(n, m) * self.time(m, size) > LIMIT:
             raise ValueError(
                 f"{self.name} depth of {n:,} points against {m:,} in {size} dimensions is out of "
                 f"reach: it could take {LIMIT / 6e10:.0f} minutes, or all memory. {self.remedy}"
             )
+
+    def afford(self, frame: Frame, joint: bool = True) -> None:
+        """Refuse a call that is out of reach. Joint curves have a cloud at every grid point."""
+        n, m, components = frame.curves, frame.size, frame.source.sizes.get(frame.component, 1)
+        size, clouds = (components, frame.points) if joint else (frame.points, 1)
+        self.check(n, m, size)
+        each = clouds * self.time(m, size)
+        time = one = each * self._worth(n, m)
+        if in_memory(frame):
+            time = each * problems(frame) * (n if self.split else max(n, m))
+        if time > CALL:
+            where = f" at {clouds:,} grid points" if joint else ""
+            where += f" in {problems(frame):,} problems" if problems(frame) > 1 else ""
+            remedy = [self.remedy, *[_MARGINAL] * joint, *[CHUNK] * (one <= CALL)]
+            raise ValueError(
+                f"{self.name} depth of {n:,} {'curves' if joint else 'points'} against {m:,} in "
+                f"{size} dimensions{where} is out of reach: it could take {duration(time)} of one "
+                f"core. {' '.join(remedy)}"
+            )
+
+    def _worth(self, n: int, m: int) -> int:
+        """A sample's worth of points. Further ones only repeat the work, and can be spread."""
+        return min(n, max(m, 1000)) if self.split else m
 
     def _complete(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         points = np.require(points, np.float64, ["C", "W"])
@@ -138,8 +164,8 @@ def score(
 ) -> xr.DataArray:
     """The labelled depths of the points of ``data``, whose coordinates lie along ``dim``."""
     frame = Frame(data, dim, sample=sample, reference=reference)
-    n, m, size = math.prod(frame.source.sizes[d] for d in frame.rows), frame.size, frame.points
-    depth.check(n, m, size)
+    n, m, size = frame.curves, frame.size, frame.points
+    depth.afford(frame, joint=False)
     points = min(int(_TILE / depth.time(m, size)), _POINTS)
     # Every tile prepares the sample anew, so it needs enough points to make up for that.
     if depth.split:
