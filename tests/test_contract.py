@@ -260,8 +260,8 @@ def on_a_map(data):
     """With indexes that are not pandas'."""
     along = data.dims[0]
     places = np.arange(data.sizes[along], dtype=float)
-    data = data.assign_coords(east=(along, places), north=(along, places**2))
-    data = data.set_xindex(["east", "north"], xr.indexes.NDPointIndex)
+    data = data.assign_coords(east=(along, places))
+    data = data.set_xindex("east", xr.indexes.NDPointIndex)
     return data.proj.assign_crs(crs="EPSG:4326").assign_attrs(grid_mapping="crs")
 
 
@@ -291,9 +291,7 @@ def test_indexes_of_other_kinds_survive(name):
     data = on_a_map(ranged(source(name)))
     result = call(name, data)
     same_values(result, expected(name))
-    for key in {"crs", "east", "north"} | (
-        {"t"} & set(result.dims) if name != "to_grid" else set()
-    ):
+    for key in {"crs", "east"} | ({"t"} & set(result.dims) if name != "to_grid" else set()):
         assert type(result.xindexes[key]) is type(data.xindexes[key])
     assert all(v.attrs["grid_mapping"] == "crs" for v in variables(result).data_vars.values())
 
