@@ -1,6 +1,6 @@
 """How often each test rejects at 5%, on simulated curves and points.
 
-    python -m benchmarks.level_and_power [--trials 1000] [rank] [envelope] [chart] [bag]
+    python -m benchmarks.level_and_power [--trials 1000] [rank] [envelope] [chart] [fair] [bag]
 
 Curves have 40 points, and are Gaussian with variance 1 and correlation exp(-|s - t| / 0.2) on
 [0, 1]. A gap is one interval in each curve, at a random place, unrelated to the values.
@@ -13,6 +13,7 @@ from typing import Any
 
 import numpy as np
 import xarray as xr
+from scipy.signal import lfilter
 
 import xdepth
 
@@ -43,7 +44,7 @@ def percent(flags: xr.DataArray) -> str:
 def rejected(first: xr.DataArray, second: xr.DataArray, step: float = 0, **options: Any) -> str:
     data = xr.concat([first, second], "curve")
     data = (data / step).round() if step else data
-    group = data["curve"] >= first.sizes["curve"]
+    group = xr.DataArray(np.arange(data.sizes["curve"]) >= first.sizes["curve"], dims="curve")
     found = xdepth.rank_test(data, "t", group=group, sample="curve", permutations=199, **options)
     return percent(found["pvalue"] <= 0.05)
 
@@ -106,6 +107,39 @@ def chart(rng: np.random.Generator, trials: int) -> None:
         row(name, gaps, *cells)
 
 
+def fair(rng: np.random.Generator, trials: int) -> None:
+    header(
+        "60 and 60 curves", "scale: level", "power", "location: level", "power", "Q: level",
+        "power", "S at step 60: level", "power",
+    )  # fmt: skip
+    dates = {"curve": xr.date_range("2000", periods=120)}
+    cases = {"independent": draw(rng, trials, 120)}
+    cases["independent, dated"] = cases["independent"].assign_coords(dates)
+    for phi in 0.4, 0.7:
+        values = lfilter([np.sqrt(1 - phi**2)], [1, -phi], draw(rng, trials, 150), axis=1)[:, 30:]
+        cases[f"lag-one correlation {phi}"] = cases["independent, dated"].copy(data=values)
+    cases["the same without dates"] = cases["lag-one correlation 0.7"].drop_vars("curve")
+    cases |= dict.fromkeys(["tenths, whole numbers", "whole numbers, tenths"], cases["independent"])
+    cases["tenths: float32, float64"] = cases["independent"]
+    stored: dict[str, Any] = {
+        "tenths, whole numbers": (lambda x: x.round(1), lambda x: x.round()),
+        "whole numbers, tenths": (lambda x: x.round(), lambda x: x.round(1)),
+        "tenths: float32, float64": (lambda x: x.round(1).astype("f4"), lambda x: x.round(1)),
+    }
+    for name, data in cases.items():
+        first, second = stored.get(name, (lambda x: x,) * 2)
+        a, b = first(data[:, :60]), data[:, 60:]
+        cells = []
+        for test, changed in ("scale", 1.15 * b), ("location", b + 0.25):
+            cells += [rejected(a, second(each), test=test) for each in (b, changed)]
+        for kind in "QS":
+            for new in b, 1.15 * b:
+                options: dict[str, Any] = {"reference": a, "chart": kind, "sample": "curve"}
+                signal = xdepth.control_chart(second(new), "t", **options)["signal"]
+                cells.append(percent(signal[:, -1] if kind == "S" else signal))
+        row(name, *cells)
+
+
 def bag(rng: np.random.Generator, trials: int) -> None:
     sizes = 10, 20, 50, 200, 1000
     header("bagplot", *(f"{n:,} points" for n in sizes))
@@ -115,7 +149,7 @@ def bag(rng: np.random.Generator, trials: int) -> None:
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
-    parts = {"rank": rank, "envelope": envelope, "chart": chart, "bag": bag}
+    parts = {"rank": rank, "envelope": envelope, "chart": chart, "fair": fair, "bag": bag}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=list(parts), help=" ".join(parts))
     parser.add_argument("--trials", type=int, default=1000)

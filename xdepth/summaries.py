@@ -8,16 +8,21 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from ._engine import Field, Output, Ranks, is_lazy, sweep, sweep_ranks
+from ._engine import Field, Output, Ranks, elementwise, is_lazy, sweep, sweep_ranks
 from ._frame import Dims, Frame, Weights, maps_over_variables, needs_one_variable
+from ._frame.align import index_of
 from ._frame.public import Mapped, P
 from ._frame.results import Labels
+from ._frame.steps import covered_weight
 from ._frame.weighting import grid_weights, ratio
 from .depths import _chosen, _order
 from .depths._method import Method, level
-from .inference import control_chart
+from .inference import _baseline
 
 __all__ = ["central_region", "deepest", "depth_rank", "trimmed_mean"]
+
+#: The most baseline curves that ``depth_rank`` compares a curve with, pair by pair.
+_RIVALS = 1999
 
 
 def _labels_per_variable(mapped: Mapped[P]) -> Mapped[P]:
@@ -77,7 +82,7 @@ def deepest(
     """
     frame = Frame(data, dim, sample=sample, reference=reference, component=component)
     order = _order.ordered(frame, method, weights, data=True)
-    seen, _ = _chosen.observed_weight(frame.data, grid_weights(frame, weights), frame.axes)
+    seen, _ = covered_weight(frame, frame.data, grid_weights(frame, weights))
     curve, at = _chosen.typical(frame, frame.data, order, seen)
     attrs = _described(frame, "deepest curve", method, weights)
     position = frame.variable(at, {}, without=component)
@@ -214,7 +219,7 @@ def depth_rank(
     data: xr.DataArray,
     dim: Dims,
     *,
-    calibrated: bool = False,
+    calibrated: bool = True,
     method: Method = "mbd",
     sample: Dims | None = None,
     reference: xr.DataArray | None = None,
@@ -223,20 +228,24 @@ def depth_rank(
 ) -> xr.DataArray:
     """The share of the sample that is no deeper than a curve.
 
-    It is ``#{i: D(X_i) ≤ D(x)} / n``, over the n sample curves that have a depth. Unlike a depth,
-    it means the same for every method and sample: with ``reference``, 0.05 says that a new year is
-    as unusual as the oddest 5% of the baseline.
+    Unlike a depth, it means the same for every method and sample: with ``reference``, 0.05 says
+    that a year is as unusual as the oddest 5% of the baseline.
 
-    A baseline curve counts itself in its depth and a new one does not, so against a few decades of
-    daily values most ordinary years rank near 0. For such data pass ``calibrated=True``.
+    Against a reference, ordinary curves have uniform ranks, whether they belong to it or not. Each
+    of its curves is scored without itself, and is recognised by its values if it is in the data
+    too. The rank is ``(1 + c) / (1 + n)``, where c of the n other curves are no deeper. Two curves
+    are compared at the coarser resolution, and on the points that both have: with gaps, a curve
+    meets at most 1,999 of the baseline, spread evenly over its depths. ``control_chart`` gives the
+    limits.
 
     Parameters
     ----------
     {shared}
-    calibrated : bool, default False
-        Score the reference's curves as if they were new too, as ``control_chart`` does. The rank
-        is then ``(1 + count) / (1 + n)``, and uniform for ordinary new curves. It takes about ten
-        times as long, and longer with gaps. Without a reference it changes nothing.
+    calibrated : bool, default True
+        False gives the published form, ``#{i: D(X_i) ≤ D(x)} / n``. There a baseline curve counts
+        itself and a new one does not, so against a few decades of daily values most ordinary years
+        rank 0. It is quicker, and never holds a whole baseline in memory. Without a reference,
+        both are this form.
 
     Returns
     -------
@@ -252,16 +261,21 @@ def depth_rank(
     >>> baseline = xr.DataArray([[0], [1], [2], [3], [4]], dims=("year", "t"))
     >>> new = xr.DataArray([[2], [9]], dims=("year", "t"))
     >>> new.depth.depth_rank("t", reference=baseline).values
-    array([1., 0.])
+    array([1.        , 0.16666667])
     """
     frame = Frame(data, dim, sample=sample, reference=reference, component=component)
     attrs = {"long_name": "share of the sample that is no deeper", "method": method}
     options = frame.describe() | {"weights": weights, "calibrated": calibrated}
     if calibrated and reference is not None:
-        roles: dict[str, Any] = {"sample": sample, "weights": weights, "component": component}
-        chart = control_chart(data, dim, reference=reference, method=method, alpha=0.5, **roles)
-        share = frame.field(chart["statistic"], "curve", "ranks")
-        return frame.label(share, "depth_rank", attrs | options, without=component)
+        if frame.size < 3:
+            raise ValueError(
+                "Holding a curve out takes a reference of three. Pass more, or calibrated=False."
+            )
+        roles: dict[str, Any] = {"sample": sample, "reference": reference, "component": component}
+        frame = Frame(data, dim, joint=True, **roles) if component is not None else frame
+        counts = _baseline.standing(frame, method, weights, least=3, rivals=_RIVALS)
+        ranks = elementwise(_baseline.share, *(each.array for each in counts))
+        return frame.label(Field(ranks, "curve"), "depth_rank", attrs | options)
 
     def levels(data: bool) -> Any:
         depth = _order.depths_of(frame, method, weights, data=data)
@@ -294,7 +308,7 @@ def _labels(frame: Frame, at: xr.Variable) -> dict[Hashable, xr.Variable]:
     coords, labels = source.coords.variables, {}
     for name in dict.fromkeys([*rows, *coords]):
         label = coords[name] if name in coords else xr.Variable((name,), np.arange(sizes[name]))
-        stacked = name in rows and source.get_index(name).nlevels > 1
+        stacked = name in rows and getattr(index_of(source, name), "nlevels", 1) > 1
         if stacked or not set(label.dims) & set(rows):
             continue
         label = label.to_base_variable()

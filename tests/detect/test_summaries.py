@@ -46,7 +46,8 @@ def test_summaries_follow_their_definitions():
     close(da.depth.depth_rank("t"), (depth <= depth[:, None]).mean(axis=1))
     new = curves(2 * x[:5] - 0.1)
     against = new.depth.mbd("t", reference=da).values
-    close(new.depth.depth_rank("t", reference=da), (depth <= against[:, None]).mean(axis=1))
+    published = new.depth.depth_rank("t", reference=da, calibrated=False)
+    close(published, (depth <= against[:, None]).mean(axis=1))
 
 
 def test_a_fragment_is_never_the_deepest():
@@ -110,7 +111,8 @@ def test_lazy_transposed_and_self_referenced(summary, options, tmp_path):
     with nothing_computed():
         lazy = summary(da.chunk(year=5, t=8, station=2), "t", **options)
     xr.testing.assert_allclose(lazy.compute(), expected)
-    xr.testing.assert_allclose(summary(da, "t", reference=da, **options), expected)
+    published = {"calibrated": False} if summary is xdepth.depth_rank else {}
+    xr.testing.assert_allclose(summary(da, "t", reference=da, **options, **published), expected)
     flipped, order = summary(da.T, "t", **options), list(expected.dims)
     xr.testing.assert_allclose(flipped.transpose(*order), expected.transpose(*order))
     expected.to_netcdf(tmp_path / "saved.nc")

@@ -21,7 +21,7 @@ def oracle(curve, ensemble, alternative):
 @pytest.mark.parametrize("gaps", [0, 0.3])
 def test_pvalues_with_ties_and_gaps(alternative, gaps):
     values = messy(np.random.default_rng(0), (60, 8), gaps)
-    new, ensemble = 1.5 * values[:30], values[30:]
+    new, ensemble = values[:30] + np.sign(values[:30]), values[30:]
     found = curves(new).depth.envelope_test(
         "t", reference=curves(ensemble), alternative=alternative, alpha=0.2
     )
@@ -57,7 +57,7 @@ def test_problems_and_chunks(tmp_path):
 @pytest.mark.parametrize("decimals", [0, 9])
 def test_the_envelope_spans_all_but_the_most_extreme(decimals):
     values = np.random.default_rng(3).normal(size=(69, 4)).round(decimals)
-    new, ensemble = 1.6 * values[:20], values[20:]
+    new, ensemble = (1.6 * values[:20]).round(decimals), values[20:]
     found = curves(new).depth.envelope_test("t", reference=curves(ensemble), alpha=0.2)
     assert found.reject.any() and not found.reject.all()
     for i, curve in enumerate(new):

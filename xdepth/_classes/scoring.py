@@ -77,7 +77,8 @@ class Depth:
 
     def weigh(self, members: np.ndarray) -> tuple[Rule, np.ndarray, np.ndarray]:
         """The rule for coverage, and the weights of (component, point) and of the components."""
-        if self._weighed is not None:
+        whole = not np.isnan(members).all(axis=0).any()  # Spacing is that of the points it has.
+        if self._weighed is not None and whole:
             return self._weighed
         layout, option = self.layout, self.options.get
         frame = Frame(layout.labelled(members), layout.grid, component=layout.component)
@@ -86,7 +87,7 @@ class Depth:
         grid = weighting.fields[0].array.squeeze(frame.axes.batch)
         grid = np.broadcast_to(grid, full).reshape(layout.components, layout.points)
         weighed = weighting.rule, grid, component_shares(frame, option("component_weights"))
-        if not self.weighs_by_spread:
+        if whole and not self.weighs_by_spread:
             self._weighed = weighed
         return weighed
 
@@ -124,6 +125,8 @@ class Class:
             return (np.rint(own * m) - 1) / max(m - 1, 1)
         # Folds by value are alike, and do not depend on the order of the curves.
         flat = members.reshape(n, -1)
+        had = ~np.isnan(flat).all(axis=0)
+        flat = flat[:, had] if had.any() else flat
         order = np.lexsort(flat.T[:: max(flat.shape[1] // 16, 1)])
         fold = np.argsort(order) % (depth.folds or n)
         own = np.empty(n)

@@ -6,6 +6,7 @@ seldom takes more than one step, and the rows that the envelope leaves out are f
 
 import numpy as np
 
+from .interrupt import checkpoint
 from .jit import inner, kernel
 from .permutation import midranks
 
@@ -56,6 +57,8 @@ def _judge(
         for t in range(points):
             own[t] = 0.0 if curve[t] == curve[t] and m[t] else np.nan
         for j in range(n):
+            if j % 64 == 0:
+                checkpoint()
             for t in range(points):
                 # The curve joins the ensemble: every member moves by half a rank, away from it.
                 shift = 0.5 * (ensemble[j, t] > curve[t]) - 0.5 * (ensemble[j, t] < curve[t])
@@ -103,6 +106,8 @@ def _lead(keys: np.ndarray, a: int, b: int, common: bool) -> int:
     """Positive if row a is the more extreme, 0 if neither is. ``common`` skips a's gaps in b."""
     floor = -1
     while True:
+        if floor >= 0:
+            checkpoint()
         level, lead = _UNSEEN, 0
         for t in range(keys.shape[1]):
             x, y = keys[a, t], keys[b, t]

@@ -10,6 +10,7 @@ import pandas as pd
 import xarray as xr
 
 from .._frame import Frame
+from .._frame.align import from_series
 from ..depths._method import Method, resolve
 from ..depths.curves.distances import _holds_coordinates, spatial
 
@@ -45,12 +46,17 @@ def tile_size(frame: Frame, curves: int) -> int:
     return max(problems * (n if n > 1 else frame.size), min(n, curves), 1) * width
 
 
-def groups(data: xr.DataArray, group: Hashable | xr.DataArray) -> tuple[xr.DataArray, pd.Index]:
+def groups(frame: Frame, group: Hashable | xr.DataArray) -> tuple[xr.DataArray, pd.Index]:
     """Each curve's group as a number, and the sorted labels that the numbers stand for."""
+    data = frame.source
+    if isinstance(group, pd.Series):
+        group = from_series(group, data, frame.sample, "group")
+        if isinstance(group, pd.Series) and len(frame.sample) == 1:
+            group = xr.DataArray(group.to_numpy(), dims=frame.sample)
     if not isinstance(group, xr.DataArray):
         if not isinstance(group, Hashable):
             raise TypeError(
-                f"group must be the name of a coordinate or a DataArray of labels, not "
+                f"group must be the name of a coordinate or a DataArray or Series, not "
                 f"{type(group).__name__}. Name its dimension: xarray.DataArray(labels, dims=...)."
             )
         try:

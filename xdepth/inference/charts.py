@@ -8,13 +8,12 @@ from typing import Literal
 import numpy as np
 import xarray as xr
 
-from .._engine import Output, sweep
+from .._engine import Field, Output, elementwise, sweep
 from .._frame import Dims, Frame, Weights, needs_one_variable
 from .._frame.order import ascending
-from .._frame.weighting import grid_weights, ratio
+from .._frame.weighting import ratio
 from ..depths._method import Method
-from . import _options
-from ._baseline import POINTWISE, Scorer
+from . import _baseline, _options, _serial
 
 __all__ = ["control_chart"]
 
@@ -41,16 +40,18 @@ def control_chart(
     - the r chart signals where ``r <= alpha``, which takes a baseline of ``1/alpha - 1``;
     - the Q chart follows the mean of r in consecutive subgroups of ``size``;
     - the S chart follows the sum of ``r - 1/2`` over the first k, divided by its standard
-      deviation ``sqrt(k (1 + k/n) / 12)``. It is the quickest to find a small, lasting change.
+      deviation, ``sqrt(k (1 + k/n) / 12)`` for independent curves. It is the quickest to find a
+      small, lasting change.
 
-    A baseline curve is deeper in its own sample than a new one would be, which would raise false
-    alarms. So each tenth of the baseline is scored, with the new curves, against the other nine.
-    Equal depths, such as the zeros outside a hull, are ordered by distance from the median. Two
-    curves are compared on the points that both have, so gaps raise no alarm either. That is quick
-    for "mbd", "integrated", "fraiman_muniz" and "total_variation": complete curves are sorted, and
-    those with gaps are compared in pairs, up to 2 × 10¹³ pairs of values. Other depths take a pass
-    over the baseline for each pattern of gaps, and are refused if a batch of curves would need
-    more than 10⁹ values scored.
+    If the baseline is labelled by dates or years, the Q and S charts allow for the serial
+    correlation of its ranks.
+
+    The ranks are those of ``depth_rank``: the baseline's curves are held out, here and in the
+    data, and curves are compared at the coarser resolution, on the points that both have. Equal
+    depths, such as the zeros outside a hull, are ordered by distance from the median. Gaps are
+    quick for the means of pointwise ranks, such as "mbd": curves with gaps are compared in pairs,
+    up to 2 × 10¹³ pairs of values. Other depths take a pass over the baseline for each pattern of
+    gaps, and are refused if a batch of curves would need more than 10⁹ values scored.
 
     Parameters
     ----------
@@ -58,7 +59,7 @@ def control_chart(
         The new curves, along one dimension, taken in the order of its labels.
     {shared}
     reference : DataArray
-        The baseline: independent curves from the process in control.
+        The baseline: curves from the process in control.
     chart : {"r", "Q", "S"}, default "r"
         Which statistic to follow.
     size : int, default 5
@@ -108,26 +109,16 @@ def control_chart(
     if kind != "r":
         order = np.arange(data.sizes[frame.rows[0]])[ascending(data[frame.rows[0]])]
 
-    along = (*frame.grid, *frame.extra)
-    blank = xr.DataArray(np.zeros([data.sizes[name] for name in along], bool), dims=along)
-    blank = blank.assign_coords({n: data[n].variable for n in along if n in data.indexes})
-    named = weights if isinstance(weights, str) else None
-    cloud = _options.for_clouds(method, frame)
-    joint = component is not None and method == "integrated"
-    pointwise = method in POINTWISE and not joint and named not in ("std", "volume")
-    named = None if pointwise else named
-    scorer = Scorer(method, cloud, pointwise, blank, frame.grid, component, named, frame.curves)
-    assert frame.reference is not None
-    fields = [frame.data, frame.reference]
-    fields += [grid_weights(frame, weights)] if pointwise or not (weights is None or named) else []
-    # Every tile prepares the baseline anew, so it needs enough curves to make up for that.
-    tile = _options.tile_size(frame, max(frame.size // 2, (1 << 16) // frame.points))
-    kinds = [Output("curve")] * 3
-    counts = sweep(
-        scorer, fields, kinds, frame.axes, whole="curve", name="baseline_rank", tile_size=tile
-    )
+    counts = _baseline.standing(frame, method, weights, least=5)
+    dated = None if kind == "r" else _serial.time_order(frame.baseline, frame.sample)
+    if dated is not None:
+        prior, fields = partial(_serial.prior, dated), [frame.sample_field]
+        counts.append(_own_ranks(frame, method, weights))
+        counts += sweep(
+            prior, fields, [Output("problem")], frame.axes, whole="problem", name="persistence"
+        )
     outputs = [Output("curve"), Output("curve"), Output("curve", dtype=bool)]
-    follow = partial(_follow, kind, int(size), alpha, order)
+    follow = partial(_follow, kind, int(size), alpha, order, dated)
     found = sweep(follow, counts, outputs, frame.axes, whole="problem", name="control_chart")
 
     statistic = {"r": "depth rank", "q": "mean depth rank", "s": "standardised sum of depth ranks"}
@@ -144,35 +135,59 @@ def control_chart(
     return result
 
 
+def _own_ranks(frame: Frame, method: Method, weights: Weights) -> Field:
+    """The baseline's ranks among itself, along an extra axis of each problem."""
+    baseline, roles = frame.baseline, {"sample": frame.sample, "component": frame.component}
+    own = Frame(baseline, frame.grid, reference=baseline, joint=True, **roles)  # type: ignore[arg-type]
+    counts = _baseline.standing(own, method, weights, least=5, rivals=200)
+    ranks = counts[0].holding(elementwise(_baseline.share, *(each.array for each in counts)))
+    series = own.label(ranks, "rank", {}).drop_vars(frame.sample, errors="ignore")
+    series = series.squeeze([name for name in frame.sample if series.sizes[name] == 1])
+    (along,) = set(series.dims) & set(frame.sample)
+    return frame.field(series.rename({along: "_member"}), "problem", "baseline", "_member")
+
+
 def _follow(
     kind: str,
     size: int,
     alpha: float,
     order: np.ndarray,
+    dated: np.ndarray | None,
     less: np.ndarray,
     equal: np.ndarray,
     n: np.ndarray,
+    *baseline: np.ndarray,
 ) -> list[np.ndarray]:
     from scipy.special import ndtri
 
     seen = n > 0
     if kind == "r":
-        rank = np.where(seen, (less + equal + 1) / (n + 1), np.nan)
+        rank = _baseline.share(less, equal, n)
         return [rank, np.full(rank.shape, alpha), rank <= alpha * (1 + 1e-12)]
     # Sums need a mean of exactly one half, which mid-ranks have.
     excess = np.where(seen, (less + (equal + 1) / 2) / (n + 1) - 0.5, 0)
     parts = np.stack([excess, seen, ratio(seen, n + ~seen)])[..., order].cumsum(axis=-1)
     statistic, limit = np.full((2, *n.shape), np.nan)
+
+    def variance(k: np.ndarray, inverse: np.ndarray) -> np.ndarray:
+        """Of a sum of k ranks, over k/12: their own share, and that of the baseline's errors."""
+        if not baseline:
+            return 1 + inverse
+        own, white = baseline
+        factors = _serial.inflation(own[:, dated], max(len(order), own.shape[1]), white)
+        ours = np.take_along_axis(factors, k.round().astype(int), axis=1)
+        return ours + inverse * factors[:, own.shape[1], None]
+
     if kind == "s":
         total, k, inverse = parts
-        statistic[:, order] = ratio(total, np.sqrt(k * (1 + inverse) / 12))
+        statistic[:, order] = ratio(total, np.sqrt(k * variance(k, inverse) / 12))
         statistic[~seen], limit[:] = np.nan, ndtri(alpha)
     else:
         ends = _ends(len(order), size)
         total, k, inverse = np.diff(parts[..., ends], prepend=0)
         reach = np.vectorize(_mean_of_uniforms, [float])(k.round().astype(int), alpha) - 0.5
         statistic[:, order[ends]] = 0.5 + ratio(total, k)
-        limit[:, order[ends]] = 0.5 + reach * np.sqrt(1 + inverse)
+        limit[:, order[ends]] = 0.5 + reach * np.sqrt(variance(k, inverse))
     return [statistic, limit, statistic <= limit]
 
 

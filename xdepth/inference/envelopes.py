@@ -1,5 +1,7 @@
 """The global envelope test of a curve against an ensemble."""
 
+import math
+import warnings
 from collections.abc import Hashable
 from functools import partial
 from typing import Literal
@@ -9,10 +11,9 @@ import xarray as xr
 
 from .._engine import Output, sweep
 from .._frame import Dims, Frame, needs_one_variable
-from .._frame.dims import as_dims
 from .._kernels import rank_envelope
 from ..depths import _chosen
-from . import _options
+from . import _options, _storage
 
 __all__ = ["envelope_test"]
 
@@ -39,8 +40,9 @@ def envelope_test(
     least as extreme as the curve. It is exact if the curve is exchangeable with the members, and
     never below 1 / (n + 1): a test at 5% needs 19 members. Ties get mid-ranks and count against
     rejection. The curve meets each member on the points that both have, so gaps make the test
-    cautious, not hasty. Several curves are each tested on their own, in one pass over the ensemble
-    each; more than 10¹² pairs of values in one problem are refused.
+    cautious, not hasty. Both are taken at the coarser resolution. Several curves are each tested on
+    their own, in one pass over the ensemble each; more than 10¹² pairs of values in one problem
+    are refused.
 
     Parameters
     ----------
@@ -58,7 +60,9 @@ def envelope_test(
     -------
     Dataset
         Per curve: ``pvalue``; ``reject``, whether it is at most ``alpha``; ``statistic``, the most
-        extreme rank, 1 if the curve is somewhere beyond all members; and the number of ``members``.
+        extreme rank, 1 if the curve is somewhere beyond all members; the number of ``members``; and
+        the ``level`` that they allow: the largest multiple of 1 / (n + 1) up to ``alpha``. At 0
+        the test cannot reject. The attributes ``level`` and ``least_pvalue`` count every member.
         Per value: ``lower`` and ``upper``, which span all but the most extreme share ``alpha`` of
         the n + 1, and ``outside``. Only a rejected curve is ever outside; without ties and gaps it
         always is somewhere.
@@ -79,9 +83,10 @@ def envelope_test(
     alpha = _options.check_alpha(alpha)
     if reference is None:
         raise TypeError("envelope_test needs reference=, the ensemble to compare with.")
-    frame = Frame(data, (*as_dims(dim), *as_dims(component)), sample=sample, reference=reference)
-    n = frame.curves
-    if n * frame.size * frame.points > _LIMIT:
+    frame = Frame(data, dim, sample=sample, reference=reference, component=component, joint=True)
+    n, extra = frame.curves, frame.data.array.shape[frame.axes.ndim :]
+    width = frame.points * math.prod(extra)
+    if n * frame.size * width > _LIMIT:
         raise ValueError(
             f"Testing {n:,} curves against {frame.size:,} members is out of reach: each takes "
             "a pass over the ensemble. Use fewer members, or rank the curves with control_chart."
@@ -90,28 +95,59 @@ def envelope_test(
         "statistic": (Output("curve"), {"long_name": "most extreme pointwise rank"}),
         "pvalue": (Output("curve"), {"long_name": "p-value"}),
         "members": (Output("curve", dtype=np.int64), {"long_name": "number of members compared"}),
-        "lower": (Output("value"), _chosen.in_units(frame, "lower edge of the envelope")),
-        "upper": (Output("value"), _chosen.in_units(frame, "upper edge of the envelope")),
+        "lower": (Output("value", extra), _chosen.in_units(frame, "lower edge of the envelope")),
+        "upper": (Output("value", extra), _chosen.in_units(frame, "upper edge of the envelope")),
         "reject": (Output("curve", dtype=bool), {"long_name": "whether the p-value is <= alpha"}),
-        "outside": (Output("value", dtype=bool), {"long_name": "whether outside the envelope"}),
+        "outside": (Output("value", extra, bool), {"long_name": "whether outside the envelope"}),
+        "level": (Output("curve"), {"long_name": "level that the members compared allow"}),
     }
     assert frame.reference is not None
     run, kinds = partial(_tests, _SIDES[alternative], alpha), [o for o, _ in outputs.values()]
     fields = [frame.data, frame.reference]
-    tile = _options.tile_size(frame, max((1 << 22) // (frame.size * frame.points), 32))
+    tile = _options.tile_size(frame, max((1 << 22) // (frame.size * width), 32))
     found = sweep(
         run, fields, kinds, frame.axes, whole="curve", name="envelope_test", tile_size=tile
     )
     variables = {
-        name: frame.variable(field, attrs)
-        for (name, (_, attrs)), field in zip(outputs.items(), found, strict=True)
+        name: frame.variable(field, attrs, frame.extra if output.extra else None)
+        for (name, (output, attrs)), field in zip(outputs.items(), found, strict=True)
     }
     attrs = {"long_name": "global envelope test", "alpha": alpha, "alternative": alternative}
+    attrs |= {"level": float(_level(alpha, frame.size)), "least_pvalue": 1 / (frame.size + 1)}
+    if not attrs["level"]:
+        warnings.warn(
+            f"With {frame.size} members no p-value is below 1/{frame.size + 1}, so the test cannot "
+            f"reject at alpha={alpha:g}. That takes {math.ceil(1 / alpha - 1 - 1e-9)} members; "
+            f"these allow alpha={math.ceil(1e4 / (frame.size + 1)) / 1e4:g}.",
+            stacklevel=3,
+        )
     return frame.dataset(variables, attrs)
 
 
+def _level(alpha: float, members: int | np.ndarray) -> np.ndarray:
+    """The largest p-value that can occur and is at most ``alpha``, or 0."""
+    return np.floor(alpha * (members + 1) + 1e-9) / (members + 1)
+
+
 def _tests(side: int, alpha: float, curves: np.ndarray, ensembles: np.ndarray) -> list[np.ndarray]:
-    each = [rank_envelope.judge(*pair, side, alpha) for pair in zip(curves, ensembles, strict=True)]
-    statistic, pvalue, members, lower, upper = map(np.stack, zip(*each, strict=True))
-    outside = (curves < lower) | (curves > upper)
-    return [statistic, pvalue, members, lower, upper, pvalue <= alpha, outside]
+    shape = curves.shape
+    curves, ensembles = (v.reshape(*v.shape[:3], -1) for v in (curves, ensembles))
+    statistic, pvalue, members = np.empty((3, *shape[:2]))
+    lower, upper = np.empty((2, *curves.shape))
+    outside, found = np.empty(curves.shape, bool), (statistic, pvalue, members, lower, upper)
+    for index, meant, new, ensemble in _storage.paired(curves.copy(), ensembles):
+        pairs = zip(*(v.reshape(*v.shape[:2], -1) for v in (new, ensemble)), strict=True)
+        each = [rank_envelope.judge(*pair, side, alpha) for pair in pairs]
+        parts = list(map(np.stack, zip(*each, strict=True)))
+        parts[3:] = [edge.reshape(new.shape) for edge in parts[3:]]
+        parts.append((new < parts[3]) | (new > parts[4]))
+        for whole, part in zip((*found, outside), parts, strict=True):
+            some = whole[index]
+            some[meant] = part[meant]
+            whole[index] = some
+    # A value that is inside once rounded is drawn inside.
+    lower = np.where(~outside & (curves < lower), curves, lower)
+    upper = np.where(~outside & (curves > upper), curves, upper)
+    lower, upper, outside = (each.reshape(shape) for each in (lower, upper, outside))
+    level = np.where(members > 0, _level(alpha, members), np.nan)
+    return [statistic, pvalue, members, lower, upper, pvalue <= alpha, outside, level]

@@ -13,13 +13,15 @@ from .._frame import Dims, Frame, Weights, needs_one_variable
 from .._frame.weighting import grid_weights, ratio
 from .._kernels import permutation
 from ..depths._method import Method, level, sample_depths
-from . import _options
+from . import _options, _serial, _storage
 from ._baseline import equal_rows
 
 __all__ = ["rank_test"]
 
 #: Permutations by default, and the group size from which the scale test does without them.
 _PERMUTATIONS, _LARGE = 1999, 50
+#: The most products for the location test of one problem: some minutes of one core.
+_LIMIT = 2e12
 
 
 @needs_one_variable
@@ -38,7 +40,7 @@ def rank_test(
     component: Hashable | None = None,
     rng: int | np.random.Generator = 0,
 ) -> xr.Dataset:
-    """Test whether two or more groups of independent curves or points share one distribution.
+    """Test whether two or more groups of curves or points share one distribution.
 
     The scale test ranks the depths in the pooled sample, where a more dispersed group lies
     further out, and takes Kruskal and Wallis's H of those ranks. It is nearly blind to a shift.
@@ -48,12 +50,16 @@ def rank_test(
 
     A curve's depth depends on how much of it is observed, so groups with different gaps would
     differ for that reason alone. Where the gaps differ, each curve also takes on the gaps of one
-    curve from every other group. Gaps must be unrelated to the values.
+    curve from every other group. Gaps must be unrelated to the values. If a group is rounded more
+    coarsely than the others, all are compared at its resolution. If the curves are labelled by
+    dates or years, the p-value allows for their serial correlation, measured within the groups.
+    A whole problem is held in memory, unless ``method`` holds depths. The location test is refused
+    beyond 2 × 10¹² for permutations × groups × curves × (points + 30).
 
     Parameters
     ----------
     {shared}
-    group : str or DataArray
+    group : str, DataArray or Series
         Each curve's label, or the name of the coordinate that holds it. It is loaded at once.
     test : {"scale", "location"}, default "scale"
         The kind of difference to look for.
@@ -67,7 +73,7 @@ def rank_test(
         group has 50 curves beyond its share of the largest tie. 0 forces that.
     match_gaps : bool, optional
         Always or never match the gaps. By default they are matched if the groups' coverage, or
-        number of gaps, differs at the 10% level. Matching holds a whole problem in memory.
+        number of gaps, differs at the 10% level.
 
     Returns
     -------
@@ -90,13 +96,16 @@ def rank_test(
     _options.choice(test, "test", "scale", "location")
     _options.choice(alternative, "alternative", "two-sided", "greater", "less")
     frame = Frame(data, dim, sample=sample, component=component, joint=True)
-    numbered, labels = _options.groups(frame.source, group)
+    numbered, labels = _options.groups(frame, group)
     codes = frame.field(numbered, "curve", "group")
     _check(frame, numbered, labels.tolist(), test, alternative, method, permutations)
     seed = int(np.random.default_rng(rng).integers(1 << 62))
     if test == "scale" and method is None:
         method = "mbd"
 
+    dated = _serial.time_order(frame.source, frame.sample)
+    if not isinstance(method, xr.DataArray):
+        frame = _holding(frame, _storage.pooled(frame, codes, shifts=test == "location"))
     if isinstance(method, xr.DataArray) or (method and _options.for_clouds(method, frame)):
         if match_gaps:
             raise ValueError("match_gaps needs a depth of curves as method, by name or function.")
@@ -108,7 +117,7 @@ def rank_test(
         fields = [codes, frame.data, grid_weights(frame, weights)]
     else:
         fields = [codes, sample_depths(frame, method, weights=weights)]
-    run = partial(_test, len(labels), alternative, permutations, seed)
+    run = partial(_test, len(labels), alternative, permutations, seed, dated)
     outputs = [Output("problem"), Output("problem"), Output("problem", dtype=np.int64)]
     outputs += [Output("problem", (len(labels),), kind) for kind in (np.int64, np.float64)]
     found = sweep(run, fields, outputs, frame.axes, whole="problem", name="rank_test")
@@ -158,12 +167,24 @@ def _check(
         raise ValueError("The location test ranks the values themselves: leave out method=.")
     if test == "location" and permutations == 0:
         raise ValueError("The location test has no asymptotic p-value: leave out permutations=0.")
+    count = _PERMUTATIONS if permutations is None else permutations
+    # A group's members are picked out at about the cost of 30 products.
+    columns = frame.points * frame.source.sizes.get(frame.component, 1)
+    if test == "location" and count * len(labels) * frame.size * (columns + 30) > _LIMIT:
+        raise ValueError(
+            f"{count:,} permutations of {frame.size:,} curves in {len(labels):,} groups are out of "
+            "reach. Merge groups, keep problems apart with sample=, or use fewer permutations."
+        )
 
 
 def _with_matched_gaps(frame: Frame, codes: Field, always: bool, seed: int) -> Frame:
     output = Output("value", frame.data.array.shape[frame.axes.ndim :])
     match, fields = partial(_match, always, seed), [frame.data, codes]
     (values,) = sweep(match, fields, [output], frame.axes, whole="problem", name="match_gaps")
+    return _holding(frame, values)
+
+
+def _holding(frame: Frame, values: Field) -> Frame:
     data = frame.label(values, frame.source.name, {}, frame.extra)
     return Frame(data, frame.grid, sample=frame.sample, component=frame.component, joint=True)
 
@@ -192,6 +213,7 @@ def _test(
     alternative: str,
     permutations: int | None,
     seed: int,
+    dated: np.ndarray | None,
     codes: np.ndarray,
     values: np.ndarray,
     weights: np.ndarray | None = None,
@@ -210,7 +232,7 @@ def _test(
         share = np.ones((len(p), 1))
         if weights is not None:
             share = weights[p].repeat(ranks.shape[1] // weights.shape[1], axis=1)
-        seen, member = ~np.isnan(ranks), labels[:, None] == np.arange(size)
+        seen, member = ~np.isnan(ranks), permutation.membership(labels, size)
         sums = np.einsum("pc,pcn->pn", share, np.where(seen, ranks, 0)) @ member
         totals = np.einsum("pc,pcn->pn", share * seen.sum(axis=2), seen) @ member
         means[p] = 0.5 + ratio(sums, totals)
@@ -218,9 +240,13 @@ def _test(
         if permutations is None and weights is None and sizes[sizes > 0].min() >= _LARGE - 1:
             tied = np.array([np.unique(row, return_counts=True)[1].max() for row in ranks[:, 0]])
             used[p] *= sizes[sizes > 0].min() * (1 - tied / len(labels)) < _LARGE - 1
+        white = _serial.DEPTHS if weights is None else _serial.VALUES
+        order = None if dated is None else np.argsort(np.argsort(dated)[index[1][0]])
         for count in np.unique(used[p]):
             some = used[p] == count
-            found = _decide(ranks[some], share[some], labels, alternative, count, seed)
+            found = _decide(
+                ranks[some], share[some], labels, alternative, count, seed, order, white
+            )
             statistic[p[some]], pvalue[p[some]] = found
     return [statistic, pvalue, used, counts, means]
 
@@ -232,6 +258,8 @@ def _decide(
     alternative: str,
     permutations: int,
     seed: int,
+    order: np.ndarray | None,
+    white: float,
 ) -> tuple[np.ndarray, np.ndarray]:
     """The statistics and p-values of problems that share their labels, and so their shuffles."""
     from scipy.special import chdtrc, ndtr
@@ -254,5 +282,9 @@ def _decide(
         tail = chdtrc(len(groups) - 1, found[:, 0])
     else:
         tail = ndtr(-found[:, 0])
+    if order is not None:
+        scores, seen = kruskal.scores.reshape(ranks.shape)[..., order], ~np.isnan(ranks[..., order])
+        one_sided = alternative != "two-sided"
+        tail = _serial.pvalue(scores, seen, labels[order], found[:, 0], tail, one_sided, white)
     varies = kruskal.scores.reshape(len(ranks), -1).any(axis=1)
     return np.where(varies, sign * found[:, 0], 0), np.where(varies, tail, 1)

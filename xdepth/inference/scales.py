@@ -14,7 +14,7 @@ from .._frame.weighting import grid_weights, ratio
 from .._kernels import sphere
 from ..depths import _chosen, _order
 from ..depths._method import Method
-from . import _options
+from . import _options, _storage
 
 __all__ = ["scale_curve"]
 
@@ -47,8 +47,9 @@ def scale_curve(
     {shared}
     fraction : float or sequence of float, optional
         By default 0.05, 0.1, ..., 1.
-    group : str or DataArray, optional
-        Labels, or the name of a coordinate. Each group is ordered by its own depths.
+    group : str, DataArray or Series, optional
+        Labels, or the name of a coordinate. Each group is ordered by its own depths, and all are
+        taken at the resolution of the coarsest. That holds a whole problem in memory.
     region : {"band", "hull"}, optional
         By default "hull" if ``method`` is a depth of points, else "band". A hull has at most six
         coordinates, and the volume 0 if it is flat.
@@ -104,11 +105,14 @@ def scale_curve(
 
     if group is None:
         return measure(frame, method)
-    numbered, labels = _options.groups(frame.source, group)
+    numbered, labels = _options.groups(frame, group)
     codes = frame.field(numbered, "curve", "group").array
+    joint = Frame(data, dim, sample=sample, component=component, joint=True)
+    rounded = _storage.pooled(joint, joint.field(numbered, "curve", "group"))
+    rounded = frame.field(joint.label(rounded, data.name, {}, joint.extra), "value", "data")
     curves = []
     for code in range(len(labels)):
-        values = Field(np.where(codes == code, frame.data.array, np.nan), "value")
+        values = Field(np.where(codes == code, rounded.array, np.nan), "value")
         own = frame.label(values, data.name, frame.source.attrs)
         depths = method.where(numbered == code) if isinstance(method, xr.DataArray) else method
         curves.append(measure(Frame(own, dim, sample=sample, component=component), depths))

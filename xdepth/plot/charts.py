@@ -9,6 +9,7 @@ import xarray as xr
 
 from .. import inference
 from .._frame import Dims, needs_one_variable
+from .._frame.align import index_of
 from .._frame.dims import as_dims
 from .._frame.values import numeric
 from ._abscissa import Abscissa
@@ -183,7 +184,7 @@ def _draw_scales(ax: Any, _: xr.DataArray, result: xr.DataArray) -> dict[str, An
     rows, values = rows_of(result, "fraction")
     lines = []
     for i, at in enumerate(np.ndindex(*(result.sizes[name] for name in rows))):
-        parts = [label_text(result[name].to_index()[j]) for name, j in zip(rows, at, strict=True)]
+        parts = [label_text(_labels(result, name)[j]) for name, j in zip(rows, at, strict=True)]
         style = {"color": COLOURS[i % 7], "ls": ("-", "--", ":")[i // 7 % 3]}
         lines += ax.plot(result["fraction"], values[i], label=", ".join(parts), **style)
     ax.set(xlabel="central fraction", ylabel=axis_label(result))
@@ -191,6 +192,11 @@ def _draw_scales(ax: Any, _: xr.DataArray, result: xr.DataArray) -> dict[str, An
     if 1 < len(lines) <= 21:
         legend(ax, lines)
     return {"curves": lines}
+
+
+def _labels(result: xr.DataArray, dim: Hashable) -> Any:
+    index = index_of(result, dim)
+    return range(result.sizes[dim]) if index is None else index
 
 
 def _draw_envelope(
@@ -204,7 +210,10 @@ def _draw_envelope(
     drawn = drawn[np.isfinite(drawn)]
     if drawn.size:
         lower, upper = lower.clip(min=drawn.min()), upper.clip(max=drawn.max())
-    name = f"{100 * (1 - result.attrs['alpha']):g}% global envelope"
+    level, members = float(result["level"]), int(result["members"])
+    name = f"{100 * (1 - level):.4g}% global envelope" if members else "no members"
+    if level == 0:
+        name = f"range of all curves: {members} members cannot reject below {1 / (members + 1):.1%}"
     verdict = f"{text(data.name or 'curve')}, p = {float(result['pvalue']):.3g}"
     left = outside == 1
     artists = {
