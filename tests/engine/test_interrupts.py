@@ -17,6 +17,7 @@ from xdepth._kernels.interrupt import checkpoint
 # None of these calls would ever return, and the process cannot exit while a thread is in one.
 SCRIPT = """
 import os, signal, threading
+from concurrent.futures import ThreadPoolExecutor
 import dask, dask.array, numpy as np
 from xdepth._engine import Axes, Field, Output, sweep
 from xdepth._kernels.interrupt import checkpoint
@@ -42,11 +43,13 @@ def interrupt(stopped):
 signal.signal(signal.SIGINT, signal.default_int_handler)
 spin(np.zeros(1), 1)
 values = np.zeros((1, 8, 1))
-for array, size in (values, 8), (values, 1), (dask.array.from_array(values, 2), 1):
+lazy = dask.array.from_array(values, 2)
+cases = (values, 8, None), (values, 1, None), (lazy, 1, None), (lazy, 1, ThreadPoolExecutor(2))
+for array, size, pool in cases:
     inside, stopped = np.zeros(1), threading.Event()
     threading.Thread(target=interrupt, args=[stopped]).start()
     try:
-        with dask.config.set({"xdepth.threads": 2}):
+        with dask.config.set({"xdepth.threads": 2, "pool": pool}):
             fields, outputs = [Field(array, "value", raw=True)], [Output("curve")]
             how = {"whole": "curve", "name": "spin", "tile_size": size}
             (out,) = sweep(tile, fields, outputs, Axes(1, 1, 1), **how)
@@ -63,7 +66,7 @@ def test_ctrl_c_stops_kernels_in_every_thread():
     done = subprocess.run(
         [sys.executable, "-c", SCRIPT], capture_output=True, text=True, timeout=120, check=True
     )
-    assert done.stdout.split() == ["stopped"] * 3
+    assert done.stdout.split() == ["stopped"] * 4
 
 
 @pytest.mark.parametrize("in_caller", [True, False])

@@ -1,6 +1,7 @@
 """One pool of threads for all eager work."""
 
 import os
+import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -20,6 +21,8 @@ R = TypeVar("R")
 
 _local = threading.local()
 _limiting = threading.Lock()
+#: What dask is computing for the main thread.
+_scheduled: list["_Work"] = []
 
 
 @contextmanager
@@ -27,9 +30,13 @@ def serial() -> Iterator[None]:
     """Keep the work in this thread, because something else already occupies the cores."""
     before = getattr(_local, "serial", False)
     _local.serial = True
+    # Only recent versions of dask hand the scheduler's context on to its threads.
+    own, main = abandoned.get(), _scheduled[-1:]
+    token = abandoned.set(main[0] if main and not isinstance(own, _Work) else own)
     try:
         yield
     finally:
+        abandoned.reset(token)
         _local.serial = before
 
 
@@ -88,22 +95,21 @@ class _Work:
 
 
 def stop_with_dask() -> None:
-    """Have running tasks stop when dask's local scheduler gives up, as it does on Ctrl-C.
-
-    dask's threads inherit the context of the scheduler's, in which its callbacks run.
-    """
+    """Have running tasks stop when Ctrl-C ends a computation on dask's local threads."""
     Callback(start=_start, finish=_finish).register()
 
 
 def _start(graph: Any) -> None:
-    abandoned.set(_Work())
+    if threading.current_thread() is threading.main_thread():
+        _scheduled.append(work := _Work())
+        abandoned.set(work)
 
 
 def _finish(graph: Any, state: Any, failed: bool) -> None:
-    work = abandoned.get()
-    if isinstance(work, _Work):
+    if threading.current_thread() is threading.main_thread():
+        work = _scheduled.pop()
         abandoned.set(work.outer)
-        if failed:
+        if failed and isinstance(sys.exception(), KeyboardInterrupt):
             work.errors.append(Abandoned())
 
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from .interrupt import checkpoint
 from .jit import kernel
 
 
@@ -14,6 +15,8 @@ def mean_squares(values: np.ndarray, columns: np.ndarray, weights: np.ndarray) -
     out = np.zeros((values.shape[0], columns.shape[1]))
     seen = np.empty(columns.shape[1])
     for i in range(values.shape[0]):
+        if i % 16 == 15:
+            checkpoint()
         total = out[i]
         for j in range(seen.size):
             seen[j] = 0.0
