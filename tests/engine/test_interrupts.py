@@ -12,7 +12,8 @@ import xarray as xr
 
 import xdepth
 from xdepth._engine import threads
-from xdepth._kernels.interrupt import checkpoint
+from xdepth._kernels.aside import aside
+from xdepth._kernels.interrupt import Abandoned, abandoned, checkpoint
 
 # None of these calls would ever return, and the process cannot exit while a thread is in one.
 SCRIPT = """
@@ -87,6 +88,19 @@ def test_an_error_stops_the_other_threads_and_is_the_one_raised(in_caller):
         threads.run(job, range(2), print)
     assert ended.wait(60)
     checkpoint()
+
+
+def test_a_call_into_another_library_is_left_behind():
+    assert aside(divmod, 7, 2) == (3, 1)
+    with pytest.raises(ZeroDivisionError):
+        aside(divmod, 7, 0)
+    release, token = threading.Event(), abandoned.set(lambda: True)
+    try:
+        with pytest.raises(Abandoned):
+            aside(release.wait, 60)
+    finally:
+        abandoned.reset(token)
+        release.set()
 
 
 def blank(lazy=False, **sizes):

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..aside import aside
 from ..jit import kernel
 from .lattice import RESOLUTION, centre_and_spread, rounding
 
@@ -50,14 +51,20 @@ def span(sample: np.ndarray, weights: np.ndarray | None = None) -> Span:
     columns = np.array(sample.transpose(0, 2, 1), np.float64, order="C")
     given = np.ones((problems, m)) if weights is None else np.array(weights, np.float64, order="C")
     centre, scale, error = _standardise(columns, given)
-    triangle = np.zeros((problems, size, size))
-    triangle[:, :m] = np.linalg.qr(columns.transpose(0, 2, 1), mode="r")
-    _, deviations, axes = np.linalg.svd(triangle)
+    slow = problems * (m + 10 * size) * size**2 > 5e9
+    deviations, axes = aside(_principal, columns) if slow else _principal(columns)
     noise = (np.abs(axes) @ error[..., None])[..., 0]
     within = np.logical_and.accumulate(deviations > noise, axis=1)
     deviations[~within] = 1
     matrix = axes.transpose(0, 2, 1) / scale[..., None] / deviations[:, None]
     return Span(centre, matrix, within.sum(axis=1), noise / deviations)
+
+
+def _principal(columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    problems, size, m = columns.shape
+    triangle = np.zeros((problems, size, size))
+    triangle[:, :m] = np.linalg.qr(columns.transpose(0, 2, 1), mode="r")
+    return np.linalg.svd(triangle)[1:]
 
 
 @kernel
