@@ -198,7 +198,9 @@ def test_labels_in_any_order(name):
     "name", [n for n, case in CASES.items() if takes(n, "reference") and "reference" not in case[1]]
 )
 def test_the_data_as_its_own_reference(name):
-    same(call(name, source(name), reference=source(name)), expected(name))
+    # By default, depth_rank holds each of a reference's curves out.
+    more = {"calibrated": False} if name == "depth_rank" else {}
+    same(call(name, source(name), reference=source(name), **more), expected(name))
 
 
 @pytest.mark.parametrize(

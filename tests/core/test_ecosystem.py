@@ -217,6 +217,10 @@ def test_ties_hold_across_precisions(coarse, chunks):
     close(fine.astype(coarse).depth.mbd("t", reference=fine), wanted)
 
 
+def test_returned_curves_keep_their_digits():
+    close(DATA.depth.deepest("t", reference=DATA.astype("f4")), DATA.depth.deepest("t"), 0)
+
+
 def test_rounding_spares_integers_and_huge_values():
     reference = curves(np.full((2, 1), 2**24, "f4"))
     close(curves([[2**24 + 1]]).depth.mhi("t", reference=reference), [1])
