@@ -83,10 +83,10 @@ def deepest(
     frame = Frame(data, dim, sample=sample, reference=reference, component=component)
     order = _order.ordered(frame, method, weights, data=True)
     seen, _ = covered_weight(frame, frame.data, grid_weights(frame, weights))
-    curve, at = _chosen.typical(frame, frame.data, order, seen)
+    curve, at = _chosen.typical(frame, frame.given, order, seen)
     attrs = _described(frame, "deepest curve", method, weights)
     position = frame.variable(at, {}, without=component)
-    curve = curve.holding(curve.array.astype(np.result_type(frame.source.dtype, np.float32)))
+    curve = curve.holding(curve.array.astype(np.result_type(frame.given.array.dtype, np.float32)))
     variable = frame.variable(curve, attrs)
     labels = Labels.of(frame.source, variable.dims).adding(_labels(frame, position))
     return labels.array(variable, "deepest")
@@ -144,7 +144,7 @@ def central_region(
     found = []
     for share in fractions:
         chosen = _order.central(order, share, frame.axes)
-        found.append([*_chosen.envelope(frame.data, chosen, frame.axes), chosen])
+        found.append([*_chosen.envelope(frame.given, chosen, frame.axes), chosen])
     described = {
         "lower": _chosen.in_units(frame, "lower edge of the central region"),
         "upper": _chosen.in_units(frame, "upper edge of the central region"),
@@ -209,7 +209,7 @@ def trimmed_mean(
         raise ValueError(f"trim is the share of curves to leave out, 0 to below 1, not {trim!r}.")
     frame = Frame(data, dim, sample=sample, reference=reference, component=component)
     kept = _order.central(_order.ordered(frame, method, weights, data=True), 1 - trim, frame.axes)
-    total, count = _chosen.total(frame.data, kept, frame.axes)
+    total, count = _chosen.total(frame.given, kept, frame.axes)
     attrs = _described(frame, "trimmed mean", method, weights) | {"trim": trim}
     return frame.label(total.holding(ratio(total.array, count.array)), "trimmed_mean", attrs)
 

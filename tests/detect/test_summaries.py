@@ -50,6 +50,12 @@ def test_summaries_follow_their_definitions():
     close(published, (depth <= against[:, None]).mean(axis=1))
 
 
+def test_a_float32_reference_does_not_round_the_deepest_curve():
+    da = curves(np.random.default_rng(2).normal(size=(9, 5)))
+    found = da.depth.deepest("t", reference=da.astype("f4"))
+    close(found, da[int(found.curve)], 0)
+
+
 def test_a_fragment_is_never_the_deepest():
     x = np.random.default_rng(3).normal(size=(11, 50))
     x[0] = np.nan

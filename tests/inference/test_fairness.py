@@ -8,7 +8,7 @@ import xarray as xr
 from scipy import signal, stats
 
 import xdepth
-from tests.support import close, curves, nothing_computed
+from tests.support import close, curves, nothing_computed, real
 
 
 def noise(seed, *shape):
@@ -156,11 +156,11 @@ def test_points_that_no_curve_has_change_nothing():
 def test_the_envelope_says_which_level_its_members_allow():
     data = noise(15, 1, 31, 5)[0]
     drawn = data[0].depth.plot.envelope_test("t", reference=data[1:])
-    assert drawn.result.level == drawn.result.attrs["level"] == 1 / 31
+    assert drawn.result.attained_level == drawn.result.attrs["level"] == 1 / 31
     assert drawn.artists["envelope"].get_label() == "96.77% global envelope"
     with pytest.warns(UserWarning, match="takes 19 members"):
-        drawn = data[0].depth.plot.envelope_test("t", reference=data[1:19])
-    assert drawn.result.level == 0 and drawn.result.attrs["least_pvalue"] == 1 / 19
+        drawn = data[0].depth.plot.envelope_test("t", reference=data.where(data.curve > 12))
+    assert drawn.result.attained_level == 0 and drawn.result.attrs["least_pvalue"] == 1 / 19
     assert "cannot reject below 5.3%" in drawn.artists["envelope"].get_label()
     plt.close("all")
 
@@ -179,3 +179,11 @@ def test_a_series_of_groups_is_matched_by_label():
     group = data.curve > "g"
     found = data.depth.rank_test("t", group=group.to_series()[::-1])
     xr.testing.assert_identical(found, data.depth.rank_test("t", group=group))
+
+
+def test_vancouver_years_rank_uniformly_inside_and_outside_the_baseline():
+    years = real("ahccd_1950-2013").tasmax.sel(location="Vancouver").depth.fold("time")
+    baseline = years.sel(year=slice(1961, 1990))
+    rank = years.depth.depth_rank("day", reference=baseline)
+    for part in rank.sel(year=baseline.year), rank.drop_sel(year=baseline.year):
+        assert stats.kstest(part, "uniform").pvalue > 0.1

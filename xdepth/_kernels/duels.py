@@ -26,7 +26,7 @@ def find_fragments(values: np.ndarray, members: np.ndarray, rows: np.ndarray) ->
             continue
         checkpoint()
         best, curve = 0, values[p, i]
-        first = np.argmax(curve == curve) if curve[0] != curve[0] else 0
+        first = int(np.argmax(curve == curve)) if curve[0] != curve[0] else 0
         for j in range(members.shape[1] if curve[first] == curve[first] else 0):
             likeness = _likeness(curve, members[p, j], first)
             if likeness and likeness >= best:
@@ -93,9 +93,9 @@ def without_neighbours(counts: np.ndarray, m: np.ndarray, reach: int) -> tuple[n
             own, below, above, gone = np.int32(counts[c, i]), 0, 0, 0
             for packed in counts[c, max(i - reach, 0) : i + reach + 1]:
                 other = np.int32(packed)
-                below += (other >= 0) & (other < own)
-                above += other > own
-                gone += other >= 0
+                below += int((other >= 0) & (other < own))
+                above += int(other > own)
+                gone += int(other >= 0)
             sizes[c, i] = m[c] - gone
             if own >= 0:
                 left[c, i] -= below | above << 32

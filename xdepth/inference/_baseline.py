@@ -40,8 +40,8 @@ def standing(
     labels = {name: data[name].variable for name in along if index_of(data, name) is not None}
     blank = xr.DataArray(np.zeros([data.sizes[name] for name in along], bool), labels, along)
     named = weights if isinstance(weights, str) else None
-    name = next((n for n in POINTWISE if method is getattr(_depths, n)), method)
-    name = name if isinstance(name, str) and name in POINTWISE else None
+    word = method if isinstance(method, str) else None
+    name = next((n for n in POINTWISE if n == word or method is getattr(_depths, n)), None)
     if named in ("std", "volume") or (name == "integrated" and frame.extra):
         name = None
     scorer = Scorer(
@@ -242,7 +242,8 @@ def _held_out(
 
     flat = values.reshape(-1, values.shape[3])
     size, depths = flat.shape[1] - n, np.empty(flat.shape)
-    own, m = np.empty((len(flat), size), np.int64), np.empty(len(flat), np.int64)
+    own: np.ndarray = np.empty((len(flat), size), np.int64)
+    m: np.ndarray = np.empty(len(flat), np.int64)
     for block in _blocks(flat):
         own[block], m[block] = rank(flat[block, n:].copy())
         counts, sizes = rank_against(flat[block, :n].copy(), flat[block, n:].copy())
@@ -256,14 +257,14 @@ def _held_out(
             total += above * evaluate(counts - (above > 0) * (1 << 32), sizes - 1)
             depths[block, :n] = total / np.maximum(sizes, 1)[:, None]
     own, m = own.reshape(len(values), -1, size), m.reshape(len(values), -1)
-    depths = depths.reshape(*m.shape, -1)
+    by_problem = depths.reshape(*m.shape, -1)
     # A member's neighbours in time resemble it, and a new curve has no such help.
     reach = duels.reaches(own, 2.5) if dated and size <= _LONG else np.zeros(1, int)
     for steps in np.unique(reach[reach > 0]):
         p = reach == steps
         left, sizes = duels.without_neighbours(own[p].reshape(-1, size), m[p].ravel(), steps)
         apart = evaluate(left.reshape(-1, 1), sizes.ravel()).reshape(own[p].shape)
-        depths[p, :, n:] = np.where(np.isnan(apart), depths[p, :, n:], apart)
+        by_problem[p, :, n:] = np.where(np.isnan(apart), by_problem[p, :, n:], apart)
     return depths.reshape(values.shape), m.reshape(values.shape[:3])
 
 

@@ -9,7 +9,7 @@ from typing import Literal
 import numpy as np
 import xarray as xr
 
-from .._engine import Output, sweep
+from .._engine import Output, is_lazy, sweep
 from .._frame import Dims, Frame, needs_one_variable
 from .._kernels import rank_envelope
 from ..depths import _chosen
@@ -61,8 +61,9 @@ def envelope_test(
     Dataset
         Per curve: ``pvalue``; ``reject``, whether it is at most ``alpha``; ``statistic``, the most
         extreme rank, 1 if the curve is somewhere beyond all members; the number of ``members``; and
-        the ``level`` that they allow: the largest multiple of 1 / (n + 1) up to ``alpha``. At 0
-        the test cannot reject. The attributes ``level`` and ``least_pvalue`` count every member.
+        the ``attained_level`` that they allow: the largest multiple of 1 / (n + 1) up to ``alpha``.
+        At 0 the test cannot reject. The attributes ``level`` and ``least_pvalue`` are for the
+        largest n; in a lazy result they count the members that are never observed too.
         Per value: ``lower`` and ``upper``, which span all but the most extreme share ``alpha`` of
         the n + 1, and ``outside``. Only a rejected curve is ever outside; without ties and gaps it
         always is somewhere.
@@ -99,7 +100,7 @@ def envelope_test(
         "upper": (Output("value", extra), _chosen.in_units(frame, "upper edge of the envelope")),
         "reject": (Output("curve", dtype=bool), {"long_name": "whether the p-value is <= alpha"}),
         "outside": (Output("value", extra, bool), {"long_name": "whether outside the envelope"}),
-        "level": (Output("curve"), {"long_name": "level that the members compared allow"}),
+        "attained_level": (Output("curve"), {"long_name": "level that the members allow"}),
     }
     assert frame.reference is not None
     run, kinds = partial(_tests, _SIDES[alternative], alpha), [o for o, _ in outputs.values()]
@@ -113,12 +114,14 @@ def envelope_test(
         for (name, (output, attrs)), field in zip(outputs.items(), found, strict=True)
     }
     attrs = {"long_name": "global envelope test", "alpha": alpha, "alternative": alternative}
-    attrs |= {"level": float(_level(alpha, frame.size)), "least_pvalue": 1 / (frame.size + 1)}
+    members = found[2].array
+    m = frame.size if is_lazy(members) else int(members.max()) or frame.size
+    attrs |= {"level": float(_level(alpha, m)), "least_pvalue": 1 / (m + 1)}
     if not attrs["level"]:
         warnings.warn(
-            f"With {frame.size} members no p-value is below 1/{frame.size + 1}, so the test cannot "
-            f"reject at alpha={alpha:g}. That takes {math.ceil(1 / alpha - 1 - 1e-9)} members; "
-            f"these allow alpha={math.ceil(1e4 / (frame.size + 1)) / 1e4:g}.",
+            f"With {m} members no p-value is below 1/{m + 1}, so the test cannot reject at "
+            f"alpha={alpha:g}. That takes {math.ceil(1 / alpha - 1 - 1e-9)} members; these allow "
+            f"alpha={math.ceil(1e4 / (m + 1)) / 1e4:g}.",
             stacklevel=3,
         )
     return frame.dataset(variables, attrs)
@@ -137,7 +140,7 @@ def _tests(side: int, alpha: float, curves: np.ndarray, ensembles: np.ndarray) -
     outside, found = np.empty(curves.shape, bool), (statistic, pvalue, members, lower, upper)
     for index, meant, new, ensemble in _storage.paired(curves.copy(), ensembles):
         pairs = zip(*(v.reshape(*v.shape[:2], -1) for v in (new, ensemble)), strict=True)
-        each = [rank_envelope.judge(*pair, side, alpha) for pair in pairs]
+        each = [rank_envelope.judge(ours, theirs, side, alpha) for ours, theirs in pairs]
         parts = list(map(np.stack, zip(*each, strict=True)))
         parts[3:] = [edge.reshape(new.shape) for edge in parts[3:]]
         parts.append((new < parts[3]) | (new > parts[4]))

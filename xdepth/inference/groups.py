@@ -277,7 +277,7 @@ def _decide(
     if permutations:
         blocks = permutation.shuffles(labels, permutations, len(kruskal.scores), seed)
         reached = sum((extremity(block) >= found - 1e-9).sum(axis=1) for block in blocks)
-        tail = (1 + reached) / (1 + permutations)
+        tail: Any = (1 + reached) / (1 + permutations)
     elif alternative == "two-sided":
         tail = chdtrc(len(groups) - 1, found[:, 0])
     else:

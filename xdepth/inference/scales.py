@@ -12,6 +12,7 @@ from .._frame import Dims, Frame, Weights, maps_over_variables
 from .._frame.values import refuse_infinite
 from .._frame.weighting import grid_weights, ratio
 from .._kernels import sphere
+from .._kernels.aside import aside
 from ..depths import _chosen, _order
 from ..depths._method import Method
 from . import _options, _storage
@@ -166,6 +167,7 @@ def _volumes(
             elif space.rank == 1:
                 volumes[p, j] = np.ptp(points)
             else:
-                hull = ConvexHull(space.apply(points))
+                placed, slow = space.apply(points), len(points) * 10**space.rank > 2e8
+                hull = aside(ConvexHull, placed) if slow else ConvexHull(placed)
                 volumes[p, j] = hull.volume * abs(np.linalg.det(space.backward))
     return volumes

@@ -210,10 +210,12 @@ def _draw_envelope(
     drawn = drawn[np.isfinite(drawn)]
     if drawn.size:
         lower, upper = lower.clip(min=drawn.min()), upper.clip(max=drawn.max())
-    level, members = float(result["level"]), int(result["members"])
+    level, members = float(result["attained_level"]), int(result["members"])
     name = f"{100 * (1 - level):.4g}% global envelope" if members else "no members"
     if level == 0:
-        name = f"range of all curves: {members} members cannot reject below {1 / (members + 1):.1%}"
+        name = (
+            f"range of all curves:\n{members} members\ncannot reject below {1 / (members + 1):.1%}"
+        )
     verdict = f"{text(data.name or 'curve')}, p = {float(result['pvalue']):.3g}"
     left = outside == 1
     artists = {

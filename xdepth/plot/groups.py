@@ -10,6 +10,7 @@ import xarray as xr
 from .._classes import Depth, Layout, encode, labels_of
 from .._classes.scoring import observed
 from .._frame import Dims, needs_one_variable
+from .._frame.values import no_finer, numeric
 from ..depths._method import Method
 from ._facets import Drawing
 from ._lines import label_text, legend
@@ -72,6 +73,8 @@ def dd(
     >>> da.depth.plot.dd("t", group="label", rule="qda").result.sizes
     Frozen({'curve': 100, 'class': 2})
     """
+    if isinstance(other, xr.DataArray):
+        data = no_finer(numeric(data), numeric(other).dtype)
     layout = Layout(data, dim, component)
     values = layout.values(data)
     if other is not None and group is not None:
