@@ -1,6 +1,7 @@
 """The grid points that a sample has. The others must change no result."""
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -37,7 +38,7 @@ def _anywhere(values: np.ndarray, rows: tuple[int, ...], ndim: int) -> np.ndarra
     axis = max(rows, key=values.shape.__getitem__)
     size, before = values.shape[axis], (slice(None),) * axis
     most = max((1 << 20) * size // values.size, 1)
-    found = is_observed(values[*before, :1], ndim).any(rows, keepdims=True)
+    found: Any = is_observed(values[*before, :1], ndim).any(rows, keepdims=True)
     start = 1
     while start < size and not found.all():
         stop = start + min(max(3 * start, math.ceil(most / 32)), most)

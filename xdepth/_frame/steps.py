@@ -52,7 +52,7 @@ def cover(grid: list[Course], seen: np.ndarray, counts: np.ndarray) -> np.ndarra
     shape = [course.size for course in grid]
     out, counts = seen.reshape(*seen.shape[:2], *shape), counts.reshape(-1, *shape)
     for axis, course in enumerate(grid):
-        along = counts.any(tuple(i + 1 for i in range(len(grid)) if i != axis))
+        along: Any = counts.any(tuple(i + 1 for i in range(len(grid)) if i != axis))
         lines = np.moveaxis(out, axis + 2, -1)
         done = course.cover(lines.reshape(len(lines), -1, course.size), along)
         out = np.moveaxis(done.reshape(lines.shape), -1, axis + 2)

@@ -141,7 +141,8 @@ def _spacing_tile(
 ) -> np.ndarray:
     grid, product = used.reshape(-1, *shape), np.ones((len(used), *shape))
     for axis, index in enumerate(indexes, 1):
-        along = grid.any(tuple(i for i in range(1, grid.ndim) if i != axis), keepdims=True)
+        others = tuple(i for i in range(1, grid.ndim) if i != axis)
+        along: Any = grid.any(others, keepdims=True)
         weights = spacing_among(index, along.reshape(len(along), -1), trapezoid)
         product *= weights.reshape(along.shape)
     return np.where(used, product.reshape(used.shape), whole)  # New curves may have other points.

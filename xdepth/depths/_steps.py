@@ -5,10 +5,12 @@ some curve on a coarser step of its own was last observed.
 """
 
 from functools import partial, reduce
+from typing import Any
 
 import numpy as np
 
 from .._engine import Axes, Field, Output, is_lazy, sweep
+from .._engine.fields import Per
 from .._frame.presence import is_observed
 from .._frame.steps import Course
 
@@ -53,7 +55,7 @@ def _cut(field: Field, axis: int, cut: slice) -> Field:
 
 
 def _at(field: Field, start: Field, axes: Axes) -> Field:
-    per = "point" if field.per == "point" else "value"
+    per: Per = "point" if field.per == "point" else "value"
     fields = [Field(field.array, per), start._replace(raw=True)]
     return field.holding(
         sweep(_take, fields, [Output(per)], axes, whole="curve", name="at")[0].array
@@ -72,7 +74,7 @@ def _lines(tile: np.ndarray, grid: list[Course], along: int) -> np.ndarray:
     return np.moveaxis(shaped, along - len(grid), -1)
 
 
-def _labels_used(used: np.ndarray, grid: list[Course], along: int) -> np.ndarray:
+def _labels_used(used: np.ndarray, grid: list[Course], along: int) -> Any:
     return _lines(used, grid, along).any(tuple(range(1, len(grid))), keepdims=True)
 
 
