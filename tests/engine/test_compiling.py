@@ -176,13 +176,14 @@ def test_plain_bit_counts(kind):
 
 CALLS = """
 import numpy as np, xarray as xr, xdepth
-values = np.random.default_rng(0).normal(size=(14, 6)).round(1)
+values = np.random.default_rng(0).normal(size=(66, 6)).round(1)
 da = xr.DataArray(values, dims=("curve", "t"))
 gappy, plane = da.where(da < 1.2), da[:, :2]
 results = [
     xdepth.mbd(gappy, "t"),
     xdepth.mbd(da, "t", reference=da[:9]),
     xdepth.band(da, "t"),
+    xdepth.band(da, "t", order=3, reference=da[:12]),
     xdepth.half_region(da, "t"),
     xdepth.extremal(gappy, "t"),
     xdepth.halfspace(plane, "t"),

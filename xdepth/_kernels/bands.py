@@ -193,7 +193,7 @@ def triples(curves: np.ndarray, sample: np.ndarray, out: np.ndarray) -> None:
     earlier = np.zeros((n, 4), np.int64)  # The curves before each one, within its block.
     for j in range(n):
         for k in range(j & ~255, j):
-            earlier[j, k >> 6 & 3] |= 1 << (k & 63)
+            earlier[j, k >> 6 & 3] |= np.int64(1) << (k & 63)
     for q in range(curves.shape[0]):
         _patterns(curves[q], sample, halves, words)
         lacking[:] = -1
@@ -201,7 +201,9 @@ def triples(curves: np.ndarray, sample: np.ndarray, out: np.ndarray) -> None:
             for k in range(n):
                 word = words[w, k]
                 while word:
-                    lacking[k >> 8, 64 * w + trailing_zeros(word), k >> 6 & 3] ^= 1 << (k & 63)
+                    lacking[k >> 8, 64 * w + trailing_zeros(word), k >> 6 & 3] ^= np.int64(1) << (
+                        k & 63
+                    )
                     word &= word - 1
         total = 0
         for block in range(blocks):

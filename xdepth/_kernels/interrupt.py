@@ -81,7 +81,7 @@ def _poll(typing: Any) -> Any:
 
 @overload(checkpoint)
 def _compiled_checkpoint() -> Any:
-    return lambda: _poll()
+    return lambda: _poll()  # type: ignore[call-arg]
 
 
 def _thread_local() -> int:

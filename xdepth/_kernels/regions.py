@@ -55,7 +55,7 @@ def _narrow(ranks: np.ndarray, n: int, sets: np.ndarray) -> int:
             order[below + u(taken[below])] = i - first
             taken[below] += 1
         for k in range(rows):
-            j = order[k]
+            j = np.int64(order[k])
             word, bit, at = j >> 6, 1 << (j & 63), u((k + 1) * words)
             for w in range(words):
                 running[w] |= bit if w == word else 0
