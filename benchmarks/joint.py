@@ -15,7 +15,7 @@ import numpy as np
 import xarray as xr
 
 import xdepth
-from xdepth._kernels.planar_band import axes
+from xdepth.depths.clouds._kernels.planar_band import axes
 
 from .timing import best, header, row
 

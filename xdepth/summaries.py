@@ -9,15 +9,16 @@ import numpy as np
 import xarray as xr
 
 from ._engine import Field, Output, Ranks, elementwise, is_lazy, sweep, sweep_ranks
-from ._frame import Dims, Frame, Weights, maps_over_variables, needs_one_variable
+from ._frame import Dims, Frame, Weights, checks, maps_over_variables, needs_one_variable
 from ._frame.align import index_of
 from ._frame.public import Mapped, P
 from ._frame.results import Labels
 from ._frame.steps import covered_weight
 from ._frame.weighting import grid_weights, ratio
-from .depths import _chosen, _order
-from .depths._method import Method, level
-from .inference import _baseline
+from ._reference import standing
+from ._scoring import aggregates
+from ._scoring.method import Method
+from ._scoring.ordering import Order, depths_of, rounded
 
 __all__ = ["central_region", "deepest", "depth_rank", "trimmed_mean"]
 
@@ -80,10 +81,10 @@ def deepest(
     >>> int(typical.year), typical.values
     (2002, array([1., 2.]))
     """
-    frame = Frame(data, dim, sample=sample, reference=reference, component=component)
-    order = _order.ordered(frame, method, weights, data=True)
-    seen, _ = covered_weight(frame, frame.data, grid_weights(frame, weights))
-    curve, at = _chosen.typical(frame, frame.given, order, seen)
+    frame = Frame.of(locals())
+    order = Order(frame, method, data=True)
+    seen, _ = covered_weight(frame, frame.data, grid_weights(frame))
+    curve, at = aggregates.typical(frame, frame.given, order, seen)
     attrs = _described(frame, "deepest curve", method, weights)
     position = frame.variable(at, {}, without=component)
     curve = curve.holding(curve.array.astype(np.result_type(frame.given.array.dtype, np.float32)))
@@ -133,21 +134,21 @@ def central_region(
     >>> region.lower.values.ravel(), region.upper.values.ravel()
     (array([4., 1.]), array([5., 8.]))
     """
-    frame = Frame(data, dim, sample=sample, reference=reference, component=component)
+    frame = Frame.of(locals())
     several = np.ndim(fraction) > 0
-    fractions = [_order.check_share(f, "fraction") for f in np.ravel(fraction).tolist()]
+    fractions = [checks.share(f, "fraction") for f in np.ravel(fraction).tolist()]
     if not fractions:
         raise ValueError("fraction is empty. Give at least one share, such as 0.5.")
     if several and ("fraction" in data.dims or "fraction" in data.coords):
         raise ValueError("The result needs the name 'fraction', which the data uses. Rename it.")
-    order = _order.ordered(frame, method, weights, data=True)
+    order = Order(frame, method, data=True)
     found = []
     for share in fractions:
-        chosen = _order.central(order, share, frame.axes)
-        found.append([*_chosen.envelope(frame.given, chosen, frame.axes), chosen])
+        chosen = order.central(share)
+        found.append([*aggregates.envelope(frame.given, chosen, frame.axes), chosen])
     described = {
-        "lower": _chosen.in_units(frame, "lower edge of the central region"),
-        "upper": _chosen.in_units(frame, "upper edge of the central region"),
+        "lower": aggregates.in_units(frame, "lower edge of the central region"),
+        "upper": aggregates.in_units(frame, "upper edge of the central region"),
         "central_count": {"long_name": "number of central curves observed"},
         "central": {"long_name": "whether the curve is central"},
     }
@@ -207,9 +208,9 @@ def trimmed_mean(
     """
     if not isinstance(trim, Real) or not 0 <= trim < 1:
         raise ValueError(f"trim is the share of curves to leave out, 0 to below 1, not {trim!r}.")
-    frame = Frame(data, dim, sample=sample, reference=reference, component=component)
-    kept = _order.central(_order.ordered(frame, method, weights, data=True), 1 - trim, frame.axes)
-    total, count = _chosen.total(frame.given, kept, frame.axes)
+    frame = Frame.of(locals())
+    kept = Order(frame, method, data=True).central(1 - trim)
+    total, count = aggregates.total(frame.given, kept, frame.axes)
     attrs = _described(frame, "trimmed mean", method, weights) | {"trim": trim}
     return frame.label(total.holding(ratio(total.array, count.array)), "trimmed_mean", attrs)
 
@@ -263,7 +264,7 @@ def depth_rank(
     >>> new.depth.depth_rank("t", reference=baseline).values
     array([1.        , 0.16666667])
     """
-    frame = Frame(data, dim, sample=sample, reference=reference, component=component)
+    frame = Frame.of(locals())
     attrs = {"long_name": "share of the sample that is no deeper", "method": method}
     options = frame.describe() | {"weights": weights, "calibrated": calibrated}
     if calibrated and reference is not None:
@@ -271,15 +272,16 @@ def depth_rank(
             raise ValueError(
                 "Holding a curve out takes a reference of three. Pass more, or calibrated=False."
             )
-        roles: dict[str, Any] = {"sample": sample, "reference": reference, "component": component}
-        frame = Frame(data, dim, joint=True, **roles) if component is not None else frame
-        counts = _baseline.standing(frame, method, weights, least=3, rivals=_RIVALS)
-        ranks = elementwise(_baseline.share, *(each.array for each in counts))
+        frame = Frame.of(locals(), joint=True) if component is not None else frame
+        counts = standing.standing(frame, method, least=3, rivals=_RIVALS)
+        ranks = elementwise(standing.share, *(each.array for each in counts))
         return frame.label(Field(ranks, "curve"), "depth_rank", attrs | options)
 
     def levels(data: bool) -> Any:
-        depth = _order.depths_of(frame, method, weights, data=data)
-        return sweep(level, [depth], [Output("curve")], frame.axes, whole=None, name="level")[0][0]
+        depth = depths_of(frame, method, data=data)
+        return sweep(rounded, [depth], [Output("curve")], frame.axes, whole=None, name="level")[0][
+            0
+        ]
 
     own = Field(levels(True), "value")
     others = None if reference is None else Field(levels(False), "reference")
@@ -297,7 +299,9 @@ def _no_deeper(ranks: Ranks) -> np.ndarray:
 
 
 def _described(frame: Frame, what: str, method: Method, weights: Weights) -> dict[str, Any]:
-    return _chosen.in_units(frame, what) | {"method": method, "weights": weights} | frame.describe()
+    return (
+        aggregates.in_units(frame, what) | {"method": method, "weights": weights} | frame.describe()
+    )
 
 
 def _labels(frame: Frame, at: xr.Variable) -> dict[Hashable, xr.Variable]:

@@ -8,7 +8,6 @@ import xarray as xr
 
 import xdepth
 from tests.support import close, messy, real
-from xdepth._kernels import ladder
 from xdepth.classify import DDClassifier, MaxDepthClassifier
 
 

@@ -9,8 +9,8 @@ from scipy import stats
 import xdepth
 from tests.clouds.oracles import cloud
 from tests.support import close, peer_values
-from xdepth._kernels.mcd import mcd
-from xdepth._kernels.medcouple import sorted_medcouple
+from xdepth._kernels.geometry.mcd import mcd
+from xdepth.depths.clouds._kernels.medcouple import sorted_medcouple
 
 FILES = ["cloud_2d", "cloud_lattice_2d", "cloud_3d", "cloud_4d"]
 PEERS = {

@@ -9,7 +9,8 @@ import xdepth
 from tests.clouds import oracles
 from tests.clouds.oracles import cloud
 from tests.support import close
-from xdepth._kernels.clouds import angles, lattice, search
+from xdepth._kernels.geometry import lattice
+from xdepth.depths.clouds._kernels import angles, halfspace_search
 
 #: Ways in which instruments and files record the same whole numbers.
 RECORDINGS = [
@@ -111,7 +112,7 @@ def test_chains_of_pivots_agree_with_the_search_of_boxes(size):
     for points, sample in lattices(size, 30 - 3 * size, 30, levels=(2, 3, 3, 100)):
         points = np.r_[points[:2], [np.median(sample, axis=0)], (sample[:2] + sample[2:4]) / 2]
         scaled = lattice.scaled(0.1 * points[None], 0.1 * sample[None])
-        close(search.fewest(scaled, 0.0), search.fewest(scaled, 1e9))
+        close(halfspace_search.fewest(scaled, 0.0), halfspace_search.fewest(scaled, 1e9))
 
 
 def test_the_centre_of_a_simplex_in_many_dimensions():
@@ -123,7 +124,7 @@ def test_the_centre_of_a_simplex_in_many_dimensions():
 def test_the_plane_sweep_agrees_with_the_search_of_boxes():
     sample = np.random.default_rng(0).normal(size=(1, 400, 2)).round(1)
     scaled = lattice.scaled(sample, sample)
-    close(angles.plane_halfspace(scaled), search.fewest(scaled))
+    close(angles.plane_halfspace(scaled), halfspace_search.fewest(scaled))
 
 
 def test_triangles_beyond_32_bits():

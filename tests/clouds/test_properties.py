@@ -7,13 +7,13 @@ import dask
 import numpy as np
 import pytest
 import xarray as xr
+from xdepth.depths.clouds._marginal import cloud_marginal
 
 import xdepth
 from tests.clouds.oracles import cloud
 from tests.support import close, nothing_computed
-from xdepth._kernels.clouds import hulls
-from xdepth.depths.clouds import _driver
-from xdepth.depths.clouds._marginal import cloud_marginal
+from xdepth._scoring import cloud as _driver
+from xdepth.depths.clouds._kernels import hulls
 
 INVARIANT = [
     partial(xdepth.halfspace),

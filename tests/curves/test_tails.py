@@ -8,7 +8,7 @@ from scipy import stats
 import xdepth
 from examples import extreme_tails
 from tests.support import close, curves, nothing_computed
-from xdepth._kernels.tails import tail_depth
+from xdepth.depths._kernels.tails import tail_depth
 
 
 def hill(sizes, kappa):

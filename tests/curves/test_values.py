@@ -7,7 +7,7 @@ import xarray as xr
 import xdepth
 from tests.curves import oracles
 from tests.support import close, curves, messy, peer_values
-from xdepth._kernels import projections
+from xdepth.depths.curves._kernels import projections
 
 PEERS = [
     ("band", {}, "definition of band depth"),

@@ -4,7 +4,7 @@ import xarray as xr
 
 import xdepth
 from tests.support import close, curves, messy, nothing_computed
-from xdepth._kernels.concentration import tightest
+from xdepth._kernels.geometry.mcd_search import tightest
 
 from . import oracles
 
@@ -259,7 +259,7 @@ def test_muod_regresses_nothing_on_a_stuck_curve(stuck, gap):
 
 
 def test_ties_do_not_crowd_nearer_points_out_of_a_subset():
-    from xdepth._kernels.concentration import _nearest
+    from xdepth._kernels.geometry.mcd_search import _nearest
 
     squares = np.array([[2.0, 2, 2, 5, 1, 0]])
     assert _nearest(squares, np.partition(squares, 2), 3).tolist() == [[0, 4, 5]]

@@ -14,14 +14,15 @@ import pytest
 from numba.core import event
 from numba.core.codegen import JITCPUCodegen
 
-from xdepth._kernels import bits, cache
+from xdepth._compile import cache
+from xdepth.depths._kernels import bits
 
 SOURCES = {
     "__init__.py": "",
     "constants.py": "STEP = 1\n",
     "unrelated.py": "OTHER = 1\n",
     "helpers.py": """
-from xdepth._kernels.jit import inner
+from xdepth._compile.jit import inner
 from tiny.constants import (  # from . import unrelated
     STEP as UNIT,
 )
@@ -32,7 +33,7 @@ def step(x):
 """,
     "feature/__init__.py": "",
     "feature/loops.py": """
-from xdepth._kernels.jit import kernel
+from xdepth._compile.jit import kernel
 from .. import helpers
 
 @kernel

@@ -11,9 +11,9 @@ import pytest
 import xarray as xr
 
 import xdepth
+from xdepth._compile.background import aside
+from xdepth._compile.interrupt import Abandoned, abandoned, checkpoint
 from xdepth._engine import threads
-from xdepth._kernels.aside import aside
-from xdepth._kernels.interrupt import Abandoned, abandoned, checkpoint
 
 # None of these calls would ever return, and the process cannot exit while a thread is in one.
 SCRIPT = """
@@ -21,8 +21,8 @@ import os, signal, threading
 from concurrent.futures import ThreadPoolExecutor
 import dask, dask.array, numpy as np
 from xdepth._engine import Axes, Field, Output, sweep
-from xdepth._kernels.interrupt import checkpoint
-from xdepth._kernels.jit import kernel
+from xdepth._compile.interrupt import checkpoint
+from xdepth._compile.jit import kernel
 
 @kernel
 def spin(inside, steps):

@@ -6,7 +6,7 @@ import pytest
 from tests.engine.test_plans import counted_source, tasks
 from tests.support import close, curves
 from xdepth._engine import plans
-from xdepth._kernels import sketch
+from xdepth._kernels.ranks import sketch
 
 ROWS = 40_000
 

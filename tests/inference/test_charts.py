@@ -9,9 +9,7 @@ from scipy.spatial import ConvexHull
 
 import xdepth
 from tests.support import close, curves, messy, nothing_computed
-from xdepth._kernels import duels
 from xdepth.datasets import point_cloud
-from xdepth.inference import _baseline
 
 
 def test_a_small_baseline_raises_no_extra_alarms():

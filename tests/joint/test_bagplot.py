@@ -7,8 +7,9 @@ import xarray as xr
 from matplotlib.path import Path
 
 from tests.support import close, nothing_computed
-from xdepth._kernels import bag, tukey_region
+from xdepth._kernels.geometry import tukey_region
 from xdepth.datasets import point_cloud
+from xdepth.detect._kernels import bag
 
 
 def cloud(values):

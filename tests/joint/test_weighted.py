@@ -7,8 +7,8 @@ from scipy.special import ndtr
 
 import xdepth
 from tests.support import close, nothing_computed
-from xdepth._kernels import planar_band, weighted
 from xdepth.datasets import point_cloud
+from xdepth.depths.clouds._kernels import planar_band, weighted
 
 WEIGHTS = {
     "band": lambda r, along, h: r < h,

@@ -8,8 +8,8 @@ from scipy import ndimage, stats
 import xdepth
 from benchmarks.outlier_accuracy import fragments, gaps, rates, samples
 from tests.support import curves
-from xdepth._kernels import bulk
 from xdepth.datasets import outlier_model
+from xdepth.detect.default._kernels import robust_fences
 
 SEEDS = range(300, 308)
 
@@ -198,6 +198,6 @@ def test_equal_and_constant_curves():
 def test_fences_lie_at_the_quantiles(law, tolerance):
     ordered = law.ppf((np.arange(200) + 0.5) / 200)[None]
     out = np.empty((1, 3))
-    bulk.fences(ordered, np.zeros(1), np.full((1, 2), 1e-3), bulk.SHAPES, out)
+    robust_fences.fences(ordered, np.zeros(1), np.full((1, 2), 1e-3), robust_fences.SHAPES, out)
     expected = law.isf(1e-3) - law.median()
     assert out[0, 0] + out[0, 2] - law.median() == pytest.approx(expected, rel=tolerance)

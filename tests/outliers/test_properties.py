@@ -6,7 +6,7 @@ import xarray as xr
 
 import xdepth
 from tests.support import close, curves, nothing_computed
-from xdepth._kernels import traits
+from xdepth.detect.default._kernels import traits
 
 
 @pytest.fixture(scope="module")

@@ -6,15 +6,16 @@ whole arrays, eagerly on threads or as a lazy graph.
 
 from .chunks import even_chunks
 from .fields import Axes, Field, Output, is_lazy
-from .ranks import Ladder, Ranks, prepare_reference, sweep_ranks
-from .sweep import elementwise, sweep
+from .ranks import Ecdf, Ranks, prepare_reference, sweep_ranks
+from .sweep import each_problem, elementwise, sweep
 
 __all__ = [
     "Axes",
+    "Ecdf",
     "Field",
-    "Ladder",
     "Output",
     "Ranks",
+    "each_problem",
     "elementwise",
     "even_chunks",
     "is_lazy",

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._kernels import ladder
 from .._kernels.clean import clean, exact_dtype
-from .._kernels.ranks import rank, rank_against
+from .._kernels.ranks import ecdf
+from .._kernels.ranks.ranking import rank, rank_against
 from . import settings
 from .fields import Axes, Field, Output, Whole, is_lazy
 from .sweep import sweep
@@ -18,7 +18,7 @@ from .sweep import sweep
 class Ranks(NamedTuple):
     """Where each value of a tile (problem, point, row) stands among the observed reference."""
 
-    #: Packed as ``_kernels.counts`` describes; the formulas read this form.
+    #: Packed as ``_kernels.ranks.counts`` describes; the formulas read this form.
     counts: np.ndarray
     #: Observed reference values at each (problem, point).
     m: np.ndarray
@@ -34,27 +34,27 @@ class Ranks(NamedTuple):
         return self.counts.view(np.int32)[..., 1::2]
 
 
-class Ladder(NamedTuple):
-    """A reference that is sorted already, as ``_kernels.ladder`` describes."""
+class Ecdf(NamedTuple):
+    """A reference that is sorted already, as ``_kernels.ranks.ecdf`` describes."""
 
-    rungs: Field
+    knots: Field
     totals: Field
 
 
-def prepare_reference(reference: Field, axes: Axes) -> Ladder:
+def prepare_reference(reference: Field, axes: Axes) -> Ecdf:
     """Sort a reference once, for any number of calls of ``sweep_ranks``."""
     dtype = exact_dtype(reference.array.dtype)
     size = (row_count(reference, axes),)
     outputs = [Output("point", size, dtype), Output("point", size, np.int32)]
     sample = [Field(reference.array, "value", raw=True)]
-    parts = sweep(partial(build_ladder, dtype), sample, outputs, axes, whole="sample", name="sort")
-    return Ladder(*(part._replace(raw=True) for part in parts))
+    parts = sweep(partial(build_ecdf, dtype), sample, outputs, axes, whole="sample", name="sort")
+    return Ecdf(*(part._replace(raw=True) for part in parts))
 
 
 def sweep_ranks(
     func: Callable[..., Any],
     data: Field,
-    reference: Field | Ladder | None,
+    reference: Field | Ecdf | None,
     fields: Sequence[Field],
     outputs: Sequence[Output],
     axes: Axes,
@@ -73,7 +73,7 @@ def sweep_ranks(
     data = Field(data.array, "value", raw=True)
     basis = _basis(data, reference, axes, tolerance)
     inputs = [data, *basis]
-    way = _on_ladder if isinstance(basis, Ladder) else _against if basis else rank
+    way = _on_ecdf if isinstance(basis, Ecdf) else _against if basis else rank
     step = partial(_rank, way, exact_dtype(*(field.array.dtype for field in inputs[:2])))
     if not any(is_lazy(field.array) for field in (*inputs, *fields)):
         fused = partial(_rank_and_apply, step, len(inputs), func)
@@ -81,7 +81,7 @@ def sweep_ranks(
 
     from . import lazy, plans
 
-    streams = isinstance(basis, Ladder) and fits(basis.rungs.array.size)
+    streams = isinstance(basis, Ecdf) and fits(basis.knots.array.size)
     whole: Whole = None if streams else "sample"
     arranged = plans.arrange([*inputs, *fields], axes, whole)
     inputs, fields = arranged[: len(inputs)], arranged[len(inputs) :]
@@ -95,17 +95,17 @@ def sweep_ranks(
 
 
 def _basis(
-    data: Field, reference: Field | Ladder | None, axes: Axes, tolerance: float | None
+    data: Field, reference: Field | Ecdf | None, axes: Axes, tolerance: float | None
 ) -> Sequence[Field]:
-    """What the data is ranked against: nothing but itself, a raw reference, or a ladder."""
-    if isinstance(reference, Ladder):
+    """What the data is ranked against: nothing but itself, a raw reference, or an ECDF."""
+    if isinstance(reference, Ecdf):
         return reference
     sample = data if reference is None else Field(reference.array, "value", raw=True)
     if tolerance and is_lazy(sample.array):
-        from .summary import summarise
+        from .sketches import summarise
 
         if summary := summarise(sample, axes, tolerance):
-            return Ladder(*summary)
+            return Ecdf(*summary)
     if reference is None:
         return []
     if is_lazy(data.array) and fits(sample.array.size):
@@ -115,17 +115,17 @@ def _basis(
     return [Field(sample.array, "reference", raw=True)]
 
 
-def fits(rungs: int) -> bool:
-    """Whether a ladder, at up to 12 bytes a rung, can wait in memory while the data streams."""
-    return 12 * rungs <= settings.memory()
+def fits(knots: int) -> bool:
+    """Whether an ECDF, at up to 12 bytes a knot, can wait in memory while the data streams."""
+    return 12 * knots <= settings.memory()
 
 
 def row_count(field: Field, axes: Axes) -> int:
     return math.prod(field.array.shape[axis] for axis in axes.groups()[1])
 
 
-def build_ladder(dtype: np.dtype, reference: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    return ladder.build(_columns(reference, dtype))
+def build_ecdf(dtype: np.dtype, reference: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    return ecdf.build(_columns(reference, dtype))
 
 
 def _rank(
@@ -139,12 +139,12 @@ def _against(values: np.ndarray, reference: np.ndarray) -> tuple[np.ndarray, np.
     return rank_against(values, _columns(reference, values.dtype))
 
 
-def _on_ladder(
-    values: np.ndarray, rungs: np.ndarray, totals: np.ndarray
+def _on_ecdf(
+    values: np.ndarray, knots: np.ndarray, totals: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    flat = (-1, rungs.shape[-1])
-    rungs = np.ascontiguousarray(rungs, values.dtype).reshape(flat)
-    return ladder.look_up(values, rungs, np.ascontiguousarray(totals).reshape(flat))
+    flat = (-1, knots.shape[-1])
+    knots = np.ascontiguousarray(knots, values.dtype).reshape(flat)
+    return ecdf.look_up(values, knots, np.ascontiguousarray(totals).reshape(flat))
 
 
 def _columns(tile: np.ndarray, dtype: np.dtype) -> np.ndarray:

@@ -3,7 +3,7 @@
 import dask.config
 import numba
 from dask.system import CPU_COUNT
-from dask.utils import parse_bytes
+from dask.utils import parse_bytes, parse_timedelta
 
 
 def threads() -> int:
@@ -23,3 +23,14 @@ def memory() -> int:
     if budget < 1:
         raise ValueError(f"The setting xdepth.memory must be a size like '2 GB', not {setting!r}.")
     return budget
+
+
+def time_limit() -> float:
+    """``xdepth.time_limit``: the seconds of one core past which a problem is refused."""
+    setting = dask.config.get("xdepth.time_limit", 1200)
+    limit = parse_timedelta(setting)
+    if not limit > 0:
+        raise ValueError(
+            f"The setting xdepth.time_limit is a time like '2 hours', not {setting!r}."
+        )
+    return limit

@@ -69,3 +69,8 @@ def elementwise(func: Callable[..., np.ndarray], *arrays: Any) -> Any:
 
             return elemwise(func, *arrays, dtype=np.float64)
     return func(*arrays)
+
+
+def each_problem(func: Callable[..., np.ndarray | float], *tiles: np.ndarray) -> np.ndarray:
+    """A tile function from a function of one problem."""
+    return np.stack([func(*parts) for parts in zip(*tiles, strict=True)])

@@ -13,7 +13,7 @@ from dask.callbacks import Callback
 from dask.system import CPU_COUNT
 from threadpoolctl import ThreadpoolController
 
-from .._kernels.interrupt import Abandoned, abandoned, checkpoint
+from .._compile.interrupt import Abandoned, abandoned, checkpoint
 from . import settings
 
 T = TypeVar("T")

@@ -1,22 +1,29 @@
 """The roles of a call's dimensions, and the passage between labels and the engine's layout."""
 
+import copy
 import math
-from collections.abc import Hashable, Mapping, Sequence
-from functools import lru_cache
-from typing import Any
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from functools import cached_property, lru_cache, partial
+from numbers import Real
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
 import xarray as xr
+from dask.base import tokenize
 
-from .._engine import Axes, Field, is_lazy
+from .._engine import Axes, Ecdf, Field, is_lazy, prepare_reference
 from .._engine.fields import Per
 from .align import align, index_of, positions
 from .dims import Names, as_dims, disjoint, existing
+from .fitted import fitted
+from .presence import present
 from .results import Labels, new_variable, storable
 from .units import same_units
 from .values import no_finer, numeric
-from .vocabulary import Dims
+from .vocabulary import Dims, Options
+
+T = TypeVar("T")
 
 
 class Frame:
@@ -37,6 +44,8 @@ class Frame:
         Floats of different precision are both at the coarser one.
     data, reference
         The same as fields; ``reference`` is None without one.
+    options
+        The call's weights and their relatives, if it is made by ``of``.
     batch, rows, grid
         The data's dimensions that index problems, curves and grid points.
     sample, size
@@ -69,11 +78,16 @@ class Frame:
         disjoint(dim=named, sample=chosen, component=components)
         self.sample = tuple(name for name in others if name in chosen)
         problems = [name for name in others if name not in chosen]
+        self.options = Options()
+        self._kept: dict[Any, Any] | None = None
         if reference is not None:
-            baseline = _select_problems(baseline, data, problems)
+            matched = (*problems, *named, *components)
+            if keeper := fitted(reference):
+                rows = max(len(set(data.dims) - set(matched)), len(self.sample))
+                self._kept = keeper.store(data, matched, (self.sample, component, joint, rows))
+            baseline = self.keep(partial(_matched, baseline, data, problems, matched), "baseline")
             problems = [name for name in data.dims if name in problems]
-            baseline = align(baseline, data, [*problems, *named, *components], owner)
-            data, baseline = no_finer(data, baseline.dtype), no_finer(baseline, data.dtype)
+            data = no_finer(data, baseline.dtype)
         self.source, self.baseline = data, baseline
         self.rows = tuple(
             name for name in data.dims if name not in (*problems, *named, *components)
@@ -96,6 +110,51 @@ class Frame:
         self.reference: Any = None
         if reference is not None:
             self.reference = self._lay_out(baseline, "reference", self.extra)
+
+    @classmethod
+    def of(cls, arguments: Mapping[str, Any], joint: bool = False, least: int = 2) -> "Frame":
+        """The frame and the options of a public function's call, from its ``locals()``."""
+        roles: Any = {key: arguments.get(key) for key in ("sample", "reference", "component")}
+        frame = cls(arguments["data"], arguments["dim"], **roles, joint=joint, least=least)
+        frame.options = Options._make(map(arguments.get, Options._fields))
+        return frame
+
+    def using(self, options: Mapping[str, Any]) -> "Frame":
+        """The frame with other values for those of its options that are in the mapping."""
+        frame = copy.copy(self)
+        frame.options = Options._make(map(options.get, Options._fields, self.options))
+        return frame
+
+    @property
+    def fitted(self) -> bool:
+        """Whether the baseline is that of a ``Reference``, so that preparing it pays."""
+        return self._kept is not None
+
+    def keep(self, build: Callable[[], T], *key: Any) -> T:
+        """What ``build`` prepares from the baseline alone. A ``Reference`` keeps it under the key.
+
+        The key must hold every option that matters. The result must be picklable, and not changed.
+        """
+        if self._kept is None:
+            return build()
+        name = tuple(
+            part if isinstance(part, str | Real | None) else tokenize(part) for part in key
+        )
+        if name not in self._kept:
+            self._kept[name] = build()
+        return self._kept[name]
+
+    @cached_property
+    def present(self) -> Field:
+        """Whether any curve of the baseline is observed at each point."""
+        return self.keep(partial(present, self.sample_field, self.axes), "present")
+
+    @property
+    def ranked_against(self) -> Field | Ecdf | None:
+        """The reference as ``sweep_ranks`` takes it: sorted already, if it is fitted."""
+        if self.reference is None or not self.fitted:
+            return self.reference
+        return self.keep(partial(prepare_reference, self.reference, self.axes), "sorted")
 
     @property
     def given(self) -> Field:
@@ -237,6 +296,14 @@ def _check_reference(
         if ours is not None and theirs is not None:
             same_units(ours, theirs, f"The labels of {name!r}")
     return reference
+
+
+def _matched(
+    reference: xr.DataArray, data: xr.DataArray, problems: Sequence[Hashable], dims: Names
+) -> xr.DataArray:
+    reference = _select_problems(reference, data, problems)
+    reference = align(reference, data, [name for name in dims if name in data.dims], "reference")
+    return no_finer(reference, data.dtype)
 
 
 def _select_problems(

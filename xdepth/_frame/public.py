@@ -1,13 +1,15 @@
 """Decorators for public functions: what a Dataset means to them, and their shared help."""
 
+import inspect
 from collections.abc import Callable, Hashable
-from functools import wraps
+from functools import cache, wraps
 from typing import Any, Concatenate, ParamSpec, Protocol, TypeVar, overload
 
 import xarray as xr
 
 from .dims import as_dims
 from .finish import finished, grid_mapping
+from .fitted import Fitted
 from .values import unwrapped
 from .vocabulary import fill_docstring
 
@@ -32,7 +34,7 @@ def maps_over_variables(func: Callable[Concatenate[xr.DataArray, P], xr.DataArra
     @wraps(func)
     def public(data: Any, *args: Any, **kwargs: Any) -> Any:
         if not isinstance(data, xr.Dataset):
-            return finished(func(_checked(data, func), *args, **kwargs), data)
+            return _run(func, data, args, kwargs)
         if not args and "dim" not in kwargs:
             raise TypeError(f"{func.__name__}() needs dim, the dimension that a curve runs along.")
         mappings = {name for v in data.variables.values() for name in grid_mapping(v)}
@@ -63,10 +65,22 @@ def needs_one_variable(func: Callable[P, R]) -> Callable[P, R]:
                 f"{list(data.data_vars)}, or join several with ds.to_dataarray('variable') and "
                 "pass component='variable'."
             )
-        return finished(func(_checked(data, func), *args, **kwargs), data)  # type: ignore[arg-type]
+        return _run(func, data, args, kwargs)
 
     public.__doc__ = fill_docstring(func)
     return public  # type: ignore[return-value]
+
+
+def _run(func: Any, data: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    """Every public call on one array passes here."""
+    if isinstance(reference := kwargs.get("reference"), Fitted):
+        kwargs = reference.fill_in(args[0] if args else kwargs.get("dim"), kwargs, _keywords(func))
+    return finished(func(_checked(data, func), *args, **kwargs), data)
+
+
+@cache
+def _keywords(func: Callable[..., Any]) -> frozenset[str]:
+    return frozenset(inspect.signature(func).parameters)
 
 
 def _checked(data: Any, func: Callable[..., Any]) -> xr.DataArray:

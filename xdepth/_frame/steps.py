@@ -7,7 +7,7 @@ import numpy as np
 
 from .._engine import Field, Output, sweep
 from .._kernels.cadence import covered
-from .._kernels.rows import observed
+from .._kernels.row_sums import observed
 from .align import index_of
 from .frame import Frame
 from .order import ascending

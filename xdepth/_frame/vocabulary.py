@@ -3,7 +3,7 @@
 import inspect
 import textwrap
 from collections.abc import Callable, Hashable, Iterable
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import xarray as xr
@@ -11,6 +11,22 @@ import xarray as xr
 Dims = Hashable | Iterable[Hashable]
 Weights = Literal["equal", "trapezoid", "std", "volume"] | xr.DataArray | np.ndarray | None
 Phi = Callable[[float], float] | None
+
+
+class Options(NamedTuple):
+    """The shared keywords that say how much each value counts, and how exactly."""
+
+    weights: Weights = None
+    phi: Phi = None
+    min_coverage: float | None = None
+    component_weights: Any = None
+    tolerance: float | None = None
+
+    @property
+    def by_spread(self) -> bool:
+        """Whether the weights of grid points depend on the sample's values."""
+        return isinstance(self.weights, str) and self.weights in ("std", "volume")
+
 
 KEYWORDS = {
     "data": """data : DataArray
@@ -20,7 +36,7 @@ KEYWORDS = {
     "sample": """sample : str or sequence of str, optional
     The dimensions whose curves are compared with each other; by default all the others.
     Dimensions left over index independent problems.""",
-    "reference": """reference : DataArray, optional
+    "reference": """reference : DataArray or Reference, optional
     Score the data against this sample, not against itself. ``sample`` then names dimensions
     of the reference; its other dimensions are matched with the data's by label.""",
     "weights": """weights : {"equal", "trapezoid", "std", "volume"} or DataArray, optional
@@ -49,11 +65,20 @@ KEYWORDS = {
 }
 
 
+POINTS = """data : DataArray
+    The points. One with a missing coordinate has depth NaN and is left out of the sample.
+dim : str or sequence of str
+    The dimension that holds a point's coordinates.
+sample : str or sequence of str, optional
+    The dimensions whose points are compared with each other; by default all the others.
+    Dimensions left over index independent problems."""
+
+
 def fill_docstring(func: Callable[..., Any]) -> str | None:
-    """Replace the line ``{shared}`` by the shared keywords that the docstring leaves out."""
+    """Fill in ``{points}``, and as ``{shared}`` the shared keywords that the docstring lacks."""
     if func.__doc__ is None:
         return None
-    text = inspect.cleandoc(func.__doc__)
+    text = inspect.cleandoc(func.__doc__).replace("{points}", POINTS)
     entries = [
         textwrap.dedent(KEYWORDS[name])
         for name in inspect.signature(func).parameters

@@ -14,12 +14,9 @@ from .._engine import Field, Output, elementwise, is_lazy, sweep
 from . import spread
 from .align import from_series, index_of
 from .frame import Frame
-from .presence import present
 from .spacing import has_distances, spacing, spacing_among
 from .values import numeric
-from .vocabulary import Phi, Weights
-
-_SPREADS = {"std": spread.deviation, "volume": spread.central_length}
+from .vocabulary import Phi
 
 
 class Weighting:
@@ -29,13 +26,8 @@ class Weighting:
     weights (problem, point), where ``m`` counts the observed reference values.
     """
 
-    def __init__(
-        self,
-        frame: Frame,
-        weights: Weights = None,
-        phi: Phi = None,
-        min_coverage: float | None = None,
-    ) -> None:
+    def __init__(self, frame: Frame) -> None:
+        weights, phi, min_coverage = frame.options[:3]
         if phi is not None and not callable(phi):
             raise TypeError(
                 f"phi must be a function of the observed share, such as lambda q: 1, not "
@@ -47,9 +39,9 @@ class Weighting:
             if not isinstance(min_coverage, Real) or not 0 <= min_coverage <= 1:
                 raise ValueError(f"min_coverage is a share from 0 to 1, not {min_coverage!r}.")
         self.rule = Rule(phi, min_coverage)
-        self.fields = [grid_weights(frame, weights, masked=False)]
+        self.fields = [grid_weights(frame, masked=False)]
         if phi is not None or min_coverage:
-            self.fields.append(observed_curves(frame))
+            self.fields.append(frame.keep(partial(observed_curves, frame), "observed"))
         self.attrs = {
             "weights": "spacing" if weights is None else weights,
             "phi": phi,
@@ -81,16 +73,17 @@ class Rule:
         return weights * factors[where].reshape(q.shape)
 
 
-def grid_weights(frame: Frame, weights: Weights, masked: bool = True) -> Field:
+def grid_weights(frame: Frame, masked: bool = True) -> Field:
     """``weights=`` as a field per point, on any scale, and 0 where no sample curve is observed.
 
     Unless ``masked``, the caller sees to those zeros, which can save a pass over the sample.
     """
+    weights = frame.options.weights
     if weights is not None and not isinstance(weights, str):
         if not isinstance(weights, xr.DataArray):
             weights = _along(weights, frame.grid, frame.source, "weights")
         product = _checked(frame.field(numeric(weights, "weights"), "point", "weights"), "weights")
-    elif weights not in (None, "equal", "trapezoid", *_SPREADS):
+    elif weights not in (None, "equal", "trapezoid", "std", "volume"):
         raise ValueError(
             f"weights={weights!r} is unknown. Use 'equal', 'trapezoid', 'std', 'volume' or a "
             "DataArray, such as a coordinate: weights=da['area']."
@@ -98,18 +91,11 @@ def grid_weights(frame: Frame, weights: Weights, masked: bool = True) -> Field:
     elif weights == "equal":
         product = Field(np.ones((1,) * frame.axes.ndim), "point")
     else:
-        product = _spaced(frame, weights == "trapezoid")
-        if weights in _SPREADS:
-            sample, per_point = [frame.sample_field], [Output("point")]
-            (width,) = sweep(
-                _SPREADS[weights], sample, per_point, frame.axes, whole="sample", name=weights
-            )
+        product = frame.keep(partial(_spaced, frame, weights == "trapezoid"), "spacing", weights)
+        if frame.options.by_spread:
+            width = frame.keep(partial(spread.at_each_point, frame), weights)
             product = product.holding(product.array * width.array)
-    return (
-        product.holding(product.array * present(frame.sample_field, frame.axes).array)
-        if masked
-        else product
-    )
+    return product.holding(product.array * frame.present.array) if masked else product
 
 
 def whole_grid_weights(frame: Frame, trapezoid: bool = False) -> Field:
@@ -128,7 +114,7 @@ def _spaced(frame: Frame, trapezoid: bool) -> Field:
     indexes = [index_of(frame.source, dim) for dim in frame.grid]
     if not (trapezoid or any(map(has_distances, indexes))):
         return whole
-    used = present(frame.sample_field, frame.axes)
+    used = frame.present
     if not is_lazy(used.array) and used.array.all():
         return whole
     weigh = partial(_spacing_tile, indexes, used.array.shape[-len(indexes) :], trapezoid)
@@ -155,8 +141,9 @@ def observed_curves(frame: Frame) -> Field:
     return Field(ever.array.sum(axis=tuple(frame.axes.groups()[1]), keepdims=True), "problem")
 
 
-def average_components(frame: Frame, depth: Field, weights: Any) -> Field:
+def average_components(frame: Frame, depth: Field) -> Field:
     """POIFD's equation 4, over the components on which each curve has a depth."""
+    weights = frame.options.component_weights
     if frame.component is None:
         if weights is not None:
             raise ValueError("component_weights needs component=, the dimension that they weigh.")

@@ -1,1 +1,1 @@
-"""numba and numpy on bare arrays, a file per algorithm. No xarray, no dask, no threads."""
+"""numba and numpy on bare arrays, for more than one package. No xarray, no dask, no threads."""

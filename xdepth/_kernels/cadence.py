@@ -7,7 +7,7 @@ changes from hours to quarter-hours in October.
 
 import numpy as np
 
-from .jit import inner, kernel
+from .._compile.jit import inner, kernel
 
 #: Intervals within this factor are the same step, as months of 28 and 31 days are.
 _ALIKE = 1.125

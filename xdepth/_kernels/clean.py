@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import DTypeLike
 
-from .jit import kernel
+from .._compile.jit import kernel
 
 #: What netCDF returns for floats that were never written. The same number in 32 and 64 bits.
 NETCDF_FILL = 9.969209968386869e36

@@ -6,7 +6,7 @@ their order statistics takes a bisection.
 
 import numpy as np
 
-from .jit import inner, kernel
+from .._compile.jit import inner, kernel
 
 #: The median absolute deviation times this estimates a normal distribution's standard deviation.
 NORMAL = 1.482602218505602

@@ -16,13 +16,13 @@ from sklearn.utils.validation import (
     column_or_1d,
 )
 
-from .._classes import encode, labels_of
-from .._classes.distance import Distance
-from .._classes.identity import Known
-from .._classes.labels import keep_missing
-from .._classes.scoring import held_out_depths, observed
 from .._frame.align import index_of
-from ..depths._method import level
+from .._reference import encode, labels_of
+from .._reference.classes import keep_missing
+from .._reference.held_out import held_out_depths, observed
+from .._reference.identity import Known
+from .._scoring.ordering import rounded
+from ._distance import Distance
 from ._estimator import DepthEstimator, is_labelled
 
 Priors = Literal["equal", "empirical"] | Mapping[Any, float] | np.ndarray | list[float] | None
@@ -249,13 +249,13 @@ class DepthClassifier(ClassifierMixin, DepthEstimator):
 
 def settled(depths: np.ndarray) -> np.ndarray:
     """Depths as rules see them: free of rounding noise, and zero where undefined."""
-    return level(np.where(depths > 0, depths, 0))
+    return rounded(np.where(depths > 0, depths, 0))
 
 
 def undecided(scores: np.ndarray, depths: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The scores, equal for a curve of zero depth everywhere, and which curves have no one best."""
     blank = ~(depths.any(axis=-1) & scores.any(axis=-1))
-    scores = np.where(np.expand_dims(blank, -1), 1.0, level(scores))
+    scores = np.where(np.expand_dims(blank, -1), 1.0, rounded(scores))
     return scores, (scores == scores.max(axis=-1, keepdims=True)).sum(axis=-1) > 1
 
 
@@ -265,7 +265,7 @@ def by_distance(scores: np.ndarray, apart: np.ndarray, priors: np.ndarray) -> np
     Between equal distances the larger prior wins. Without any distance the scores are NaN.
     """
     tied = scores == scores.max(axis=1, keepdims=True)
-    near = (1 / (level(apart).clip(1e-75, 1e120) ** 2) * (1 + 1e-9 * priors)) * tied
+    near = (1 / (rounded(apart).clip(1e-75, 1e120) ** 2) * (1 + 1e-9 * priors)) * tied
     share = near / near.sum(axis=1, keepdims=True) * tied.sum(axis=1, keepdims=True)
     lost = np.isinf(apart).all(axis=1, keepdims=True)
     return np.where(lost, np.nan, np.where(tied, scores * share, scores))

@@ -12,13 +12,13 @@ import xarray as xr
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import validate_data
 
-from .._classes import Depth, Layout
-from .._classes.scoring import Class
 from .._engine import Output, is_lazy
 from .._frame import Dims, Weights
 from .._frame.values import finer, numeric
 from .._kernels.clean import clean, rounded
-from ..depths._method import Method
+from .._reference import Depth, Layout
+from .._reference.held_out import Class
+from .._scoring.method import Method
 
 _SHARED = """method : str or callable, default "mbd"
     The depth: a name, or a function such as ``functools.partial(xdepth.projection, skew=True)``.

@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special, stats
 
-from .._classes.distance import Distance
-from .._classes.scoring import Class
 from .._kernels.robust import median_mad
+from .._reference.held_out import Class
+from ._distance import Distance
 
 _PROBES = 4096
 #: Degrees of freedom of the t distribution that probes come from, to reach beyond the class.

@@ -9,10 +9,10 @@ import xarray as xr
 from sklearn.base import ClusterMixin
 from sklearn.utils.validation import check_is_fitted
 
-from .._classes.distance import Distance
-from .._classes.labels import FEWEST
-from .._classes.scoring import observed
+from .._reference.classes import FEWEST
+from .._reference.held_out import observed
 from ._classifier import settled
+from ._distance import Distance
 from ._estimator import DepthEstimator
 
 #: Medoids and silhouettes are taken from at most this many curves.

@@ -7,16 +7,16 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from .._classes import Depth, Layout, encode, labels_of
-from .._classes.distance import Distance
-from .._classes.identity import same
-from .._classes.labels import FEWEST
-from .._classes.scoring import blend, component_shares, observed
 from .._engine import Axes, Field, Output, Ranks, sweep, sweep_ranks
 from .._frame import Dims, Frame, Weighting, Weights, needs_one_variable
 from .._frame.weighting import Rule, ratio
-from ..depths._method import Method
+from .._reference import Depth, Layout, encode, labels_of
+from .._reference.classes import FEWEST
+from .._reference.held_out import blend, component_shares, observed
+from .._reference.identity import same
+from .._scoring.method import Method
 from ._classifier import Priors, by_distance, class_priors, settled, undecided
+from ._distance import Distance
 from ._rules import Normal, fit_rule
 
 #: About an hour of one core. A pair of curves takes a step per value, and four per cell.
@@ -90,7 +90,7 @@ def select_domain(
     _check(depth, classes, codes)
     frame = Frame(layout.labelled(values), layout.grid, component=component)
     coverages = np.arange(21) / 20 if min_coverage is None else np.ravel(min_coverage)
-    rules = [Weighting(frame, min_coverage=q).rule for q in coverages.tolist()]
+    rules = [Weighting(frame.using({"min_coverage": q})).rule for q in coverages.tolist()]
     shares = _shares(frame, component_weights)
     if not rules or not len(shares):
         raise ValueError("min_coverage and component_weights each need at least one value to try.")

@@ -11,7 +11,7 @@ from .._engine import Output, Ranks, sweep_ranks
 from .._frame import Dims, Frame, Weights, maps_over_variables
 from .._frame.steps import covered_weight
 from .._frame.weighting import average_components, grid_weights, ratio
-from ._marginals import Estimator, Marginal, marginal
+from .._scoring.marginals import Estimator, Marginal, marginal
 
 __all__ = ["coverage", "pointwise"]
 
@@ -56,11 +56,11 @@ def pointwise(
     """
     depth = marginal(method, estimator, order)
     least = max(depth.least, 2)
-    frame = Frame(data, dim, sample=sample, reference=reference, component=component, least=least)
+    frame = Frame.of(locals(), least=least)
     name = f"pointwise_{method}"
     evaluate = partial(_evaluate, depth)
     (values,) = sweep_ranks(
-        evaluate, frame.data, frame.reference, [], [Output("value")], frame.axes, name=name
+        evaluate, frame.data, frame.ranked_against, [], [Output("value")], frame.axes, name=name
     )
     attrs = {"long_name": f"pointwise {method}", "method": method, "estimator": estimator}
     options = frame.describe() | {"order": order if method == "mbd" else None}
@@ -99,13 +99,13 @@ def coverage(
     >>> da.depth.coverage("t").values
     array([1. , 0.5, 0. ])
     """
-    frame = Frame(data, dim, sample=sample, reference=reference, component=component, least=1)
-    points = grid_weights(frame, weights, masked=frame.size > 1)
+    frame = Frame.of(locals(), least=1)
+    points = grid_weights(frame, masked=frame.size > 1)
     seen, unseen = covered_weight(frame, frame.data, points)
     if frame.size > 1:  # A problem without any observation has no points either.
         unseen = unseen.holding(np.where(seen.array > 0, unseen.array, 1))
     share = seen.holding(ratio(seen.array, seen.array + unseen.array))
-    share = average_components(frame, share, component_weights)
+    share = average_components(frame, share)
     attrs = {"long_name": "observed share of the curve"} | frame.describe()
     attrs["weights"] = "spacing" if weights is None else weights
     return frame.label(share, "coverage", attrs, without=component)

@@ -7,7 +7,7 @@ import numpy as np
 
 from .._engine import Axes, Field, Output, is_lazy, sweep
 from .._frame import Frame
-from .._frame.presence import is_observed, present
+from .._frame.presence import is_observed
 from .._frame.steps import Course, courses
 from .._kernels.clean import gapless
 
@@ -48,7 +48,7 @@ class Coarser(NamedTuple):
 def coarser(frame: Frame) -> Coarser | None:
     """``among`` the points that a frame's sample has."""
     sides = [frame.data] if frame.reference is None else [frame.data, frame.sample_field]
-    return among(sides, present(frame.sample_field, frame.axes), courses(frame), frame.axes)
+    return among(sides, frame.present, courses(frame), frame.axes)
 
 
 def among(sides: list[Field], live: Field, grid: list[Course], axes: Axes) -> Coarser | None:

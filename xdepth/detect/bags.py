@@ -6,13 +6,14 @@ import numpy as np
 import xarray as xr
 
 from .._engine import Field, Output, sweep
-from .._frame import Dims, Frame, needs_one_variable
+from .._frame import Dims, Frame, checks, needs_one_variable
 from .._frame.values import refuse_infinite
-from .._kernels import bag, sphere
-from .._kernels.clouds.lattice import restore
-from ..depths import _chosen
-from ..depths._method import Method, level, sample_depths
-from ..depths.clouds import _options
+from .._kernels.geometry import whitening
+from .._kernels.geometry.lattice import restore
+from .._scoring import aggregates
+from .._scoring.method import Method
+from .._scoring.ordering import depths_of, rounded
+from ._kernels import bag
 
 __all__ = ["bagplot"]
 
@@ -20,7 +21,6 @@ _VERTICES = 360
 
 
 @needs_one_variable
-@_options.about_points
 def bagplot(
     data: xr.DataArray,
     dim: Dims,
@@ -73,22 +73,22 @@ def bagplot(
             f"A bagplot needs two coordinates along one dimension, but {frame.grid} holds "
             f"{frame.points}. Select two, or use ics_outliers or outliers."
         )
-    factor = _options.positive(factor, "factor")
+    factor = checks.positive(factor, "factor")
     if factor < 1:
         raise ValueError(f"factor magnifies the bag, so it is at least 1, not {factor}.")
     if "vertex" in data.dims or "vertex" in data.coords:
         raise ValueError("The result needs the name 'vertex', which the data uses. Rename it.")
     fields = [frame.data, Field(frame.sample_field.array, "reference")]
     if not (isinstance(method, str) and method == "halfspace"):
-        fields.append(Field(sample_depths(frame, method).array, "reference"))
+        fields.append(Field(depths_of(frame, method).array, "reference"))
     outline, flag = Output("point", (_VERTICES,)), Output("curve", dtype=bool)
     outputs = {
         "outlier": (flag, {"long_name": "whether the point is beyond the fence"}),
         "in_bag": (flag, {"long_name": "whether the point is in the bag"}),
         "score": (Output("curve"), {"long_name": "bag distance"}),
-        "center": (Output("point"), _chosen.in_units(frame, "depth median")),
-        "bag": (outline, _chosen.in_units(frame, "outline of the bag")),
-        "fence": (outline, _chosen.in_units(frame, "outline of the fence")),
+        "center": (Output("point"), aggregates.in_units(frame, "depth median")),
+        "bag": (outline, aggregates.in_units(frame, "outline of the bag")),
+        "fence": (outline, aggregates.in_units(frame, "outline of the fence")),
     }
     kinds, run = [kind for kind, _ in outputs.values()], partial(_bags, factor)
     found = sweep(run, fields, kinds, frame.axes, whole="problem", name="bagplot", tile_size=2048)
@@ -115,11 +115,11 @@ def _bags(
     if depths is not None:
         used &= ~np.isnan(depths[..., 0])
     live = np.flatnonzero(used.sum(axis=1) >= 3)
-    spaces = sphere.fit_each(np.where(used[..., None], samples, np.nan)[live])
+    spaces = whitening.fit_each(np.where(used[..., None], samples, np.nan)[live])
     for p, space in zip(live, spaces, strict=False):
         rows, seen = used[p], ~np.isnan(points[p]).any(axis=1)
         found = bag.fit(
-            samples[p, rows], space, None if depths is None else level(depths[p, rows, 0])
+            samples[p, rows], space, None if depths is None else rounded(depths[p, rows, 0])
         )
         score[p, seen] = found.distance(points[p, seen])
         centre[p], outline[p] = space.undo(found.centre), found.outline(_VERTICES).T

@@ -1,6 +1,5 @@
 """Checks of the options that the tests and charts share."""
 
-import math
 from collections.abc import Hashable
 from numbers import Real
 from typing import Any
@@ -11,8 +10,6 @@ import xarray as xr
 
 from .._frame import Frame
 from .._frame.align import from_series
-from ..depths._method import Method, resolve
-from ..depths.curves.distances import _holds_coordinates, spatial
 
 
 def choice(value: Any, name: str, *known: str) -> None:
@@ -26,24 +23,6 @@ def check_alpha(alpha: Any) -> float:
     if not isinstance(alpha, Real) or not 0 < float(alpha) < 1:
         raise ValueError(f"alpha is a probability between 0 and 1, such as 0.05, not {alpha!r}.")
     return float(alpha)
-
-
-def for_clouds(method: Method, frame: Frame) -> bool:
-    """Whether this depth takes the data as points in a cloud. The spatial depth can do either."""
-    func = resolve(method)
-    func = getattr(func, "func", func)
-    if func is spatial:
-        return _holds_coordinates(frame)
-    return hasattr(func, "_build_marginal")
-
-
-def tile_size(frame: Frame, curves: int) -> int:
-    """The size of tiles with so many curves of one problem, or with a few small problems."""
-    n = frame.curves
-    width = frame.points * math.prod(frame.source.sizes[name] for name in frame.extra)
-    problems = (1 << 16) // ((n + frame.size) * width) if n <= curves else 0
-    # With one curve a problem, the engine measures a tile by its references.
-    return max(problems * (n if n > 1 else frame.size), min(n, curves), 1) * width
 
 
 def groups(frame: Frame, group: Hashable | xr.DataArray) -> tuple[xr.DataArray, pd.Index]:

@@ -12,8 +12,9 @@ from .._engine import Field, Output, elementwise, sweep
 from .._frame import Dims, Frame, Weights, needs_one_variable
 from .._frame.order import ascending
 from .._frame.weighting import ratio
-from ..depths._method import Method
-from . import _baseline, _options, _serial
+from .._reference import serial, standing
+from .._scoring.method import Method
+from . import _options
 
 __all__ = ["control_chart"]
 
@@ -93,8 +94,7 @@ def control_chart(
         raise ValueError(f"size is the number of curves in a subgroup, not {size!r}.")
     if reference is None:
         raise TypeError("control_chart needs reference=, the baseline to compare with.")
-    roles = {"sample": sample, "reference": reference, "component": component}
-    frame = Frame(data, dim, **roles, joint=True, least=5)  # type: ignore[arg-type]
+    frame = Frame.of(locals(), joint=True, least=5)
     if kind != "r" and len(frame.rows) != 1:
         raise ValueError(
             f"The {chart} chart follows curves along one dimension, not along {frame.rows}. Stack "
@@ -109,11 +109,11 @@ def control_chart(
     if kind != "r":
         order = np.arange(data.sizes[frame.rows[0]])[ascending(data[frame.rows[0]])]
 
-    counts = _baseline.standing(frame, method, weights, least=5)
-    dated = None if kind == "r" else _serial.time_order(frame.baseline, frame.sample)
+    counts = standing.standing(frame, method, least=5)
+    dated = None if kind == "r" else serial.time_order(frame.baseline, frame.sample)
     if dated is not None:
-        prior, fields = partial(_serial.prior, dated), [frame.sample_field]
-        counts.append(_own_ranks(frame, method, weights))
+        prior, fields = partial(serial.prior, dated), [frame.sample_field]
+        counts.append(_own_ranks(frame, method))
         counts += sweep(
             prior, fields, [Output("problem")], frame.axes, whole="problem", name="persistence"
         )
@@ -135,12 +135,12 @@ def control_chart(
     return result
 
 
-def _own_ranks(frame: Frame, method: Method, weights: Weights) -> Field:
+def _own_ranks(frame: Frame, method: Method) -> Field:
     """The baseline's ranks among itself, along an extra axis of each problem."""
     baseline, roles = frame.baseline, {"sample": frame.sample, "component": frame.component}
     own = Frame(baseline, frame.grid, reference=baseline, joint=True, **roles)  # type: ignore[arg-type]
-    counts = _baseline.standing(own, method, weights, least=5, rivals=200)
-    ranks = counts[0].holding(elementwise(_baseline.share, *(each.array for each in counts)))
+    counts = standing.standing(own.using(frame.options._asdict()), method, least=5, rivals=200)
+    ranks = counts[0].holding(elementwise(standing.share, *(each.array for each in counts)))
     series = own.label(ranks, "rank", {}).drop_vars(frame.sample, errors="ignore")
     series = series.squeeze([name for name in frame.sample if series.sizes[name] == 1])
     (along,) = set(series.dims) & set(frame.sample)
@@ -162,7 +162,7 @@ def _follow(
 
     seen = n > 0
     if kind == "r":
-        rank = _baseline.share(less, equal, n)
+        rank = standing.share(less, equal, n)
         return [rank, np.full(rank.shape, alpha), rank <= alpha * (1 + 1e-12)]
     # Sums need a mean of exactly one half, which mid-ranks have.
     excess = np.where(seen, (less + (equal + 1) / 2) / (n + 1) - 0.5, 0)
@@ -174,7 +174,7 @@ def _follow(
         if not baseline:
             return 1 + inverse
         own, white = baseline
-        factors = _serial.inflation(own[:, dated], max(len(order), own.shape[1]), white)
+        factors = serial.inflation(own[:, dated], max(len(order), own.shape[1]), white)
         ours = np.take_along_axis(factors, k.round().astype(int), axis=1)
         return ours + inverse * factors[:, own.shape[1], None]
 

@@ -11,9 +11,11 @@ import xarray as xr
 
 from .._engine import Output, is_lazy, sweep
 from .._frame import Dims, Frame, needs_one_variable
-from .._kernels import rank_envelope
-from ..depths import _chosen
-from . import _options, _storage
+from .._reference import storage
+from .._reference.standing import tile_size
+from .._scoring import aggregates
+from . import _options
+from ._kernels import rank_envelope
 
 __all__ = ["envelope_test"]
 
@@ -84,7 +86,7 @@ def envelope_test(
     alpha = _options.check_alpha(alpha)
     if reference is None:
         raise TypeError("envelope_test needs reference=, the ensemble to compare with.")
-    frame = Frame(data, dim, sample=sample, reference=reference, component=component, joint=True)
+    frame = Frame.of(locals(), joint=True)
     n, extra = frame.curves, frame.data.array.shape[frame.axes.ndim :]
     width = frame.points * math.prod(extra)
     if n * frame.size * width > _LIMIT:
@@ -96,8 +98,8 @@ def envelope_test(
         "statistic": (Output("curve"), {"long_name": "most extreme pointwise rank"}),
         "pvalue": (Output("curve"), {"long_name": "p-value"}),
         "members": (Output("curve", dtype=np.int64), {"long_name": "number of members compared"}),
-        "lower": (Output("value", extra), _chosen.in_units(frame, "lower edge of the envelope")),
-        "upper": (Output("value", extra), _chosen.in_units(frame, "upper edge of the envelope")),
+        "lower": (Output("value", extra), aggregates.in_units(frame, "lower edge of the envelope")),
+        "upper": (Output("value", extra), aggregates.in_units(frame, "upper edge of the envelope")),
         "reject": (Output("curve", dtype=bool), {"long_name": "whether the p-value is <= alpha"}),
         "outside": (Output("value", extra, bool), {"long_name": "whether outside the envelope"}),
         "attained_level": (Output("curve"), {"long_name": "level that the members allow"}),
@@ -105,7 +107,7 @@ def envelope_test(
     assert frame.reference is not None
     run, kinds = partial(_tests, _SIDES[alternative], alpha), [o for o, _ in outputs.values()]
     fields = [frame.data, frame.reference]
-    tile = _options.tile_size(frame, max((1 << 22) // (frame.size * width), 32))
+    tile = tile_size(frame, max((1 << 22) // (frame.size * width), 32))
     found = sweep(
         run, fields, kinds, frame.axes, whole="curve", name="envelope_test", tile_size=tile
     )
@@ -138,7 +140,7 @@ def _tests(side: int, alpha: float, curves: np.ndarray, ensembles: np.ndarray) -
     statistic, pvalue, members = np.empty((3, *shape[:2]))
     lower, upper = np.empty((2, *curves.shape))
     outside, found = np.empty(curves.shape, bool), (statistic, pvalue, members, lower, upper)
-    for index, meant, new, ensemble in _storage.paired(curves.copy(), ensembles):
+    for index, meant, new, ensemble in storage.paired(curves.copy(), ensembles):
         pairs = zip(*(v.reshape(*v.shape[:2], -1) for v in (new, ensemble)), strict=True)
         each = [rank_envelope.judge(ours, theirs, side, alpha) for ours, theirs in pairs]
         parts = list(map(np.stack, zip(*each, strict=True)))

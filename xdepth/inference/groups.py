@@ -11,10 +11,12 @@ import xarray as xr
 from .._engine import Field, Output, sweep
 from .._frame import Dims, Frame, Weights, needs_one_variable
 from .._frame.weighting import grid_weights, ratio
-from .._kernels import permutation
-from ..depths._method import Method, level, sample_depths
-from . import _options, _serial, _storage
-from ._baseline import equal_rows
+from .._reference import serial, storage
+from .._reference.standing import equal_rows
+from .._scoring.method import Method, resolve
+from .._scoring.ordering import depths_of, rounded
+from . import _options
+from ._kernels import permutation
 
 __all__ = ["rank_test"]
 
@@ -95,7 +97,7 @@ def rank_test(
     """
     _options.choice(test, "test", "scale", "location")
     _options.choice(alternative, "alternative", "two-sided", "greater", "less")
-    frame = Frame(data, dim, sample=sample, component=component, joint=True)
+    frame = Frame.of(locals(), joint=True)
     numbered, labels = _options.groups(frame, group)
     codes = frame.field(numbered, "curve", "group")
     _check(frame, numbered, labels.tolist(), test, alternative, method, permutations)
@@ -103,20 +105,18 @@ def rank_test(
     if test == "scale" and method is None:
         method = "mbd"
 
-    dated = _serial.time_order(frame.source, frame.sample)
+    dated = serial.time_order(frame.source, frame.sample)
     if not isinstance(method, xr.DataArray):
-        frame = _holding(frame, _storage.pooled(frame, codes, shifts=test == "location"))
-    if isinstance(method, xr.DataArray) or (method and _options.for_clouds(method, frame)):
+        frame = _holding(frame, storage.pooled(frame, codes, shifts=test == "location"))
+    if isinstance(method, xr.DataArray) or (method and resolve(method, frame).for_clouds):
         if match_gaps:
             raise ValueError("match_gaps needs a depth of curves as method, by name or function.")
     elif match_gaps is not False:
         frame = _with_matched_gaps(frame, codes, bool(match_gaps), seed)
     if method is None:
-        if frame.extra and isinstance(weights, str) and weights in ("std", "volume"):
-            raise ValueError(f"weights={weights!r} suits one component. Pass them as a DataArray.")
-        fields = [codes, frame.data, grid_weights(frame, weights)]
+        fields = [codes, frame.data, grid_weights(frame)]
     else:
-        fields = [codes, sample_depths(frame, method, weights=weights)]
+        fields = [codes, depths_of(frame, method)]
     run = partial(_test, len(labels), alternative, permutations, seed, dated)
     outputs = [Output("problem"), Output("problem"), Output("problem", dtype=np.int64)]
     outputs += [Output("problem", (len(labels),), kind) for kind in (np.int64, np.float64)]
@@ -186,7 +186,8 @@ def _with_matched_gaps(frame: Frame, codes: Field, always: bool, seed: int) -> F
 
 def _holding(frame: Frame, values: Field) -> Frame:
     data = frame.label(values, frame.source.name, {}, frame.extra)
-    return Frame(data, frame.grid, sample=frame.sample, component=frame.component, joint=True)
+    held = Frame(data, frame.grid, sample=frame.sample, component=frame.component, joint=True)
+    return held.using(frame.options._asdict())
 
 
 def _alike(codes: np.ndarray, observed: np.ndarray) -> Iterator[tuple[Any, np.ndarray]]:
@@ -222,7 +223,7 @@ def _test(
     statistic, pvalue = np.full((2, len(codes)), np.nan)
     used, counts = np.zeros(len(codes), np.int64), np.zeros((len(codes), size), np.int64)
     means = np.full(counts.shape, np.nan)
-    columns = (level(values) if weights is None else values).reshape(*codes.shape, -1)
+    columns = (rounded(values) if weights is None else values).reshape(*codes.shape, -1)
     for index, labels in _alike(codes, ~np.isnan(columns).all(axis=2)):
         p, sizes = index[0][:, 0], np.bincount(labels, minlength=size)
         counts[p] = sizes
@@ -240,7 +241,7 @@ def _test(
         if permutations is None and weights is None and sizes[sizes > 0].min() >= _LARGE - 1:
             tied = np.array([np.unique(row, return_counts=True)[1].max() for row in ranks[:, 0]])
             used[p] *= sizes[sizes > 0].min() * (1 - tied / len(labels)) < _LARGE - 1
-        white = _serial.DEPTHS if weights is None else _serial.VALUES
+        white = serial.DEPTHS if weights is None else serial.VALUES
         order = None if dated is None else np.argsort(np.argsort(dated)[index[1][0]])
         for count in np.unique(used[p]):
             some = used[p] == count
@@ -285,6 +286,6 @@ def _decide(
     if order is not None:
         scores, seen = kruskal.scores.reshape(ranks.shape)[..., order], ~np.isnan(ranks[..., order])
         one_sided = alternative != "two-sided"
-        tail = _serial.pvalue(scores, seen, labels[order], found[:, 0], tail, one_sided, white)
+        tail = serial.pvalue(scores, seen, labels[order], found[:, 0], tail, one_sided, white)
     varies = kruskal.scores.reshape(len(ranks), -1).any(axis=1)
     return np.where(varies, sign * found[:, 0], 0), np.where(varies, tail, 1)

@@ -7,15 +7,16 @@ from typing import Any, Literal
 import numpy as np
 import xarray as xr
 
+from .._compile.background import aside
 from .._engine import Field, Output, sweep
-from .._frame import Dims, Frame, Weights, maps_over_variables
+from .._frame import Dims, Frame, Weights, checks, maps_over_variables
 from .._frame.values import refuse_infinite
 from .._frame.weighting import grid_weights, ratio
-from .._kernels import sphere
-from .._kernels.aside import aside
-from ..depths import _chosen, _order
-from ..depths._method import Method
-from . import _options, _storage
+from .._kernels.geometry import whitening
+from .._reference import storage
+from .._scoring import aggregates, ordering
+from .._scoring.method import Method, resolve
+from . import _options
 
 __all__ = ["scale_curve"]
 
@@ -70,9 +71,9 @@ def scale_curve(
     >>> da.depth.scale_curve("t", fraction=[0.2, 0.8]).values
     array([1., 7.])
     """
-    frame = Frame(data, dim, sample=sample, component=component)
+    frame = Frame.of(locals())
     given = np.arange(1, 21) / 20 if fraction is None else np.ravel(fraction)
-    fractions = [_order.check_share(share, "fraction") for share in given.tolist()]
+    fractions = [checks.share(share, "fraction") for share in given.tolist()]
     if not fractions:
         raise ValueError("fraction is empty. Give at least one share, such as 0.5.")
     if "fraction" in data.dims or "fraction" in data.coords:
@@ -80,7 +81,7 @@ def scale_curve(
     if region is None:
         named = method.name if isinstance(method, xr.DataArray) else method
         try:
-            region = "hull" if _options.for_clouds(named, frame) else "band"  # type: ignore[arg-type]
+            region = "hull" if resolve(named, frame).for_clouds else "band"  # type: ignore[arg-type]
         except ValueError:
             if named is method:
                 raise
@@ -93,14 +94,14 @@ def scale_curve(
         )
 
     def measure(frame: Frame, method: Method) -> xr.DataArray:
-        fields = [frame.data, grid_weights(frame, weights), *_order.ordered(frame, method, weights)]
+        fields = [frame.data, grid_weights(frame), *ordering.Order(frame, method).fields]
         if region == "hull":
             output, volumes = Output("problem", (len(fractions),)), partial(_volumes, fractions)
             (size,) = sweep(volumes, fields, [output], frame.axes, whole="problem", name="hulls")
             attrs: dict[str, Any] = {"long_name": "volume of the central region"}
         else:
             size = _widths(frame, fractions, *fields)
-            attrs = _chosen.in_units(frame, "mean width of the central region")
+            attrs = aggregates.in_units(frame, "mean width of the central region")
         attrs |= {"method": method, "region": region, "weights": weights} | frame.describe()
         return frame.label(size, "scale_curve", attrs, "fraction").assign_coords(fraction=fractions)
 
@@ -109,14 +110,19 @@ def scale_curve(
     numbered, labels = _options.groups(frame, group)
     codes = frame.field(numbered, "curve", "group").array
     joint = Frame(data, dim, sample=sample, component=component, joint=True)
-    rounded = _storage.pooled(joint, joint.field(numbered, "curve", "group"))
+    rounded = storage.pooled(joint, joint.field(numbered, "curve", "group"))
     rounded = frame.field(joint.label(rounded, data.name, {}, joint.extra), "value", "data")
     curves = []
     for code in range(len(labels)):
         values = Field(np.where(codes == code, rounded.array, np.nan), "value")
         own = frame.label(values, data.name, frame.source.attrs)
         depths = method.where(numbered == code) if isinstance(method, xr.DataArray) else method
-        curves.append(measure(Frame(own, dim, sample=sample, component=component), depths))
+        curves.append(
+            measure(
+                Frame(own, dim, sample=sample, component=component).using(frame.options._asdict()),
+                depths,
+            )
+        )
     curves = [curve.drop_vars("group", errors="ignore") for curve in curves]
     return xr.concat(curves, labels, coords="minimal", compat="override", join="exact")
 
@@ -137,7 +143,7 @@ def _widths(
 
 
 def _rings(fractions: list[float], *order: np.ndarray) -> np.ndarray:
-    return np.sum([~_order.members(share, *order) for share in fractions], axis=0)
+    return np.sum([~ordering.members(share, *order) for share in fractions], axis=0)
 
 
 def _edges(count: int, values: np.ndarray, rings: np.ndarray) -> list[np.ndarray]:
@@ -158,10 +164,10 @@ def _volumes(
     refuse_infinite(clouds, "A volume")
     volumes = np.full((len(clouds), len(fractions)), np.nan)
     for j, share in enumerate(fractions):
-        chosen = _order.members(share, *order) & ~np.isnan(clouds).any(axis=2)
+        chosen = ordering.members(share, *order) & ~np.isnan(clouds).any(axis=2)
         for p in np.flatnonzero(chosen.any(axis=1)):
             points = clouds[p, chosen[p]]
-            space = sphere.fit(points, trim=False)
+            space = whitening.fit(points, trim=False)
             if space.rank < points.shape[1]:
                 volumes[p, j] = 0
             elif space.rank == 1:

@@ -8,7 +8,7 @@ import numpy as np
 from .._engine import Field, Output, sweep
 from .._frame import Frame
 from .._frame.weighting import ratio
-from .._kernels.bayes import exponential, log_ratio
+from ._kernels.log_densities import exponential, log_ratio
 
 
 def usable(count: np.ndarray, spread: np.ndarray, full: np.ndarray, share: float) -> np.ndarray:

@@ -7,10 +7,10 @@ import numpy as np
 import xarray as xr
 
 from .._frame import Frame
-from .._kernels import invariant, logspline
-from .._kernels.bayes import log_ratio
-from .._kernels.invariant import Scatter, Solution
 from ._grid import places, quadrature, whole_number
+from ._kernels import ics, logspline
+from ._kernels.ics import Scatter, Solution
+from ._kernels.log_densities import log_ratio
 
 #: Principal components kept of functions whose dimension nothing states.
 RANK = 12
@@ -55,14 +55,14 @@ class Space:
                 )
             values = np.ascontiguousarray(values[rows][:, columns])
         if len(values) < 3:
-            raise ValueError(invariant.too_few(len(values), 1))
+            raise ValueError(ics.too_few(len(values), 1))
 
         floor = 0.0
         if self.name == "bayes" and self.weights is not None:
             # A density's relative error is absolute in its logarithm, and may date from float32.
             inherited = min(1e-7 * np.sqrt(self.weights.max()), 1e-6 * np.ptp(values, 0).max())
             floor = max(self.eps * np.sqrt(self.weights.max()), inherited)
-        found = invariant.solve(values, self.scatters, self.most, self.eps, floor)
+        found = ics.solve(values, self.scatters, self.most, self.eps, floor)
         parts = np.full((width, 2 * len(found.kurtosis) + 1), np.nan)
         parts[columns] = np.column_stack([found.location, found.vectors, found.duals])
         if self.basis is not None:
@@ -113,7 +113,7 @@ def space_of(
     if rank is not None:
         most = min(most, whole_number(rank, "rank", 1))
     if frame.size < (most + 2 if weights is None else 3):
-        raise ValueError(invariant.too_few(frame.size, most))
+        raise ValueError(ics.too_few(frame.size, most))
     dtype = frame.source.dtype
     eps = float(np.finfo(dtype if dtype.kind == "f" else np.float64).eps)
     return Space(name, (pair[0], pair[1]), most, eps, weights, basis, gram)

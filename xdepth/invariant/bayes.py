@@ -16,8 +16,8 @@ from .._frame.dims import disjoint, existing
 from .._frame.units import units_of
 from .._frame.values import numeric
 from .._frame.weighting import ratio
-from .._kernels.bayes import exponential, log_ratio
 from ._grid import places, quadrature
+from ._kernels.log_densities import exponential, log_ratio
 from ._network import comparable_slopes, usable
 
 

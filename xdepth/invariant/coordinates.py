@@ -11,7 +11,7 @@ from .._engine import Output, is_lazy, sweep
 from .._engine.fields import Per
 from .._frame import Dims, Frame, needs_one_variable
 from .._frame.results import Labels, new_variable
-from .._kernels.invariant import Scatter, Solution
+from ._kernels.ics import Scatter, Solution
 from ._space import Space, space_of
 
 

@@ -10,9 +10,9 @@ import xarray as xr
 
 from .._engine import Axes, Field, Output, sweep
 from .._frame import Dims, Frame, needs_one_variable
-from .._kernels import cutoff
-from .._kernels.invariant import Scatter, Solution
 from ._grid import whole_number
+from ._kernels import cutoff
+from ._kernels.ics import Scatter, Solution
 from ._space import space_of
 from .coordinates import VARIABLES, Variable, analyse
 

@@ -16,11 +16,11 @@ from .._frame.order import ascending
 from .._frame.public import _curve_variables
 from .._frame.units import one_unit, units_of
 from .._frame.values import numeric
-from .._kernels import logspline
-from .._kernels.bayes import exponential
 from .._kernels.clean import clean
-from .._kernels.seasons import balanced
 from ._grid import increasing, vacant, whole_number
+from ._kernels import logspline
+from ._kernels.log_densities import exponential
+from ._kernels.seasons import balanced
 
 F = TypeVar("F", bound=Callable[..., Any])
 

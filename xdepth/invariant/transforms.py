@@ -10,8 +10,8 @@ import xarray as xr
 from .._engine import Output, sweep
 from .._frame import Frame, maps_over_variables
 from .._frame.units import units_of
-from .._kernels.bayes import checked, quantiles
 from ._grid import increasing, places, quadrature, vacant, whole_number
+from ._kernels.log_densities import checked, quantiles
 
 
 @maps_over_variables

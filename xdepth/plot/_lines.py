@@ -10,7 +10,7 @@ import xarray as xr
 from .._frame.align import index_of
 from .._kernels.cadence import covered
 from .._kernels.clean import clean
-from .._kernels.paint import paint
+from ._paint import paint
 from ._style import COLOURS, GREY, text
 
 #: Beyond this many values, curves are painted into one image of about this many pixels.

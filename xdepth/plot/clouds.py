@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from .._frame import Dims, Frame, needs_one_variable
+from .._frame import Dims, Frame, checks, needs_one_variable
+from .._frame.checks import count
 from .._frame.values import numeric
-from ..depths._method import Method, call, level
-from ..depths._order import check_share
-from ..depths.clouds._options import about_points, count
+from .._scoring.method import Method, resolve
+from .._scoring.ordering import rounded
 from ..detect import bags
 from ._facets import Drawing, facets, panel_sample
 from ._lines import NAMED, flat, label_text, legend, name_points, names, rows_of
@@ -21,7 +21,6 @@ __all__ = ["bagplot", "contours"]
 
 
 @needs_one_variable
-@about_points
 def bagplot(
     data: xr.DataArray,
     dim: Hashable,
@@ -67,7 +66,6 @@ def bagplot(
 
 
 @needs_one_variable
-@about_points
 def contours(
     data: xr.DataArray,
     dim: Hashable,
@@ -114,7 +112,7 @@ def contours(
     """
     frame = _plane(data, dim, sample, reference, col)
     dim, baseline = frame.grid[0], frame.baseline.compute()
-    shares = sorted({check_share(share, "fraction") for share in np.ravel(fraction).tolist()})
+    shares = sorted({checks.share(share, "fraction") for share in np.ravel(fraction).tolist()})
     if not shares or count(resolution, "resolution") < 2:
         raise ValueError("Contours need at least one fraction, and a resolution of at least 2.")
     if frame.batch:
@@ -152,7 +150,7 @@ def _regions(
     sample: xr.DataArray, dim: Hashable, method: Method, shares: list[float], resolution: int
 ) -> xr.Dataset:
     rows, points = rows_of(sample, dim)
-    depth = level(flat(call(method, sample, dim), rows))
+    depth = rounded(flat(resolve(method)(sample, dim), rows))
     points, depth = points[~np.isnan(depth)], depth[~np.isnan(depth)]
     levels, nodes = np.full(len(shares), np.nan), np.full((resolution, 2), np.nan)
     if len(depth):
@@ -163,7 +161,7 @@ def _regions(
         nodes = np.linspace(inside.min(axis=0) - margin, inside.max(axis=0) + margin, resolution)
     labels = {dim: sample[dim].variable} if dim in sample.coords else {}
     grid = xr.DataArray(np.stack(np.meshgrid(*nodes.T), -1), labels, ("_y", "_x", dim))
-    surface = level(call(method, grid, dim, reference=sample).to_numpy())
+    surface = rounded(resolve(method)(grid, dim, reference=sample).to_numpy())
     area = (surface >= levels[:, None, None]).sum(axis=(1, 2)) * (nodes[1] - nodes[0]).prod()
     variables = {
         "surface": (("y_node", "x_node"), surface),

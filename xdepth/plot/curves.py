@@ -11,8 +11,8 @@ from .. import detect
 from .._frame import Dims, Frame, Weights, needs_one_variable
 from .._frame.values import numeric
 from .._kernels.clean import NETCDF_FILL
-from ..depths._method import Method
-from ..depths._order import depths_of
+from .._scoring.method import Method
+from .._scoring.ordering import depths_of
 from ._abscissa import Abscissa
 from ._facets import Drawing, facets, panel_sample, require_panels
 from ._lines import (
@@ -87,7 +87,9 @@ def rainbow(
         raise ValueError(f"rainbow draws along one dimension, not {frame.grid}. For maps: boxplot.")
     name = method.name if isinstance(method, xr.DataArray) else method
     name = name if isinstance(name, str) else "curve_depth"
-    depth = frame.label(depths_of(frame, method, weights, data=True), name, {}).compute()
+    depth = frame.label(
+        depths_of(frame.using({"weights": weights}), method, data=True), name, {}
+    ).compute()
     draw = partial(_rainbow, frame.grid[0], cmap, colorbar)
     return facets(draw, frame.source, depth, ax, col, col_wrap)
 
@@ -143,7 +145,7 @@ def boxplot(
         raise ValueError(f"The components take the panels, so select one label of {col!r}.")
     col = col if component is None else component
     sample, data = panel_sample(data, dim, col, sample, reference), numeric(data).compute()
-    frame = Frame(data, dim, sample=sample, reference=reference, component=component)
+    frame = Frame.of(locals())
     require_panels(frame, col)
     if len(frame.grid) > 2 or (len(frame.grid) == 2 and col is not None):
         raise ValueError("boxplot draws curves, or maps without col= or component=. Select first.")

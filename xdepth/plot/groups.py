@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from .._classes import Depth, Layout, encode, labels_of
-from .._classes.scoring import observed
 from .._frame import Dims, needs_one_variable
 from .._frame.values import no_finer, numeric
-from ..depths._method import Method
+from .._reference import Depth, Layout, encode, labels_of
+from .._reference.held_out import observed
+from .._scoring.method import Method
 from ._facets import Drawing
 from ._lines import label_text, legend
 from ._style import COLOURS, CROWD, GREY, axes, axis_label, text

@@ -10,7 +10,7 @@ import xarray as xr
 from .. import detect
 from .._frame import Dims, Frame, needs_one_variable
 from .._frame.dims import as_dims
-from .._kernels.mcd import mcd
+from .._kernels.geometry.mcd import mcd
 from ._facets import Drawing, facets, panel_sample, require_panels
 from ._lines import NAMED, flat, legend, name_points, names
 from ._style import COLOURS, CROWD, GREY

@@ -9,7 +9,7 @@ import xarray as xr
 from .. import depths
 from .._frame import Dims, Phi, Weights, needs_one_variable
 from .._frame.align import index_of
-from .._kernels.tails import Center
+from ..depths._kernels.tails import Center
 from ._facets import Drawing, facets, panel_sample
 from ._lines import label_text
 from ._style import COLOURS, GREY, text

@@ -4,8 +4,8 @@ from typing import NoReturn
 
 import numpy as np
 
-from .._kernels import regrid
 from .._kernels.clean import clean
+from ._kernels import regrid
 
 RULES = {
     "linear": regrid.LINEAR,

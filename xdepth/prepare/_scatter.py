@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from .._engine import is_lazy
-from .._kernels.runs import AVERAGE, BLANK, COPY, apply_runs, find_runs
+from ._kernels.stretches import AVERAGE, BLANK, COPY, apply_runs, find_runs
 from ._labels import floating
 from ._reports import refuse_hidden_steps
 

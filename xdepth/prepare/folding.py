@@ -13,8 +13,8 @@ from .._frame import maps_over_variables
 from .._frame.results import new_variable
 from .._frame.values import numeric
 from ._clock import Clock
+from ._folding_plan import Layout, lay_out
 from ._labels import in_memory, one_dimension, relabel, together
-from ._layout import Layout, lay_out
 from ._scatter import scatter
 
 _LONG_NAMES = {

@@ -6,14 +6,12 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from .. import depths
 from .._extras import require
-from ..depths._method import call, resolve
+from .._scoring.method import resolve
 from .convert import evaluate
 
 _skfda = require("skfda", "fda")
 _Base: Any = require("skfda.exploratory.depth", "fda").Depth
-_DENSITY = "likelihood", depths.likelihood
 
 
 class Depth(_Base):
@@ -49,15 +47,7 @@ class Depth(_Base):
     @property
     def max(self) -> float:
         """The greatest possible depth. scikit-fda turns depths into outlyingness with it."""
-        method = resolve(self.method)
-        func, options = getattr(method, "func", method), getattr(method, "keywords", {})
-        marginal = options.get("marginal")
-        marginal = getattr(marginal, "func", marginal)
-        if func is depths.likelihood or (func is not depths.extremal and marginal in _DENSITY):
-            return np.inf
-        if func is depths.total_variation:
-            return 0.25
-        return options.get("order", 2) - 1 if func in (depths.band, depths.mbd) else 1
+        return resolve(self.method).highest
 
     def fit(self, X: Any, y: object = None) -> "Depth":
         """Keep the sample that later curves are scored against."""
@@ -94,7 +84,7 @@ class Depth(_Base):
             "component": "component" if "component" in data.dims else None,
         }
         grid = [name for name in data.dims if str(name).startswith("t")]
-        return call(self.method, data, grid, reference=reference, **roles).to_numpy()
+        return resolve(self.method)(data, grid, reference=reference, **roles).to_numpy()
 
     def _labelled(self, X: Any, fitted: xr.DataArray | None = None) -> xr.DataArray:
         if isinstance(X, _skfda.representation.FData):

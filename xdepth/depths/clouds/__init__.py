@@ -3,6 +3,7 @@
 from .convex import majority, oja, peeling, zonoid
 from .counting import halfspace, simplicial
 from .distances import likelihood, lp, mahalanobis, projection
+from .weighted import weighted_halfspace
 
 __all__ = [
     "halfspace",
@@ -14,5 +15,6 @@ __all__ = [
     "peeling",
     "projection",
     "simplicial",
+    "weighted_halfspace",
     "zonoid",
 ]

@@ -6,18 +6,18 @@ from functools import partial
 import numpy as np
 import xarray as xr
 
-from ..._frame.public import maps_over_variables
+from ..._frame import Frame
+from ..._frame.checks import Seed, count, seed
 from ..._frame.vocabulary import Dims
-from ..._kernels.clouds import lattice
-from ..._kernels.clouds.flat import in_order, within_flat
-from ..._kernels.clouds.hulls import peeled_share
-from ..._kernels.clouds.simplices import majority_share, mean_volume
-from ..._kernels.clouds.span import span
-from ..._kernels.clouds.zonoid import zonoid_depth
-from ..._kernels.distances import nearness
-from ._driver import CloudDepth, score
-from ._marginal import marginal_from
-from ._options import SIMPLICES, Seed, about_points, count, seed
+from ..._kernels.geometry import lattice
+from ..._kernels.geometry.span import span
+from ..._scoring.cloud import SIMPLICES, CloudDepth, score
+from ..._scoring.record import declare
+from .._kernels.distances import nearness
+from ._kernels.flat import in_order, within_flat
+from ._kernels.hulls import peeled_share
+from ._kernels.simplices import majority_share, mean_volume
+from ._kernels.zonoid import zonoid_depth
 
 
 def _zonoid_cost(m: int, size: int) -> float:
@@ -30,9 +30,7 @@ def _zonoid() -> CloudDepth:
     return CloudDepth("zonoid", func, {"long_name": "zonoid depth"}, _zonoid_cost)
 
 
-@maps_over_variables
-@marginal_from(_zonoid)
-@about_points
+@declare(kind="clouds", at_point=_zonoid)
 def zonoid(
     data: xr.DataArray,
     dim: Dims,
@@ -56,7 +54,7 @@ def zonoid(
     >>> square.depth.zonoid("xy").values.round(3)
     array([0.2, 0.2, 0.2, 0.2, 1. ])
     """
-    return score(_zonoid(), data, dim, sample, reference)
+    return score(_zonoid(), Frame.of(locals()))
 
 
 def _peeling_cost(m: int, size: int) -> float:
@@ -77,9 +75,7 @@ def _peeling() -> CloudDepth:
     )
 
 
-@maps_over_variables
-@marginal_from(_peeling)
-@about_points
+@declare(kind="clouds", at_point=_peeling)
 def peeling(
     data: xr.DataArray,
     dim: Dims,
@@ -107,7 +103,7 @@ def peeling(
            [1., 2., 2., 1.],
            [1., 1., 1., 1.]])
     """
-    return score(_peeling(), data, dim, sample, reference)
+    return score(_peeling(), Frame.of(locals()))
 
 
 def _subsets(m: int, size: int, draws: int | None) -> float:
@@ -169,9 +165,7 @@ def _oja(standardize: bool, simplices: int | None, rng: Seed) -> CloudDepth:
     )
 
 
-@maps_over_variables
-@marginal_from(_oja)
-@about_points
+@declare(kind="clouds", at_point=_oja)
 def oja(
     data: xr.DataArray,
     dim: Dims,
@@ -206,7 +200,7 @@ def oja(
     >>> corner.depth.oja("xy").values.round(3)
     array([0.333, 0.333, 0.333])
     """
-    return score(_oja(standardize, simplices, rng), data, dim, sample, reference)
+    return score(_oja(standardize, simplices, rng), Frame.of(locals()))
 
 
 def _by_majority(
@@ -232,9 +226,7 @@ def _majority(simplices: int | None, rng: Seed) -> CloudDepth:
     )
 
 
-@maps_over_variables
-@marginal_from(_majority)
-@about_points
+@declare(kind="clouds", at_point=_majority)
 def majority(
     data: xr.DataArray,
     dim: Dims,
@@ -265,4 +257,4 @@ def majority(
     >>> line.depth.majority("x").values
     array([0.8, 1. , 1. , 1. , 0.8])
     """
-    return score(_majority(simplices, rng), data, dim, sample, reference)
+    return score(_majority(simplices, rng), Frame.of(locals()))

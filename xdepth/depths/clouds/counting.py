@@ -7,14 +7,15 @@ from typing import Literal
 import numpy as np
 import xarray as xr
 
-from ..._frame.public import maps_over_variables
+from ..._frame import Frame
+from ..._frame.checks import Seed, count, seed
 from ..._frame.vocabulary import Dims
-from ..._kernels.clouds import angles, lattice, line, projections, search, simplices
-from ..._kernels.clouds.flat import OneProblem, in_order, within_flat
-from ..._kernels.tails import Center, Tail, check_center, check_tail
-from ._driver import LIMIT, CloudDepth, linear, score
-from ._marginal import marginal_from
-from ._options import DIRECTIONS, SIMPLICES, Seed, about_points, count, seed
+from ..._kernels.geometry import lattice
+from ..._scoring.cloud import DIRECTIONS, SIMPLICES, CloudDepth, linear, score
+from ..._scoring.record import declare
+from .._kernels.tails import Center, Tail, check_center, check_tail
+from ._kernels import angles, halfspace_search, line, projections, simplices
+from ._kernels.flat import OneProblem, in_order, within_flat
 
 #: Beyond this, a simplex with tied corners has too many faces, and hardly any holds a point.
 _MOST_SIMPLICIAL = 12
@@ -25,7 +26,7 @@ def _exact_halfspace(points: np.ndarray, sample: np.ndarray) -> np.ndarray:
         below, above, m = line.sides(points[..., 0], sample[..., 0])
         return (m - np.maximum(below, above)) / m
     cloud = lattice.scaled(points, sample)
-    fewest = angles.plane_halfspace if points.shape[2] == 2 else search.fewest
+    fewest = angles.plane_halfspace if points.shape[2] == 2 else halfspace_search.fewest
     return fewest(cloud) / cloud.counts[:, None]
 
 
@@ -60,7 +61,7 @@ def _halfspace_cost(m: int, size: int) -> float:
     rank = max(min(size, m - 1), 3)
     chains = 15_000 * m * math.comb(max(m - 3, 0), rank - 3)
     central = min(chains, 6 * math.isqrt((4 * m) ** rank))
-    if central > LIMIT:
+    if central > 1e12:
         return math.inf
     usual = min(100.0 * m * rank * m ** min((rank - 3) / 3, 10), central)
     return (usual + central / m) / 2 ** (rank - 3)
@@ -118,9 +119,7 @@ def _halfspace(
     )
 
 
-@maps_over_variables
-@marginal_from(_halfspace)
-@about_points
+@declare(kind="clouds", at_point=_halfspace)
 def halfspace(
     data: xr.DataArray,
     dim: Dims,
@@ -163,7 +162,7 @@ def halfspace(
     >>> square.depth.halfspace("xy").values
     array([0.2, 0.2, 0.2, 0.2, 0.6])
     """
-    return score(_halfspace(directions, reduce, tail, center, rng), data, dim, sample, reference)
+    return score(_halfspace(directions, reduce, tail, center, rng), Frame.of(locals()))
 
 
 def _exact_simplicial(points: np.ndarray, sample: np.ndarray) -> np.ndarray:
@@ -227,9 +226,7 @@ def _simplicial(simplices: int | None, rng: Seed) -> CloudDepth:
     )
 
 
-@maps_over_variables
-@marginal_from(_simplicial)
-@about_points
+@declare(kind="clouds", at_point=_simplicial)
 def simplicial(
     data: xr.DataArray,
     dim: Dims,
@@ -259,4 +256,4 @@ def simplicial(
     >>> square.depth.simplicial("xy").values
     array([0.6, 0.6, 0.6, 0.6, 1. ])
     """
-    return score(_simplicial(simplices, rng), data, dim, sample, reference)
+    return score(_simplicial(simplices, rng), Frame.of(locals()))

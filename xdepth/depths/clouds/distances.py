@@ -7,16 +7,16 @@ from typing import Literal
 import numpy as np
 import xarray as xr
 
-from ..._frame.public import maps_over_variables
+from ..._frame import Frame
+from ..._frame.checks import Seed, count, positive, seed
 from ..._frame.vocabulary import Dims
-from ..._kernels.clouds import pairs, projections
-from ..._kernels.clouds.flat import within_flat
-from ..._kernels.clouds.span import span
-from ..._kernels.distances import nearness
-from ..._kernels.mcd import mcd
-from ._driver import CloudDepth, least_over, linear, score
-from ._marginal import marginal_from
-from ._options import DIRECTIONS, Seed, about_points, count, positive, seed
+from ..._kernels.geometry.mcd import mcd
+from ..._kernels.geometry.span import span
+from ..._scoring.cloud import DIRECTIONS, CloudDepth, least_over, linear, score
+from ..._scoring.record import declare
+from .._kernels.distances import nearness
+from ._kernels import mean_distances, projections
+from ._kernels.flat import within_flat
 
 
 def _by_moments(points: np.ndarray, sample: np.ndarray) -> np.ndarray:
@@ -47,9 +47,7 @@ def _mahalanobis(estimator: str, fraction: float | None) -> CloudDepth:
     return CloudDepth("mahalanobis", func, attrs, _mcd_cost, split=False, remedy=remedy)
 
 
-@maps_over_variables
-@marginal_from(_mahalanobis)
-@about_points
+@declare(kind="clouds", at_point=_mahalanobis)
 def mahalanobis(
     data: xr.DataArray,
     dim: Dims,
@@ -82,7 +80,7 @@ def mahalanobis(
     >>> square.depth.mahalanobis("xy").values.round(3)
     array([0.333, 0.333, 0.333, 0.333, 1.   ])
     """
-    return score(_mahalanobis(estimator, fraction), data, dim, sample, reference)
+    return score(_mahalanobis(estimator, fraction), Frame.of(locals()))
 
 
 def _by_projections(
@@ -110,9 +108,7 @@ def _projection(directions: int, skew: bool | str, rng: Seed) -> CloudDepth:
     )
 
 
-@maps_over_variables
-@marginal_from(_projection)
-@about_points
+@declare(kind="clouds", at_point=_projection)
 def projection(
     data: xr.DataArray,
     dim: Dims,
@@ -149,15 +145,15 @@ def projection(
     >>> line.depth.projection("x").values.round(3)
     array([0.333, 0.5  , 1.   , 0.5  , 0.111])
     """
-    return score(_projection(directions, skew, rng), data, dim, sample, reference)
+    return score(_projection(directions, skew, rng), Frame.of(locals()))
 
 
 def _by_distance(points: np.ndarray, sample: np.ndarray, p: float, standardize: bool) -> np.ndarray:
     if not standardize:
-        return nearness(pairs.mean_distance(points, sample, p))
+        return nearness(mean_distances.mean_distance(points, sample, p))
     fit = span(sample)
     placed, off = fit.place(points)
-    return ~off / (1 + pairs.mean_distance(placed, fit.place(sample)[0], p))
+    return ~off / (1 + mean_distances.mean_distance(placed, fit.place(sample)[0], p))
 
 
 def _lp(p: float, standardize: bool) -> CloudDepth:
@@ -175,9 +171,7 @@ def _lp(p: float, standardize: bool) -> CloudDepth:
     )
 
 
-@maps_over_variables
-@marginal_from(_lp)
-@about_points
+@declare(kind="clouds", at_point=_lp)
 def lp(
     data: xr.DataArray,
     dim: Dims,
@@ -208,7 +202,7 @@ def lp(
     >>> corner.depth.lp("xy").values.round(3)
     array([0.3  , 0.273, 0.25 ])
     """
-    return score(_lp(p, standardize), data, dim, sample, reference)
+    return score(_lp(p, standardize), Frame.of(locals()))
 
 
 def _by_density(points: np.ndarray, sample: np.ndarray, bandwidth: float | None) -> np.ndarray:
@@ -217,7 +211,7 @@ def _by_density(points: np.ndarray, sample: np.ndarray, bandwidth: float | None)
     factor = m ** (-1 / (fit.rank + 4)) if bandwidth is None else np.full(len(m), bandwidth)
     placed, off = fit.place(points)
     unit = math.sqrt(2) * factor[:, None, None]
-    mean = pairs.mean_gaussian(placed / unit, fit.place(sample)[0] / unit)
+    mean = mean_distances.mean_gaussian(placed / unit, fit.place(sample)[0] / unit)
     height = np.exp(-fit.log_volume() - fit.rank * np.log(math.sqrt(2 * math.pi) * factor))
     return ~off * mean * height[:, None]
 
@@ -233,9 +227,7 @@ def _likelihood(bandwidth: float | None) -> CloudDepth:
     )
 
 
-@maps_over_variables
-@marginal_from(_likelihood)
-@about_points
+@declare(kind="clouds", at_point=_likelihood, highest=math.inf)
 def likelihood(
     data: xr.DataArray,
     dim: Dims,
@@ -265,4 +257,4 @@ def likelihood(
     >>> modes.depth.likelihood("x", bandwidth=0.2).values.round(2)
     array([0.16, 0.16, 0.08, 0.16, 0.16])
     """
-    return score(_likelihood(bandwidth), data, dim, sample, reference)
+    return score(_likelihood(bandwidth), Frame.of(locals()))

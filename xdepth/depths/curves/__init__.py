@@ -1,7 +1,10 @@
-"""Depths that look at whole curves, where the integrated family averages over grid points."""
+"""Depths of curves."""
 
 from .bands import *
 from .distances import *
+from .extremes import *
+from .integrated_family import *
 from .projections import *
+from .shapes import *
+from .simplices import *
 from .tails import *
-from .worst import *

@@ -6,14 +6,14 @@ import numpy as np
 
 from ..._engine import Field, Output
 from ..._frame.values import refuse_infinite
-from ..._kernels import distances
+from .._kernels import distances
 from ._domain import Domain
 
 
 def centred(
     domain: Domain, name: str, weighted: bool = True, about: float | None = None
 ) -> tuple[Field, Field, Field]:
-    """The data and the sample as ``_kernels.distances`` takes them, and the points' energy."""
+    """The data and the sample as ``depths._kernels.distances`` takes them, and the points' energy."""
     point = Output("point")
     sample = [domain.frame.sample_field]
     centre, spread = domain.sweep(distances.centre_and_spread, sample, [point] * 2, "sample")

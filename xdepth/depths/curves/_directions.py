@@ -9,7 +9,7 @@ from ..._frame import Frame
 from ..._frame.align import index_of
 from ..._frame.order import ascending
 from ..._frame.spacing import _places
-from ..._kernels import projections
+from ._kernels import projections
 
 
 class Directions:

@@ -8,19 +8,13 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from ..._engine import Field, Output, is_lazy, sweep, sweep_ranks
-from ..._frame import Frame, Phi, Weighting, Weights
+from ..._engine import Field, Output, each_problem, is_lazy, sweep, sweep_ranks
+from ..._frame import Frame, Weighting
 from ..._frame.presence import is_observed
 from ..._frame.steps import Course, courses, cover
 from ..._frame.weighting import Rule, average_components
 from ..._kernels.clean import clean, gapless
-
-#: The remedies that every refusal of gaps offers.
-FOR_GAPS = (
-    "Pass min_coverage=1 to use only the points that all sample curves have, or use a depth that "
-    "accepts gaps: mbd and the other integrated depths, extremal, extreme_rank_length, infimal, "
-    "linfinity, modal, spatial or random_projection."
-)
+from ..._scoring.record import DEPTHS
 
 #: The most values of a chunked sample that are gathered in case it turns out to have gaps.
 _GATHERED = 1 << 25
@@ -37,21 +31,9 @@ class Domain:
         A depth that needs ``complete`` curves also loses the points that a coarser step skips.
     """
 
-    def __init__(
-        self,
-        frame: Frame,
-        weights: Weights,
-        phi: Phi,
-        min_coverage: float | None,
-        complete: bool = False,
-    ) -> None:
-        if frame.extra and isinstance(weights, str) and weights in ("std", "volume"):
-            raise ValueError(
-                f"weights={weights!r} measures the spread of one component, and these are treated "
-                "jointly. Pass the weights as a DataArray."
-            )
+    def __init__(self, frame: Frame, complete: bool = False) -> None:
         self.frame = frame
-        weighting = Weighting(frame, weights, phi, min_coverage)
+        weighting = Weighting(frame)
         self.attrs = weighting.attrs
         point = [Output("point")]
         m, ever = self.scan(_census, frame.sample_field, [], [*point, _ANY])
@@ -102,7 +84,7 @@ class Domain:
         """``func(ranks, weights)`` of the data's and the sample's values, ranked in the sample."""
 
         def step(values: Field) -> Field:
-            among = self.frame.reference if values is self.frame.data else None
+            among = self.frame.ranked_against if values is self.frame.data else None
             output, axes = [Output("value", dtype=dtype)], self.frame.axes
             (field,) = sweep_ranks(func, values, among, [self.weights], output, axes, name="levels")
             return field._replace(raw=True)
@@ -133,11 +115,10 @@ class Domain:
         plain: Callable[[], Field],
         pairwise: Callable[[Field], Field],
         refusal: str,
-        allowed: bool,
     ) -> Field:
         """``plain()``, but ``pairwise(needed)`` for the curves that have gaps or meet some.
 
-        Only the second holds a whole sample at once. If it is not ``allowed``, gaps are an error.
+        Only the second holds a whole sample at once. Given a ``refusal``, gaps are an error.
         """
         frame = self.frame
         own, theirs = self.both(lambda values: self.scan(_gaps, values, [self.weights], [_ANY] * 2))
@@ -145,13 +126,13 @@ class Domain:
         met = met.any(axis=tuple(frame.axes.groups()[1]), keepdims=True)
         needed = Field(own[0].array & (own[1].array | met), "curve", raw=True)
         lazy = is_lazy(needed.array)
-        if allowed and is_lazy(frame.sample_field.array) and frame.size * frame.points > _GATHERED:
-            allowed = False
+        large = is_lazy(frame.sample_field.array) and frame.size * frame.points > _GATHERED
+        if large and not refusal:
             refusal = (
                 "With gaps, this depth holds a whole sample in memory, and this chunked one is "
                 "large. Call .load() on it first, pass min_coverage=1, or use mbd."
             )
-        if not allowed:
+        if refusal:
             output = [Output("curve", dtype=bool)]
             (needed,) = self.sweep(partial(_refuse, refusal), [needed], output)
             return Field(np.where(needed.array, np.nan, plain().array), "curve")
@@ -161,34 +142,28 @@ class Domain:
             return pairwise(needed)
         return Field(np.where(needed.array, pairwise(needed).array, plain().array), "curve")
 
-    def result(
-        self, depth: Field, name: str, attrs: dict[str, Any], component_weights: Any = None
-    ) -> xr.DataArray:
+    def result(self, depth: Field, name: str, attrs: dict[str, Any]) -> xr.DataArray:
         """The labelled depth, averaged over components unless they are joint."""
         frame = self.frame
         if not frame.extra:
-            depth = average_components(frame, depth, component_weights)
-        attrs = attrs | frame.describe() | self.attrs | {"component_weights": component_weights}
+            depth = average_components(frame, depth)
+        attrs = attrs | frame.describe() | self.attrs
+        attrs["component_weights"] = frame.options.component_weights
         return frame.label(depth, name, attrs, without=frame.component)
 
 
-def each_problem(func: Callable[..., np.ndarray | float], *tiles: np.ndarray) -> np.ndarray:
-    """A tile function from a function of one problem."""
-    return np.stack([func(*parts) for parts in zip(*tiles, strict=True)])
+def for_gaps() -> str:
+    """The remedies that every refusal of gaps offers."""
+    names = [name for name, record in DEPTHS.items() if record.kind == "curves" and record.gaps]
+    return (
+        "Pass min_coverage=1 to use only the points that all sample curves have, or use a depth "
+        f"that accepts gaps: {', '.join(sorted(names))}"
+    )
 
 
 def pairs(frame: Frame) -> int:
     """How many pairs of a curve and a sample curve each problem has."""
     return frame.size * frame.curves
-
-
-def refuse_component_weights(name: str, component_weights: Any) -> None:
-    """Joint depths take the keyword only to say why it does not apply."""
-    if component_weights is not None:
-        raise ValueError(
-            f"{name} treats components jointly, so component_weights does not apply. To average "
-            "over components, use a depth such as mbd."
-        )
 
 
 def same(curves: np.ndarray, sample: np.ndarray) -> bool:

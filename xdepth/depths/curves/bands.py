@@ -8,16 +8,24 @@ import numpy as np
 import xarray as xr
 
 from ..._engine import Ranks
-from ..._frame import Dims, Frame, Phi, Weights, maps_over_variables
-from ..._kernels import bands, regions
+from ..._frame import Dims, Frame, Phi, Weights
 from ..._kernels.clean import clean, exact_dtype, gapless
-from .._cost import afford
-from ._domain import FOR_GAPS, Domain, pairs, same
+from ..._scoring.record import DEPTHS, declare
+from ._domain import Domain, for_gaps, pairs, same
+from ._kernels import bands, half_regions
 
 __all__ = ["band", "half_region"]
 
+_SMALLER = "Use {}, or score the curves against a smaller reference=."
 
-@maps_over_variables
+
+def _band_cost(frame: Frame, order: int) -> float:
+    return pairs(frame) * max(frame.points, 32) * (3e-4 * frame.size**2 if order == 3 else 0.3)
+
+
+@declare(
+    cost=_band_cost, remedy=_SMALLER.format("mbd"), gaps=False, highest=lambda order: order - 1
+)
 def band(
     data: xr.DataArray,
     dim: Dims,
@@ -67,19 +75,20 @@ def band(
     if order not in (2, 3):
         raise ValueError(f"order must be 2 or 3, not {order!r}. mbd takes any order.")
     order = int(order)
-    frame = Frame(data, dim, sample=sample, reference=reference, component=component, least=order)
-    work = pairs(frame) * max(frame.points, 32) * (frame.size**2 if order == 3 else 1)
-    remedy = f"Use mbd(order={order}), or score the curves against a smaller reference=."
-    afford(f"band(order={order})", frame, work, 4e15 if order == 3 else 4e12, remedy)
-    domain = Domain(frame, weights, phi, min_coverage, complete=True)
+    frame = DEPTHS["band"].frame(locals(), least=order)
+    domain = Domain(frame, complete=True)
     dtype = np.int16 if frame.size < 1 << 14 else np.int32
     own, theirs = domain.ranked(partial(_codes, dtype), dtype)
     depth = domain.against(partial(_band, order), [own], [theirs], rows=128 if order == 2 else 8)
     attrs = {"long_name": "band depth", "order": order}
-    return domain.result(depth, "band", attrs, component_weights)
+    return domain.result(depth, "band", attrs)
 
 
-@maps_over_variables
+@declare(
+    cost=lambda frame: 0.006 * pairs(frame) * frame.points,
+    remedy=_SMALLER.format("modified_half_region"),
+    gaps=False,
+)
 def half_region(
     data: xr.DataArray,
     dim: Dims,
@@ -121,14 +130,12 @@ def half_region(
     >>> da.depth.half_region("t").values
     array([0.2, 0.2, 0.4, 0.4, 0.2])
     """
-    frame = Frame(data, dim, sample=sample, reference=reference, component=component)
-    remedy = "Use modified_half_region, or score the curves against a smaller reference=."
-    afford("half_region", frame, pairs(frame) * frame.points, 2e14, remedy)
-    domain = Domain(frame, weights, phi, min_coverage, complete=True)
+    frame = DEPTHS["half_region"].frame(locals())
+    domain = Domain(frame, complete=True)
     own, theirs = domain.both(lambda values: values._replace(raw=True))
-    depth = domain.against(_half_region, [own], [theirs], rows=regions.BLOCK)
+    depth = domain.against(_half_region, [own], [theirs], rows=half_regions.BLOCK)
     attrs = {"long_name": "half-region depth"}
-    return domain.result(depth, "half_region", attrs, component_weights)
+    return domain.result(depth, "half_region", attrs)
 
 
 def _codes(dtype: Any, ranks: Ranks, weights: np.ndarray) -> np.ndarray:
@@ -169,7 +176,7 @@ def _half_region(curves: np.ndarray, sample: np.ndarray, weights: np.ndarray) ->
 
     itself = same(curves, sample)
     seen, curves = complete(curves)
-    depth[seen] = regions.half_region(curves, curves if itself else complete(sample)[1])
+    depth[seen] = half_regions.half_region(curves, curves if itself else complete(sample)[1])
     return depth
 
 
@@ -179,6 +186,6 @@ def _whole(name: str, missing: np.ndarray) -> np.ndarray:
     if not missing[~seen].all():
         raise ValueError(
             f"{name} needs complete curves, and some have NaN: it would rank short curves as "
-            f"deep. {FOR_GAPS}"
+            f"deep. {for_gaps()}."
         )
     return seen

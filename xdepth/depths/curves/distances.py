@@ -6,30 +6,25 @@ from numbers import Real
 from typing import Any, Literal
 
 import numpy as np
-import pandas as pd
 import xarray as xr
 
-from ..._engine import Field, Output, sweep
-from ..._frame import Dims, Frame, Phi, Weighting, Weights, maps_over_variables
-from ..._frame.align import index_of
+from ..._engine import Field, Output, each_problem, is_lazy, sweep
+from ..._frame import Dims, Frame, Phi, Weighting, Weights
+from ..._frame.sides import compared
 from ..._frame.weighting import average_components
-from ..._kernels import distances
-from ..._kernels.clouds.span import span
-from ..._kernels.spatial import spatial_depth
-from .._cost import afford
-from ..clouds._driver import CloudDepth
-from ..clouds._marginal import marginal_from
+from ..._kernels.clean import gapless
+from ..._kernels.geometry.span import span
+from ..._scoring.cloud import CloudDepth
+from ..._scoring.record import DEPTHS, declare
+from .._kernels import distances
+from .._kernels.spatial import spatial_depth
 from ._centred import centred
-from ._domain import Domain, each_problem, pairs
+from ._domain import Domain, pairs
 
 __all__ = ["linfinity", "modal", "spatial"]
 
-_SMALLER = "Score the curves against a smaller reference=, or use mbd."
-#: The most entries of an unlabelled dimension that ``spatial`` takes for a point's coordinates.
-_COORDINATES = 10
 
-
-@maps_over_variables
+@declare(cost=lambda frame: 0.03 * pairs(frame) * frame.points)
 def linfinity(
     data: xr.DataArray,
     dim: Dims,
@@ -70,15 +65,14 @@ def linfinity(
     >>> da.depth.linfinity("t").values.round(3)
     array([0.3  , 0.333, 0.214])
     """
-    frame = Frame(data, dim, sample=sample, reference=reference, component=component)
-    afford("linfinity", frame, pairs(frame) * frame.points, 4e13, _SMALLER)
-    domain = Domain(frame, weights, phi, min_coverage)
+    frame = DEPTHS["linfinity"].frame(locals())
+    domain = Domain(frame)
     own, theirs, _ = centred(domain, "linfinity", weighted=False)
     depth = domain.against(distances.linfinity, [own], [theirs])
-    return domain.result(depth, "linfinity", {"long_name": "L-infinity depth"}, component_weights)
+    return domain.result(depth, "linfinity", {"long_name": "L-infinity depth"})
 
 
-@maps_over_variables
+@declare(cost=lambda frame: 0.012 * pairs(frame) * (frame.points + 100))
 def modal(
     data: xr.DataArray,
     dim: Dims,
@@ -128,9 +122,8 @@ def modal(
         raise ValueError(
             f"bandwidth is a positive distance in the data's units, not {bandwidth!r}."
         )
-    frame = Frame(data, dim, sample=sample, reference=reference, component=component)
-    afford("modal", frame, pairs(frame) * (frame.points + 100), 1e14, _SMALLER)
-    domain = Domain(frame, weights, phi, min_coverage)
+    frame = DEPTHS["modal"].frame(locals())
+    domain = Domain(frame)
     own, theirs, energy = centred(domain, "modal")
     if bandwidth is None:
         choose = partial(each_problem, distances.bandwidth)
@@ -139,7 +132,11 @@ def modal(
         width = Field(np.full((1,) * frame.axes.ndim, float(bandwidth)), "problem")
     depth = domain.against(distances.modal, [own], [theirs], [energy, width], rows=256)
     attrs = {"long_name": "modal depth", "bandwidth": bandwidth or "15% quantile"}
-    return domain.result(depth, "modal", attrs, component_weights)
+    return domain.result(depth, "modal", attrs)
+
+
+def _spatial_cost(frame: Frame, gaps: str | None, standardize: bool) -> float:
+    return (0.12 if gaps == "drop" or standardize else 0.024) * pairs(frame) * (frame.points + 5)
 
 
 def _of_points(standardize: bool) -> CloudDepth:
@@ -147,8 +144,7 @@ def _of_points(standardize: bool) -> CloudDepth:
     return CloudDepth("spatial", _whitened if standardize else spatial_depth, attrs, _cost)
 
 
-@maps_over_variables
-@marginal_from(_of_points)
+@declare(at_point=_of_points, cost=_spatial_cost)
 def spatial(
     data: xr.DataArray,
     dim: Dims,
@@ -175,15 +171,11 @@ def spatial(
     dim : str or sequence of str
         The dimension that a curve runs along, or that holds a point's coordinates.
     {shared}
-    gaps : {"compare", "drop"}, optional
+    gaps : {"compare", "drop"}, default "compare"
         Without NaN the two agree. "compare" suits curves: two are compared on the points that
         both have, squared lengths are divided by those points' share of the sample's variance,
         and the mean is taken pointwise over the curves observed there. "drop" suits point
         clouds: a point with a missing coordinate has depth NaN and is left out of the sample.
-
-        The default is "drop" if ``dim`` is one dimension that has text labels, or at most 10
-        entries that are unlabelled or numbered on from 0 or 1. Otherwise it is "compare".
-        ``attrs["gaps"]`` records the choice.
     standardize : bool, default False
         Give the sample unit covariance first, which makes the depth affine invariant, as ddalpha
         does by default. A point off the flat that the sample spans then has depth 0. It is meant
@@ -201,51 +193,38 @@ def spatial(
     Examples
     --------
     >>> da = xr.DataArray([[0, 0], [1, 1], [2, 2], [3, np.nan]], dims=("point", "axis"))
-    >>> da.depth.spatial("axis").values.round(3)
+    >>> da.depth.spatial("axis", gaps="drop").values.round(3)
     array([0.333, 1.   , 0.333,   nan])
     """
     if gaps not in (None, "compare", "drop"):
         raise ValueError(f"gaps must be 'compare' or 'drop', not {gaps!r}.")
     if standardize and gaps == "compare":
         raise ValueError("standardize=True needs complete points, so it implies gaps='drop'.")
-    frame = Frame(data, dim, sample=sample, reference=reference, component=component)
-    gaps = gaps or ("drop" if standardize or _holds_coordinates(frame) else "compare")
+    frame = DEPTHS["spatial"].frame(locals())
+    gaps = gaps or ("drop" if standardize else "compare")
     attrs = _of_points(standardize).attrs | {"gaps": gaps}
-    afford(
-        "spatial",
-        frame,
-        pairs(frame) * (frame.points + 5),
-        1e13 if gaps == "drop" else 5e13,
-        _SMALLER,
-    )
-    if gaps == "compare":
-        domain = Domain(frame, weights, phi, min_coverage)
+    if gaps == "compare" and not _few_and_complete(frame):
+        domain = Domain(frame)
         own, theirs, energy = centred(domain, "spatial")
         depth = domain.against(distances.spatial, [own], [theirs], [energy], rows=256)
-        return domain.result(depth, "spatial", attrs, component_weights)
+        return domain.result(depth, "spatial", attrs)
 
-    weighting = Weighting(frame, weights, phi, min_coverage)
+    weighting = Weighting(frame)
     fields = [frame.data, Field(frame.sample_field.array, "reference"), weighting.fields[0]]
     (depth,) = sweep(
         partial(_points, _of_points(standardize)), fields, [Output("curve")], frame.axes,
         whole="curve", name="spatial", tile_size=max(256, 65536 // frame.size) * frame.points,
     )  # fmt: skip
-    depth = average_components(frame, depth, component_weights)
+    depth = average_components(frame, depth)
     attrs |= frame.describe() | weighting.attrs | {"component_weights": component_weights}
     return frame.label(depth, "spatial", attrs, without=component)
 
 
-def _holds_coordinates(frame: Frame) -> bool:
-    if len(frame.grid) > 1:
-        return False
-    labels = index_of(frame.source, frame.grid[0])
-    if labels is None:
-        return frame.points <= _COORDINATES
-    if pd.api.types.infer_dtype(np.asarray(labels)) in ("string", "bytes"):
-        return True
-    if len(labels) > _COORDINATES or labels.dtype.kind not in "iu":
-        return False
-    return labels.min() in (0, 1) and labels.max() - labels.min() == len(labels) - 1
+def _few_and_complete(frame: Frame) -> bool:
+    """Whether direct sums are quicker, and no gap can tell the two treatments apart."""
+    sides = [side.array for side in compared(frame)]
+    plain = frame.options.phi is None and frame.options.min_coverage is None
+    return plain and frame.points <= 10 and all(not is_lazy(a) and gapless(a) for a in sides)
 
 
 def _points(
@@ -253,9 +232,9 @@ def _points(
 ) -> np.ndarray:
     roots = np.sqrt(weights * (sample == sample).any(axis=1))[:, None]
     points, sample = (np.where(roots > 0, values, 0) * roots for values in (points, sample))
-    compared = (sample == sample).all(axis=2).sum(axis=1, keepdims=True) >= 2
-    compared &= roots.any(axis=2)
-    return np.where(compared, depth(points, sample), np.nan)
+    enough = (sample == sample).all(axis=2).sum(axis=1, keepdims=True) >= 2
+    enough &= roots.any(axis=2)
+    return np.where(enough, depth(points, sample), np.nan)
 
 
 def _whitened(points: np.ndarray, sample: np.ndarray) -> np.ndarray:

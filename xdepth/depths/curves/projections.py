@@ -10,15 +10,16 @@ import numpy as np
 import xarray as xr
 
 from ..._engine import Axes, Field, Output, is_lazy, sweep
-from ..._frame import Dims, Frame, Phi, Weights, maps_over_variables
+from ..._frame import Dims, Phi, Weights
+from ..._frame.cost import refusal
 from ..._frame.values import refuse_infinite
 from ..._frame.weighting import ratio
-from ..._kernels import projections
 from ..._kernels.clean import clean
-from ..._kernels.tails import LEAST_SIZE, Center, Tail, check_center, check_tail, tail_depth
-from .._cost import afford, within
+from ..._scoring.record import DEPTHS, declare
+from .._kernels.tails import LEAST_SIZE, Center, Tail, check_center, check_tail, tail_depth
 from ._directions import Directions
-from ._domain import FOR_GAPS, Domain, each_problem, pairs, refuse_component_weights
+from ._domain import Domain, each_problem, for_gaps, pairs
+from ._kernels import projections
 
 __all__ = ["random_projection"]
 
@@ -29,7 +30,11 @@ _HELD = 1 << 24
 _PILOT = 32
 
 
-@maps_over_variables
+@declare(
+    cost=lambda frame, directions: 1200.0 * frame.points * directions,
+    remedy="Pass fewer directions=, or coarsen the grid.",
+    joint=True,
+)
 def random_projection(
     data: xr.DataArray,
     dim: Dims,
@@ -101,15 +106,11 @@ def random_projection(
         raise ValueError(f"reduce must be 'mean' or 'min', not {reduce!r}.")
     if isinstance(directions, bool) or not isinstance(directions, Integral) or directions < 1:
         raise ValueError(f"directions is a positive number of directions, not {directions!r}.")
-    refuse_component_weights(_NAME, component_weights)
-    frame = Frame(data, dim, sample=sample, reference=reference, component=component, joint=True)
+    frame = DEPTHS["random_projection"].frame(locals())
     check_center(center, tail is not None)
     if tail is not None:
         check_tail(tail, frame.size)
-    afford(
-        _NAME, frame, frame.points * directions, 1e9, "Pass fewer directions=, or coarsen the grid."
-    )
-    domain = Domain(frame, weights, phi, min_coverage, complete=tail is not None)
+    domain = Domain(frame, complete=tail is not None)
     generator = np.random.default_rng(0 if rng is None else rng)
     mixtures = projections.mixtures(1 if component is None else data.sizes[component], generator)
     lines = Directions(frame, int(directions), generator)
@@ -120,14 +121,12 @@ def random_projection(
         return domain.against(partial(_pairwise, reduce, lines, mixtures), *fields, rows=rows)
 
     work = pairs(frame) * directions * (frame.points + 20 * (len(mixtures) - 1)) * mixtures.shape[1]
-    refusal = (
-        f"{_NAME} compares curves with gaps pair by pair, and these are too many. Pass "
-        "min_coverage=1, fewer directions= or a smaller reference=, or use mbd."
-    )
+    remedy = "Pass min_coverage=1, fewer directions= or a smaller reference=, or use mbd."
+    refused = refusal(f"{_NAME} of curves with gaps, pair by pair,", frame, 0.024 * work, remedy)
     if tail is not None:
-        refusal = f"tail= needs complete curves, and some have NaN. {FOR_GAPS[:-1]} without tail=."
+        refused = f"tail= needs complete curves, and some have NaN. {for_gaps()}, without tail=."
     plain = partial(_stream, domain, lines, mixtures, reduce, tail, center)
-    depth = domain.by_gaps(plain, pairwise, refusal, tail is None and within(frame, work, 5e13))
+    depth = domain.by_gaps(plain, pairwise, refused)
     attrs: dict[str, Any] = {
         "long_name": "random projection depth",
         "reduce": reduce,

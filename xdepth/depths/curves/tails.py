@@ -6,11 +6,11 @@ from typing import Literal
 import numpy as np
 import xarray as xr
 
-from ..._engine import Field, Output
+from ..._engine import Field, Output, each_problem
 from ..._frame import Dims, Frame, Phi, Weights, needs_one_variable
-from ..._kernels import distances, tails
+from .._kernels import distances, tails
 from ._centred import centred
-from ._domain import Domain, each_problem
+from ._domain import Domain
 
 __all__ = ["hill"]
 
@@ -83,10 +83,10 @@ def hill(
     attrs = {"side": side, "center": center} | ({"dim": None} if dim is None else {})
     if dim is None:
         data, dim = data.expand_dims("kappa"), "kappa"
-    frame = Frame(data, dim, sample=sample, least=tails.LEAST_SIZE)
+    frame = Frame.of(locals(), least=tails.LEAST_SIZE)
     if frame.points > 1 and side != "both":
         raise ValueError("Only plain numbers have a low and a high side. Leave out side= or dim.")
-    domain = Domain(frame, weights, phi, min_coverage)
+    domain = Domain(frame)
     curves, _, energy = centred(domain, "hill", about=None if isinstance(center, str) else center)
     measure = partial(each_problem, _sizes)
     (sizes,) = domain.sweep(measure, [curves, energy], [Output("curve")], "curve")

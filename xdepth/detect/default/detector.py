@@ -10,8 +10,8 @@ import xarray as xr
 from ..._engine import Output, sweep
 from ..._frame import Dims, Frame, Weights, needs_one_variable
 from ..._frame.weighting import grid_weights
-from ..._kernels.bulk import LEAST
 from . import joint
+from ._kernels.robust_fences import LEAST
 from .judge import judge
 from .kinds import KINDS
 from .measure import measure
@@ -83,19 +83,12 @@ def outliers(
     """
     if not isinstance(level, Real) or not 0 < level <= 0.2:
         raise ValueError(f"level is a share of false alarms above 0, up to 0.2, not {level!r}.")
-    frame = Frame(
-        data, dim, sample=sample, reference=reference, component=component, joint=True, least=LEAST
-    )
-    spaced = partial(grid_weights, frame, weights, masked=False)
+    frame = Frame.of(locals(), joint=True, least=LEAST)
+    spaced = partial(grid_weights, frame, masked=False)
     if component is None:
         new = None if reference is None else frame.data
         known, weight, axes, tests = frame.sample_field, spaced(), frame.axes, 1
     else:
-        if isinstance(weights, str) and weights in ("std", "volume"):
-            raise ValueError(
-                f"weights={weights!r} differs between components. With component=, pass 'equal', "
-                "'trapezoid' or a DataArray."
-            )
         known, new, weight, axes = joint.channels(frame, spaced())
         tests = 2 * data.sizes[component]
     traits = measure(frame, known, new, weight, axes)

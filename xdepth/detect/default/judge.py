@@ -6,9 +6,9 @@ from functools import partial
 import numpy as np
 
 from ..._engine import Field, Output
-from ..._kernels import bulk
-from ..._kernels import traits as tr
 from ..._kernels.robust import NORMAL, median_mad
+from ._kernels import robust_fences
+from ._kernels import traits as tr
 from .kinds import name_kinds
 from .layout import Layout
 from .measure import frozen
@@ -88,7 +88,7 @@ def _limits(level: float, layout: Layout, rows: np.ndarray, left_out: np.ndarray
     apart = np.sort(np.ascontiguousarray(apart).reshape(-1, apart.shape[-1]))
     limits = np.full((len(apart), 3), np.nan)
     floors, chances = np.tile(_FLOORS, len(rows)), np.tile(level * _SHARES, (len(rows), 1))
-    bulk.fences(apart, floors, chances, bulk.SHAPES, limits)
+    robust_fences.fences(apart, floors, chances, robust_fences.SHAPES, limits)
     out = limits.reshape(-1, tr.TRAITS, 3).swapaxes(1, 2)
     out[:, 1, tr.NOISE] = np.maximum(out[:, 1, tr.NOISE], _CALM)
     # Curves that differ in one or two ways only tie their traits together, so that what is left
@@ -105,7 +105,7 @@ def _usual(seen: np.ndarray) -> np.ndarray:
     ordered = np.sort(seen)
     running = ordered.cumsum(axis=-1)
     at = (running < 0.4999 * running[..., -1:]).sum(axis=-1, keepdims=True)
-    at = np.minimum(at, seen.shape[-1] - bulk.LEAST)
+    at = np.minimum(at, seen.shape[-1] - robust_fences.LEAST)
     return np.take_along_axis(ordered, at, -1)[..., 0]
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..._kernels import traits as tr
+from ._kernels import traits as tr
 
 KINDS = (
     *("", "magnitude", "amplitude", "shape", "noise", "smooth"),

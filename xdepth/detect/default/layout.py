@@ -51,7 +51,7 @@ class Layout:
             yield Layout(tuple(int(n[problems[0]]) for n in sizes), None), problems, stored[at]
 
     def steps(self) -> list[tuple[int, int, int]]:
-        """The axis, lag and order of each difference, grouped as ``_kernels.traits`` reads them."""
+        """The axis, lag and order of each difference, grouped as ``detect.default._kernels.traits`` reads them."""
         return [
             (axis, _long(n) if long else 1, order)
             for order in (1, 2)

@@ -10,9 +10,9 @@ import numpy as np
 from ..._engine import Axes, Field, Output, sweep
 from ..._frame import Frame
 from ..._frame.values import refuse_infinite
-from ..._kernels import traits
-from ..._kernels.bulk import LEAST
 from ..._kernels.robust import NORMAL, median_mad, median_scale
+from ._kernels import traits
+from ._kernels.robust_fences import LEAST
 from .layout import Layout
 from .views import Views
 
@@ -26,7 +26,7 @@ _CLEAR = 15
 def measure(
     frame: Frame, sample: Field, data: Field | None, weights: Field, axes: Axes
 ) -> tuple[Views, list[Field], list[Field]]:
-    """The views, and for each the columns of ``_kernels.traits`` of the sample and the data."""
+    """The views, and for each the columns of ``detect.default._kernels.traits`` of the sample and the data."""
     rough = sweep(location, [sample], [_POINT] * 3, axes, whole="sample", name="outliers-median")
     views = Views.of(frame, [sample] if data is None else [data, sample], rough[2], axes)
     run, layout = views.run, views.layout

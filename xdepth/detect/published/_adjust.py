@@ -11,17 +11,16 @@ from typing import Any
 
 import numpy as np
 
-from ..._engine import Field, Output, Ranks, sweep
+from ..._engine import Field, Output, Ranks, each_problem, sweep
 from ..._frame import Frame
+from ..._frame.checks import seed
+from ..._frame.sides import in_order
 from ..._frame.weighting import Rule, ratio
-from ..._kernels.ranks import rank
-from ..._kernels.rows import span
-from ...depths._integrate import _sums
-from ...depths._marginals import marginal
-from ...depths._order import members
-from ...depths._sides import in_order
-from ...depths.clouds._options import seed
-from ...depths.curves._domain import each_problem
+from ..._kernels.ranks.ranking import rank
+from ..._kernels.row_sums import span
+from ..._scoring.integrated import weighted_sums
+from ..._scoring.marginals import marginal
+from ..._scoring.ordering import members
 from ._fence import enough
 from ._rules import check_factor, median_and_scale
 
@@ -103,7 +102,9 @@ def _least_factors(x: np.ndarray, fraction: float, min_central: int | None) -> n
     """The factor at which each curve of samples (sample, point, row) comes inside the fences."""
     counts, m = rank(x.reshape(-1, x.shape[2]))
     ranks = Ranks(counts.reshape(x.shape), m.reshape(x.shape[:2]))
-    _, total, weight = _sums([marginal("mbd")], Rule(None, None), ranks, np.ones(x.shape[:2]))
+    _, total, weight = weighted_sums(
+        [marginal("mbd")], Rule(None, None), ranks, np.ones(x.shape[:2])
+    )
     chosen = members(fraction, ratio(total, weight))
     lower, upper, count = (part[..., None] for part in span(x.mT, chosen))
     fenced = count >= enough(min_central, chosen.sum(axis=1))[:, None, None]

@@ -14,10 +14,10 @@ import numpy as np
 
 from ..._engine import Field, Output, sweep
 from ..._frame import Frame
+from ..._frame.sides import rounding
 from ..._frame.weighting import ratio
-from ..._kernels import fences as kernels
-from ...depths._chosen import skim
-from ...depths._sides import rounding
+from ..._scoring.aggregates import skim
+from ._kernels import fences as kernels
 
 PUBLISHED = 1.5
 

@@ -7,12 +7,12 @@ import numpy as np
 
 from ..._engine import Field, Output, sweep
 from ..._frame import Frame
+from ..._frame.sides import rounding
 from ..._frame.values import refuse_infinite
 from ..._frame.weighting import ratio
-from ..._kernels.fences import judge
-from ...depths._chosen import envelope, in_units, skim
-from ...depths._sides import rounding
+from ..._scoring.aggregates import envelope, in_units, skim
 from ._auto import automatic
+from ._kernels.fences import judge
 from ._rules import Described, per_curve
 
 

@@ -7,18 +7,17 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from ... import depths
 from ..._engine import Field, Output, sweep
 from ..._frame import Dims, Frame, Weighting, Weights, needs_one_variable
+from ..._frame.checks import Seed, positive, seed
+from ..._frame.sides import both, compared
 from ..._frame.values import refuse_infinite
 from ..._frame.weighting import ratio
-from ..._kernels.mcd import mcd
-from ..._kernels.standard_sums import standard_sums
-from ...depths._method import level
-from ...depths._sides import both, compared
-from ...depths.clouds._marginal import cloud_marginal
-from ...depths.clouds._options import Seed, positive, seed
+from ..._kernels.geometry.mcd import mcd
+from ..._scoring.method import cloud_marginal, resolve
+from ..._scoring.ordering import rounded
 from .._coarser import coarser
+from ._kernels.standard_sums import standard_sums
 from ._rules import median_and_scale, per_curve, report, shortfall
 
 __all__ = ["magnitude_shape"]
@@ -83,10 +82,8 @@ def magnitude_shape(
     """
     if cutoff is not None:
         cutoff = positive(cutoff, "cutoff")
-    frame = Frame(
-        data, dim, sample=sample, reference=reference, component=component, joint=True, least=5
-    )
-    weighting, steps = Weighting(frame, weights), coarser(frame)
+    frame = Frame.of(locals(), joint=True, least=5)
+    weighting, steps = Weighting(frame), coarser(frame)
     if steps is not None:
         weighting.fields[0] = steps.narrow(weighting.fields[0])
     if component is None:
@@ -95,7 +92,7 @@ def magnitude_shape(
         scale, used = sweep(_usable, fields, outputs, frame.axes, whole="problem", name="scale")
         moments = partial(_single, [median, scale, used])
     else:
-        depth = cloud_marginal(partial(depths.projection, directions=directions, rng=seed(rng)))
+        depth = cloud_marginal(resolve("projection").using(directions=directions, rng=seed(rng)))
         moments = partial(_joint, depth, weighting.fields[0])
     scores, others = both(frame, moments)
     if steps is not None:
@@ -207,7 +204,7 @@ def _joint_sums(depth: Any, weights: np.ndarray, *sides: np.ndarray) -> np.ndarr
     values, sample = (side.reshape(-1, *side.shape[2:]) for side in (sides[0], sides[-1]))
     own = depth(sample, None)
     outlying = ratio(1, own if len(sides) == 1 else depth(values, sample)) - 1
-    own = level(own)
+    own = rounded(own)
     deepest = (own == np.fmax.reduce(own, axis=1, keepdims=True))[..., None]
     centre = ratio(np.where(deepest, sample, 0).sum(axis=1), deepest.sum(axis=1))
     away = values - centre[:, None]

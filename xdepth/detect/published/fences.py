@@ -7,12 +7,12 @@ import numpy as np
 import xarray as xr
 
 from ..._engine import Field, Output, sweep
-from ..._frame import Dims, Frame, Weights, needs_one_variable
-from ..._frame.presence import present
+from ..._frame import Dims, Frame, Weights, checks, needs_one_variable
 from ..._frame.steps import covered_weight
 from ..._frame.weighting import grid_weights
-from ...depths import _chosen, _order
-from ...depths._method import Method, level
+from ..._scoring import aggregates
+from ..._scoring.method import Method
+from ..._scoring.ordering import Order, depths_of, rounded
 from ._adjust import factors
 from ._fence import check_min_central, fence_in
 from ._rules import Described, any_component, report
@@ -79,30 +79,30 @@ def boxplot(
     >>> box.fence_upper.values, box.excess.values
     (array([4.]), array([5., 0., 0., 0., 0., 0., 0., 0., 0.]))
     """
-    fraction, min_central = _order.check_share(fraction, "fraction"), check_min_central(min_central)
-    frame = Frame(data, dim, sample=sample, reference=reference, component=component)
-    order = _order.ordered(frame, method, weights)
-    chosen = _order.central(order, fraction, frame.axes)
-    reach = factors(frame, factor, order[0], fraction, min_central, rng)
-    points = grid_weights(frame, weights, masked=False)
+    fraction, min_central = checks.share(fraction, "fraction"), check_min_central(min_central)
+    frame = Frame.of(locals())
+    order = Order(frame, method)
+    chosen = order.central(fraction)
+    reach = factors(frame, factor, order.depth, fraction, min_central, rng)
+    points = grid_weights(frame, masked=False)
     verdict = fence_in(frame, chosen, points, reach, fraction, min_central)
-    counted = points.holding(points.array * present(frame.sample_field, frame.axes).array)
+    counted = points.holding(points.array * frame.present.array)
     seen, _ = covered_weight(frame, frame.sample_field, counted)
-    median, _ = _chosen.typical(frame, frame.sample_field, order, seen)
+    median, _ = aggregates.typical(frame, frame.sample_field, order, seen)
     variables: Described = {
         **verdict.variables,
         "domain_outlier": (
             any_component(frame, verdict.alone),
             "whether the curve is observed where no central curve is",
         ),
-        "deepest": (median, _chosen.in_units(frame, "deepest curve")),
+        "deepest": (median, aggregates.in_units(frame, "deepest curve")),
     }
     # A reference's own depths say nothing about the data's.
     if reference is None or not isinstance(method, xr.DataArray):
-        depth = order[0]
+        depth = order.depth
         if reference is not None:
-            depth = _order.depths_of(frame, method, weights, data=True)
-            chosen = _as_deep(frame, depth, order[0], chosen)
+            depth = depths_of(frame, method, data=True)
+            chosen = _as_deep(frame, depth, order.depth, chosen)
         variables["curve_depth"] = depth, "depth of the curve"
         variables["central"] = chosen, "whether the curve is central"
     attrs: dict[str, Any] = {
@@ -123,4 +123,4 @@ def _as_deep(frame: Frame, depth: Field, others: Field, chosen: Field) -> Field:
 
 
 def _reaches(depth: np.ndarray, last: np.ndarray) -> np.ndarray:
-    return level(depth) >= level(last)[:, None]
+    return rounded(depth) >= rounded(last)[:, None]

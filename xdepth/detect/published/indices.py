@@ -15,13 +15,13 @@ import xarray as xr
 
 from ..._engine import Field, Output, is_lazy, sweep
 from ..._frame import Dims, Frame, Weighting, Weights, needs_one_variable
+from ..._frame.sides import both, compared, within
 from ..._frame.values import refuse_infinite
 from ..._frame.weighting import ratio
-from ..._kernels import muod as kernels
 from ..._kernels.clean import gapless, readable
-from ...depths._chosen import in_units
-from ...depths._sides import both, compared, within
+from ..._scoring.aggregates import in_units
 from .._coarser import coarser
+from ._kernels import muod as kernels
 from ._rules import (
     NOISE,
     Described,
@@ -90,10 +90,10 @@ def muod(
     array([5])
     """
     factor = check_factor(factor)
-    frame = Frame(data, dim, sample=sample, reference=reference, component=component)
+    frame = Frame.of(locals())
     if frame.points < 3:
         raise ValueError(f"muod needs at least 3 grid points, but {frame.grid} has {frame.points}.")
-    weighting, steps = Weighting(frame, weights), coarser(frame)
+    weighting, steps = Weighting(frame), coarser(frame)
     if steps is not None:
         weighting.fields[0] = steps.narrow(weighting.fields[0])
     guide = _guide(frame, weighting)

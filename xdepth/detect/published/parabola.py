@@ -9,13 +9,13 @@ import xarray as xr
 
 from ..._engine import Field, Output, Ranks, sweep, sweep_ranks
 from ..._frame import Dims, Frame, Weighting, Weights, needs_one_variable
+from ..._frame.sides import both, compared, rounding
 from ..._frame.values import refuse_infinite
 from ..._frame.weighting import ratio
-from ..._kernels import outliergram as kernels
-from ...depths._integrate import _sums
-from ...depths._marginals import Estimator, Marginal, marginal
-from ...depths._sides import both, compared, rounding
+from ..._scoring.integrated import weighted_sums
+from ..._scoring.marginals import Estimator, Marginal, marginal
 from .._coarser import coarser
+from ._kernels import outliergram as kernels
 from ._rules import NOISE, any_component, check_factor, per_curve, report, upper_limit
 
 __all__ = ["outliergram"]
@@ -82,8 +82,8 @@ def outliergram(
     factor = check_factor(factor)
     marginals = marginal("mei", estimator), marginal("mbd", estimator)
     tie = 0.5 if estimator == "count" else 0.0
-    frame = Frame(data, dim, sample=sample, reference=reference, component=component)
-    weighting, steps = Weighting(frame, weights), coarser(frame)
+    frame = Frame.of(locals())
+    weighting, steps = Weighting(frame), coarser(frame)
     if steps is not None:
         weighting.fields[0] = steps.narrow(weighting.fields[0])
     (seen, height, distance, mei, mbd), others = both(
@@ -123,7 +123,13 @@ def _first_stage(
     outputs = [Output("problem", combine=np.maximum), *[Output("curve")] * 7]
     tile = partial(_moments, marginals, weighting.rule, tie)
     found = sweep_ranks(
-        tile, frame.data, frame.reference, weighting.fields, outputs, frame.axes, name="outliergram"
+        tile,
+        frame.data,
+        frame.ranked_against,
+        weighting.fields,
+        outputs,
+        frame.axes,
+        name="outliergram",
     )
     most, mei, mei_weight, mbd, mbd_weight, seen, first, second = (f.array for f in found)
     seen = seen * (most >= 2)
@@ -151,7 +157,7 @@ def _moments(
 ) -> list[np.ndarray]:
     sums = np.zeros((3, ranks.counts.shape[0], ranks.counts.shape[2]))
     kernels.moments(ranks.counts, ranks.m, rule(ranks.m, weights), tie, sums)
-    return [*_sums(marginals, rule, ranks, weights), *sums]
+    return [*weighted_sums(marginals, rule, ranks, weights), *sums]
 
 
 def _protrude(weights: np.ndarray, *sides: np.ndarray) -> list[np.ndarray]:

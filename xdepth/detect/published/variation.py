@@ -7,13 +7,14 @@ from typing import Any, Literal
 import numpy as np
 import xarray as xr
 
-from ..._frame import Dims, Frame, Weighting, Weights, needs_one_variable
+from ..._engine import Output, sweep
+from ..._frame import Dims, Frame, Weighting, Weights, checks, needs_one_variable
+from ..._frame.sides import both
 from ..._frame.weighting import ratio
-from ...depths._integrate import integrate
-from ...depths._marginals import marginal
-from ...depths._order import central, check_share
-from ...depths._sides import both
-from ...depths.variation import step_scores, step_weighting
+from ..._scoring.integrated import integrate
+from ..._scoring.marginals import marginal
+from ..._scoring.ordering import members
+from ..._scoring.shape import step_scores, step_weighting
 from .._coarser import coarser
 from ._adjust import factors
 from ._fence import check_min_central, fence_in
@@ -79,16 +80,18 @@ def tvd_outliers(
     array([5])
     """
     shape_factor = check_factor(shape_factor, "shape_factor")
-    fraction, min_central = check_share(fraction, "fraction"), check_min_central(min_central)
-    frame = Frame(data, dim, sample=sample, reference=reference, component=component)
-    weighting, formula = Weighting(frame, weights), [marginal("total_variation")]
+    fraction, min_central = checks.share(fraction, "fraction"), check_min_central(min_central)
+    frame = Frame.of(locals())
+    weighting, formula = Weighting(frame), [marginal("total_variation")]
     depth, others = both(frame, lambda side: integrate(side, weighting, formula, "tvd")[0].array)
-    shapes = both(frame, partial(step_scores, step_weighting(frame, weights), True))
+    shapes = both(frame, partial(step_scores, step_weighting(frame), True))
     (score, _), (scores, _) = shapes
     threshold, own = _thresholds(frame, shapes, shape_factor, widen)
     odd, excluded = score < threshold - NOISE, scores < own - NOISE
 
-    chosen = central([per_curve(np.where(excluded, -1, others))], fraction, frame.axes)
+    fields, flags = [per_curve(np.where(excluded, -1, others))], [Output("curve", dtype=bool)]
+    choose = partial(members, fraction)
+    (chosen,) = sweep(choose, fields, flags, frame.axes, whole="problem", name="central")
     chosen = per_curve(chosen.array & ~excluded)
     reach = factors(frame, factor, per_curve(others), fraction, min_central, rng)
     verdict = fence_in(frame, chosen, weighting.fields[0], reach, fraction, min_central)

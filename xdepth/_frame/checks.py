@@ -1,0 +1,34 @@
+"""Checks of the options that many functions share."""
+
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+
+Seed = int | np.random.Generator | None
+
+
+def count(value: Any, keyword: str) -> int:
+    """A positive whole number."""
+    if isinstance(value, bool) or not isinstance(value, Integral) or value < 1:
+        raise ValueError(f"{keyword} is a count: a positive integer, not {value!r}.")
+    return int(value)
+
+
+def positive(value: Any, keyword: str) -> float:
+    """A number above 0."""
+    if isinstance(value, bool) or not isinstance(value, Real) or not float(value) > 0:
+        raise ValueError(f"{keyword} must be a number above 0, not {value!r}.")
+    return float(value)
+
+
+def seed(rng: Seed) -> int:
+    """One number, from which every tile draws the same values."""
+    return int(np.random.default_rng(0 if rng is None else rng).integers(1 << 62))
+
+
+def share(value: Any, keyword: str) -> float:
+    """A share of the sample, above 0 and at most 1."""
+    if not isinstance(value, Real) or not 0 < float(value) <= 1:
+        raise ValueError(f"{keyword} is a share of the curves, above 0 and up to 1, not {value!r}.")
+    return float(value)

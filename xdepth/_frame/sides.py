@@ -1,0 +1,49 @@
+"""The two sides of a call with ``reference=``: the data, and the sample that it is held against."""
+
+import copy
+from collections.abc import Callable
+from typing import TypeVar
+
+import numpy as np
+
+from .._engine import Field
+from .frame import Frame
+from .order import ascending
+
+T = TypeVar("T")
+
+
+def within(frame: Frame) -> Frame:
+    """The frame with the sample in the place of the data. It is for sweeps, not for labels."""
+    if frame.reference is None:
+        return frame
+    own = copy.copy(frame)
+    own.data, own.reference = frame.sample_field, None
+    return own
+
+
+def both(frame: Frame, score: Callable[[Frame], T]) -> tuple[T, T]:
+    """The scores of the data and of the sample, computed once if these are the same."""
+    found = score(frame)
+    return found, found if frame.reference is None else score(within(frame))
+
+
+def compared(frame: Frame) -> list[Field]:
+    """The data, followed by the reference if there is one."""
+    return [frame.data] if frame.reference is None else [frame.data, frame.reference]
+
+
+def rounding(frame: Frame) -> float:
+    """The relative error of stored values, which a shift or a difference can expose."""
+    dtypes = [a.dtype for a in (frame.source, frame.baseline) if a.dtype.kind == "f"]
+    single = any(dtype.itemsize == 4 for dtype in dtypes)
+    return float(np.finfo(np.float32).eps if single else 4 * np.finfo(np.float64).eps)
+
+
+def in_order(frame: Frame, field: Field) -> Field:
+    """A field with its grid points from first to last, however the data stores them."""
+    array = field.array
+    for axis, name in zip(frame.axes.groups()[2], frame.grid, strict=True):
+        if array.shape[axis] > 1 and name in frame.source.coords:
+            array = array[(*[slice(None)] * axis, ascending(frame.source[name]))]
+    return field.holding(array)

@@ -1,0 +1,1 @@
+"""Robust coordinates and regions of point clouds."""

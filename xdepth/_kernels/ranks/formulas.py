@@ -1,0 +1,135 @@
+"""Pointwise depths as formulas of the counts, and the loops that apply them.
+
+In each formula, ``b`` and ``a`` of the ``m`` observed values lie strictly below and above the
+value, and ``order`` is the band order. The loops live in this file so that editing a formula
+refreshes their compiled cache.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from ..._compile.jit import inner, kernel
+
+Value = Callable[[float, float, float, int], float]
+
+
+class Formula:
+    """A pointwise depth, compiled into the loops that evaluate and sum it."""
+
+    def __init__(self, value: Value) -> None:
+        self.name = value.__name__
+        value = inner(value)
+
+        def evaluate(
+            counts: np.ndarray, m: np.ndarray, least: int, order: int, out: np.ndarray
+        ) -> None:
+            """Fill ``out`` (column, row) with the depths, NaN where undefined."""
+            for c in range(counts.shape[0]):
+                size = np.float64(m[c])
+                for i in range(counts.shape[1]):
+                    b, a = _unpack(counts[c, i])
+                    depth = value(b, a, size, order)
+                    out[c, i] = depth if (b >= 0) & (size >= least) else np.nan
+
+        def accumulate(
+            counts: np.ndarray,
+            m: np.ndarray,
+            weights: np.ndarray,
+            least: int,
+            order: int,
+            sums: np.ndarray,
+        ) -> None:
+            """Add weighted depths and weights to ``sums`` (2, problem, row), where defined."""
+            for p in range(counts.shape[0]):
+                depths, seen = sums[0, p], sums[1, p]
+                for c in range(counts.shape[1]):
+                    size, weight = np.float64(m[p, c]), weights[p, c]
+                    if weight > 0 and size >= least:
+                        for i in range(counts.shape[2]):
+                            b, a = _unpack(counts[p, c, i])
+                            term = weight * value(b, a, size, order)
+                            depths[i] += term if b >= 0 else 0.0
+                            seen[i] += weight if b >= 0 else 0.0
+
+        for loop in evaluate, accumulate:
+            loop.__qualname__ = f"{self.name}_{loop.__name__}"
+        self.evaluate, self.accumulate = kernel(evaluate), kernel(accumulate)
+
+    def __reduce__(self) -> Any:
+        return _named, (self.name,)
+
+
+def _named(name: str) -> Formula:
+    return globals()[name]
+
+
+@inner
+def _unpack(counts: np.int64) -> tuple[float, float]:
+    return np.float64(np.int32(counts)), np.float64(np.int32(counts >> 32))
+
+
+@Formula
+def pairs(b: float, a: float, m: float, order: int) -> float:
+    return (m * (m - 1) - a * (a - 1) - b * (b - 1)) / (m * (m - 1))
+
+
+@Formula
+def bands(b: float, a: float, m: float, order: int) -> float:
+    depth, all_below, all_above = 0.0, b / m, a / m
+    for j in range(1, order):
+        all_below *= (b - j) / (m - j)
+        all_above *= (a - j) / (m - j)
+        depth += 1 - (all_below + all_above)
+    return depth
+
+
+@Formula
+def pairs_ecdf(b: float, a: float, m: float, order: int) -> float:
+    return 2 * a * (m - a) / (m * m)
+
+
+@Formula
+def bands_ecdf(b: float, a: float, m: float, order: int) -> float:
+    depth, all_below, all_above = 0.0, (m - a) / m, a / m
+    for _ in range(1, order):
+        all_below *= (m - a) / m
+        all_above *= a / m
+        depth += 1 - (all_below + all_above)
+    return depth
+
+
+@Formula
+def halfspace(b: float, a: float, m: float, order: int) -> float:
+    return (m - max(a, b)) / m
+
+
+@Formula
+def fraiman_muniz(b: float, a: float, m: float, order: int) -> float:
+    return (m - abs(a - m / 2)) / m
+
+
+@Formula
+def total_variation(b: float, a: float, m: float, order: int) -> float:
+    return a * (m - a) / (m * m)
+
+
+@Formula
+def epigraph(b: float, a: float, m: float, order: int) -> float:
+    return (m - b) / m
+
+
+@Formula
+def hypograph(b: float, a: float, m: float, order: int) -> float:
+    return (m - a) / m
+
+
+@Formula
+def epigraph_ecdf(b: float, a: float, m: float, order: int) -> float:
+    return a / m
+
+
+@Formula
+def hypograph_ecdf(b: float, a: float, m: float, order: int) -> float:
+    return max(m - a - 1, 0.0) / m

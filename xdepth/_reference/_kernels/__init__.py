@@ -1,0 +1,1 @@
+"""This package's own work on bare arrays."""

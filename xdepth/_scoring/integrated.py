@@ -1,0 +1,61 @@
+"""POIFD's equation 3: the weighted mean of a pointwise depth over a curve's observed points."""
+
+from collections.abc import Sequence
+from functools import partial, reduce
+from numbers import Real
+
+import numpy as np
+
+from .._engine import Field, Output, Ranks, sweep_ranks
+from .._frame import Frame, Weighting
+from .._frame.weighting import Rule, average_components, ratio
+from .marginals import Marginal
+
+
+def integrate(
+    frame: Frame, weighting: Weighting, marginals: Sequence[Marginal], name: str
+) -> list[Field]:
+    """Each marginal's mean along each curve, from one ranking."""
+    tolerance = frame.options.tolerance
+    if tolerance is not None:
+        if not isinstance(tolerance, Real) or not 0 <= tolerance < 1:
+            raise ValueError(f"tolerance is an error in depth, from 0 up to 1, not {tolerance!r}.")
+        tolerance = tolerance / max(marginal.slope for marginal in marginals)
+    most, *sums = sweep_ranks(
+        partial(weighted_sums, tuple(marginals), weighting.rule),
+        frame.data,
+        frame.ranked_against,
+        weighting.fields,
+        [Output("problem", combine=np.maximum), *[Output("curve")] * (2 * len(marginals))],
+        frame.axes,
+        name=name,
+        tolerance=tolerance,
+        tile_size=1 << 24,  # The sums need no scratch space, and fewer tiles leave less to merge.
+    )
+    # Where no two curves are ever observed together, nothing has been compared.
+    compared = np.where(most.array >= 2, 1.0, np.nan)
+    return [
+        total.holding(ratio(total.array, weight.array * compared))
+        for total, weight in zip(sums[::2], sums[1::2], strict=True)
+    ]
+
+
+def mean_depth(
+    frame: Frame, marginals: Sequence[Marginal], name: str, weighting: Weighting | None = None
+) -> Field:
+    """The smallest of the marginals' means, averaged over components."""
+    means = integrate(frame, weighting or Weighting(frame), marginals, name)
+    return average_components(frame, Field(reduce(np.minimum, [m.array for m in means]), "curve"))
+
+
+def weighted_sums(
+    marginals: Sequence[Marginal], rule: Rule, ranks: Ranks, *tiles: np.ndarray
+) -> list[np.ndarray]:
+    counts, m = ranks
+    weights = rule(m, *tiles)
+    results = [m.max(axis=1)]
+    for formula, least, _, order in marginals:
+        sums = np.zeros((2, counts.shape[0], counts.shape[2]))
+        formula.accumulate(counts, m, weights, least, order, sums)
+        results.extend(sums)
+    return results
