@@ -66,7 +66,7 @@ def test_many_rivals_with_gaps_are_thinned(monkeypatch):
     data = data.where(noise(5, 2, 400, 12) < 1.5)
     options = {"reference": data[:, :300], "sample": "curve"}
     exact = data.depth.depth_rank("t", **options)
-    monkeypatch.setattr(xdepth.summaries, "_RIVALS", 100)
+    monkeypatch.setattr(xdepth.summaries.ranks, "_RIVALS", 100)
     assert 0 < abs(data.depth.depth_rank("t", **options) - exact).mean() < 0.02
 
 

@@ -1,9 +1,11 @@
 """Checks of the options that many functions share."""
 
+from collections.abc import Hashable
 from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
+import xarray as xr
 
 Seed = int | np.random.Generator | None
 
@@ -32,3 +34,13 @@ def share(value: Any, keyword: str) -> float:
     if not isinstance(value, Real) or not 0 < float(value) <= 1:
         raise ValueError(f"{keyword} is a share of the curves, above 0 and up to 1, not {value!r}.")
     return float(value)
+
+
+def vacant(data: xr.DataArray | xr.Dataset, *names: Hashable) -> None:
+    """Refuse to give a result names that the data's dimensions or coordinates have."""
+    taken = {*data.dims, *data.coords.variables}
+    if clash := [name for name in dict.fromkeys(names) if name in taken]:
+        raise ValueError(
+            f"The result needs the name{'s' * (len(clash) > 1)} {', '.join(map(repr, clash))}, "
+            f"which the data uses. Rename first, as in rename({{{clash[0]!r}: 'old_{clash[0]}'}})."
+        )

@@ -27,6 +27,11 @@ class Options(NamedTuple):
         """Whether the weights of grid points depend on the sample's values."""
         return isinstance(self.weights, str) and self.weights in ("std", "volume")
 
+    @property
+    def described(self) -> dict[str, Any]:
+        """The attributes that record how the grid points were weighted."""
+        return {"weights": self.weights, "phi": self.phi, "min_coverage": self.min_coverage}
+
 
 KEYWORDS = {
     "data": """data : DataArray

@@ -1,4 +1,4 @@
-"""The typical curves of a sample, and where a curve stands among them."""
+"""The typical curves of a sample."""
 
 from collections.abc import Hashable, Sequence
 from functools import partial, wraps
@@ -8,22 +8,16 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from ._engine import Field, Output, Ranks, elementwise, is_lazy, sweep, sweep_ranks
-from ._frame import Dims, Frame, Weights, checks, maps_over_variables, needs_one_variable
-from ._frame.align import index_of
-from ._frame.public import Mapped, P
-from ._frame.results import Labels
-from ._frame.steps import covered_weight
-from ._frame.weighting import grid_weights, ratio
-from ._reference import standing
-from ._scoring import aggregates
-from ._scoring.method import Method
-from ._scoring.ordering import Order, depths_of, rounded
-
-__all__ = ["central_region", "deepest", "depth_rank", "trimmed_mean"]
-
-#: The most baseline curves that ``depth_rank`` compares a curve with, pair by pair.
-_RIVALS = 1999
+from .._engine import is_lazy
+from .._frame import Dims, Frame, Phi, Weights, checks, maps_over_variables, needs_one_variable
+from .._frame.align import index_of
+from .._frame.public import Mapped, P
+from .._frame.results import Labels
+from .._frame.steps import covered_weight
+from .._frame.weighting import grid_weights, ratio
+from .._scoring import aggregates
+from .._scoring.method import Method
+from .._scoring.ordering import Order
 
 
 def _labels_per_variable(mapped: Mapped[P]) -> Mapped[P]:
@@ -53,6 +47,8 @@ def deepest(
     sample: Dims | None = None,
     reference: xr.DataArray | None = None,
     weights: Weights = None,
+    phi: Phi = None,
+    min_coverage: float | None = None,
     component: Hashable | None = None,
 ) -> xr.DataArray:
     """The most typical curve: the functional median.
@@ -85,7 +81,7 @@ def deepest(
     order = Order(frame, method, data=True)
     seen, _ = covered_weight(frame, frame.data, grid_weights(frame))
     curve, at = aggregates.typical(frame, frame.given, order, seen)
-    attrs = _described(frame, "deepest curve", method, weights)
+    attrs = _described(frame, "deepest curve", method)
     position = frame.variable(at, {}, without=component)
     curve = curve.holding(curve.array.astype(np.result_type(frame.given.array.dtype, np.float32)))
     variable = frame.variable(curve, attrs)
@@ -103,6 +99,8 @@ def central_region(
     sample: Dims | None = None,
     reference: xr.DataArray | None = None,
     weights: Weights = None,
+    phi: Phi = None,
+    min_coverage: float | None = None,
     component: Hashable | None = None,
 ) -> xr.Dataset:
     """The band that the deepest curves span.
@@ -139,8 +137,8 @@ def central_region(
     fractions = [checks.share(f, "fraction") for f in np.ravel(fraction).tolist()]
     if not fractions:
         raise ValueError("fraction is empty. Give at least one share, such as 0.5.")
-    if several and ("fraction" in data.dims or "fraction" in data.coords):
-        raise ValueError("The result needs the name 'fraction', which the data uses. Rename it.")
+    if several:
+        checks.vacant(data, "fraction")
     order = Order(frame, method, data=True)
     found = []
     for share in fractions:
@@ -160,7 +158,7 @@ def central_region(
         without = component if name == "central" else None
         variables[name] = frame.label(field, name, attrs, "fraction" if several else None, without)
     options = {"fraction": fractions if several else fractions[0], "method": method}
-    attrs = {"long_name": "central region", "weights": weights} | options
+    attrs = {"long_name": "central region"} | frame.options.described | options
     region = frame.dataset(variables, attrs)
     return (
         region.assign_coords(fraction=fractions).transpose("fraction", ...) if several else region
@@ -177,6 +175,8 @@ def trimmed_mean(
     sample: Dims | None = None,
     reference: xr.DataArray | None = None,
     weights: Weights = None,
+    phi: Phi = None,
+    min_coverage: float | None = None,
     component: Hashable | None = None,
 ) -> xr.DataArray:
     """The mean curve without the least deep ones.
@@ -211,97 +211,13 @@ def trimmed_mean(
     frame = Frame.of(locals())
     kept = Order(frame, method, data=True).central(1 - trim)
     total, count = aggregates.total(frame.given, kept, frame.axes)
-    attrs = _described(frame, "trimmed mean", method, weights) | {"trim": trim}
+    attrs = _described(frame, "trimmed mean", method) | {"trim": trim}
     return frame.label(total.holding(ratio(total.array, count.array)), "trimmed_mean", attrs)
 
 
-@maps_over_variables
-def depth_rank(
-    data: xr.DataArray,
-    dim: Dims,
-    *,
-    calibrated: bool = True,
-    method: Method = "mbd",
-    sample: Dims | None = None,
-    reference: xr.DataArray | None = None,
-    weights: Weights = None,
-    component: Hashable | None = None,
-) -> xr.DataArray:
-    """The share of the sample that is no deeper than a curve.
-
-    Unlike a depth, it means the same for every method and sample: with ``reference``, 0.05 says
-    that a year is as unusual as the oddest 5% of the baseline.
-
-    Against a reference, ordinary curves have uniform ranks, whether they belong to it or not. Each
-    of its curves is scored without itself, and is recognised by its values if it is in the data
-    too. The rank is ``(1 + c) / (1 + n)``, where c of the n other curves are no deeper. Two curves
-    are compared at the coarser resolution, and on the points that both have: with gaps, a curve
-    meets at most 1,999 of the baseline, spread evenly over its depths. ``control_chart`` gives the
-    limits.
-
-    Parameters
-    ----------
-    {shared}
-    calibrated : bool, default True
-        False gives the published form, ``#{i: D(X_i) ≤ D(x)} / n``. There a baseline curve counts
-        itself and a new one does not, so against a few decades of daily values most ordinary years
-        rank 0. It is quicker, and never holds a whole baseline in memory. Without a reference,
-        both are this form.
-
-    Returns
-    -------
-    DataArray
-        From 0, less deep than the whole sample, to 1. NaN for a curve without a depth.
-
-    References
-    ----------
-    Liu and Singh (1993), as in Vencálek's equation 1.2.
-
-    Examples
-    --------
-    >>> baseline = xr.DataArray([[0], [1], [2], [3], [4]], dims=("year", "t"))
-    >>> new = xr.DataArray([[2], [9]], dims=("year", "t"))
-    >>> new.depth.depth_rank("t", reference=baseline).values
-    array([1.        , 0.16666667])
-    """
-    frame = Frame.of(locals())
-    attrs = {"long_name": "share of the sample that is no deeper", "method": method}
-    options = frame.describe() | {"weights": weights, "calibrated": calibrated}
-    if calibrated and reference is not None:
-        if frame.size < 3:
-            raise ValueError(
-                "Holding a curve out takes a reference of three. Pass more, or calibrated=False."
-            )
-        frame = Frame.of(locals(), joint=True) if component is not None else frame
-        counts = standing.standing(frame, method, least=3, rivals=_RIVALS)
-        ranks = elementwise(standing.share, *(each.array for each in counts))
-        return frame.label(Field(ranks, "curve"), "depth_rank", attrs | options)
-
-    def levels(data: bool) -> Any:
-        depth = depths_of(frame, method, data=data)
-        return sweep(rounded, [depth], [Output("curve")], frame.axes, whole=None, name="level")[0][
-            0
-        ]
-
-    own = Field(levels(True), "value")
-    others = None if reference is None else Field(levels(False), "reference")
-    (share,) = sweep_ranks(
-        _no_deeper, own, others, [], [Output("value")], frame.axes, name="depth_rank"
-    )
-    return frame.label(
-        Field(share.array, "curve"), "depth_rank", attrs | options, without=component
-    )
-
-
-def _no_deeper(ranks: Ranks) -> np.ndarray:
-    m = ranks.m[..., None]
-    return np.where(ranks.above < 0, np.nan, ratio(m - ranks.above, m))
-
-
-def _described(frame: Frame, what: str, method: Method, weights: Weights) -> dict[str, Any]:
-    return (
-        aggregates.in_units(frame, what) | {"method": method, "weights": weights} | frame.describe()
-    )
+def _described(frame: Frame, what: str, method: Method) -> dict[str, Any]:
+    options = {"method": method} | frame.options.described | frame.describe()
+    return aggregates.in_units(frame, what) | options
 
 
 def _labels(frame: Frame, at: xr.Variable) -> dict[Hashable, xr.Variable]:
