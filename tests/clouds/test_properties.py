@@ -7,12 +7,12 @@ import dask
 import numpy as np
 import pytest
 import xarray as xr
-from xdepth.depths.clouds._marginal import cloud_marginal
 
 import xdepth
 from tests.clouds.oracles import cloud
 from tests.support import close, nothing_computed
-from xdepth._scoring import cloud as _driver
+from xdepth._scoring import cloud as driver
+from xdepth._scoring.method import cloud_marginal
 from xdepth.depths.clouds._kernels import hulls
 
 INVARIANT = [
@@ -110,7 +110,7 @@ def test_problems_tiles_chunks_and_marginals_agree(depth, monkeypatch):
         scored = depth(data.chunk(day=13), "k", sample="day", reference=data)
     for other in dask.compute(lazy, scored):
         close(other, result)
-    monkeypatch.setattr(_driver, "_POINTS", 10)
+    monkeypatch.setattr(driver, "_POINTS", 10)
     close(depth(data.transpose("k", "day", "station"), "k", sample="day").T, result)
 
 
@@ -234,7 +234,7 @@ def test_peeling_beside_a_far_outlier():
 def test_directions_in_parts_give_the_same_depths(name, monkeypatch):
     data = cloud(np.random.default_rng(0).exponential(size=(700, 2)).round(1))
     parts = getattr(data.depth, name)("k")
-    monkeypatch.setattr(_driver, "_PROJECTED", 1 << 40)
+    monkeypatch.setattr(driver, "_PROJECTED", 1 << 40)
     close(parts, getattr(data.depth, name)("k"))
 
 

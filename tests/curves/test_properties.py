@@ -201,23 +201,16 @@ def test_directions_taken_in_batches(monkeypatch):
     close(da.depth.random_projection("t", directions=120), whole, 0)
 
 
-def test_spatial_tells_points_from_curves():
-    values = np.random.default_rng(0).normal(size=(20, 12))
+@pytest.mark.parametrize("labels", [None, [1, 2, 3], list("abc"), [0, 0.5, 1]])
+def test_spatial_treats_gaps_as_told_whatever_the_labels(labels):
+    values = np.random.default_rng(0).normal(size=(20, 3))
     values[0, 1] = np.nan
-    cases = [
-        (curves(values[:, :3]), "drop"),
-        (curves(values[:, :3], [1, 2, 3]), "drop"),
-        (curves(values, list("abcdefghijkl")), "drop"),
-        (curves(values[:, :3], [0, 0.5, 1]), "compare"),
-        (curves(values), "compare"),
-    ]
-    for da, gaps in cases:
-        depth = da.depth.spatial("t")
-        assert depth.attrs["gaps"] == gaps
-        assert depth[0].isnull() == (gaps == "drop")
-        if gaps == "drop":
-            close(depth[1:], da[1:].depth.spatial("t"))
-            close(da.chunk(curve=7).depth.spatial("t"), depth)
+    da = curves(values, labels)
+    close(da.depth.spatial("t"), curves(values).depth.spatial("t", gaps="compare"))
+    assert da.depth.spatial("t").notnull().all()
+    dropped = da.depth.spatial("t", gaps="drop")
+    close(dropped, np.append(np.nan, da[1:].depth.spatial("t")))
+    close(da.chunk(curve=7).depth.spatial("t", gaps="drop"), dropped)
 
 
 @pytest.mark.parametrize(

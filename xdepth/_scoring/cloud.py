@@ -89,9 +89,10 @@ class CloudDepth:
             self.accepts(m, size)
         # Points beyond a sample's worth only repeat the work, and can be spread.
         worth = min(n, max(m, 1000)) if self.split else m
-        what = f"{n:,} curves at {clouds:,} grid points" if joint else f"{n:,} points"
+        what = f"{n:,} {'curves' if joint else 'points'} against {m:,} in {size} dimensions"
+        what += f" at {clouds:,} grid points" * joint
         afford(
-            f"{self.name} depth of {what} against {m:,} in {size} dimensions", frame,
+            f"{self.name} depth of {what}", frame,
             clouds * worth * self.time(m, size), self.remedy + _MARGINAL * joint, max(n / worth, 1),
         )  # fmt: skip
 

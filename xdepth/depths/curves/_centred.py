@@ -13,7 +13,7 @@ from ._domain import Domain
 def centred(
     domain: Domain, name: str, weighted: bool = True, about: float | None = None
 ) -> tuple[Field, Field, Field]:
-    """The data and the sample as ``depths._kernels.distances`` takes them, and the points' energy."""
+    """The data and the sample as ``_kernels.distances`` takes them, and the points' energy."""
     point = Output("point")
     sample = [domain.frame.sample_field]
     centre, spread = domain.sweep(distances.centre_and_spread, sample, [point] * 2, "sample")

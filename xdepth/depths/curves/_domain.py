@@ -157,7 +157,7 @@ def for_gaps() -> str:
     names = [name for name, record in DEPTHS.items() if record.kind == "curves" and record.gaps]
     return (
         "Pass min_coverage=1 to use only the points that all sample curves have, or use a depth "
-        f"that accepts gaps: {', '.join(sorted(names))}"
+        f"that accepts gaps: mbd, {', '.join(sorted(set(names) - {'mbd'}))}"
     )
 
 

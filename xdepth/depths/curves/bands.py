@@ -24,7 +24,10 @@ def _band_cost(frame: Frame, order: int) -> float:
 
 
 @declare(
-    cost=_band_cost, remedy=_SMALLER.format("mbd"), gaps=False, highest=lambda order: order - 1
+    cost=_band_cost,
+    remedy=_SMALLER.format("mbd or mbd(order=3)"),
+    gaps=False,
+    highest=lambda order: order - 1,
 )
 def band(
     data: xr.DataArray,
