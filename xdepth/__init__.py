@@ -11,6 +11,9 @@ from . import accessor as _accessor
 from . import datasets as datasets
 from . import plot as plot
 from . import skfda as skfda
+from .accessor import DepthAccessor as DepthAccessor
+from .accessor import PlotAccessor as PlotAccessor
+from ._reference import Reference as Reference
 from .depths import *
 from .detect import *
 from .inference import *
@@ -28,7 +31,7 @@ _accessor.register(globals(), vars(plot))
 
 
 def __dir__() -> list[str]:
-    return [*__all__, "classify", "datasets", "plot", "skfda"]
+    return [*__all__, "DepthAccessor", "PlotAccessor", "Reference", "classify", "datasets", "plot", "skfda"]
 
 
 def __getattr__(name: str) -> _ModuleType:

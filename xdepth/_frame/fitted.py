@@ -36,18 +36,18 @@ class Fitted:
         self.sample = None if sample is None else existing(sample, "sample", array, "reference")
         parts = () if component is None else existing([component], "component", array, "reference")
         disjoint(dim=self.dim, sample=self.sample or (), component=parts)
-        self._array = array.copy() if array.chunks is None else array.compute()
+        self.array = array.copy() if array.chunks is None else array.compute()
         self._selections: dict[Any, dict[Any, Any]] = {}
         self.__setstate__({})
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         self.__dict__.update(state)
-        self._array.data.flags.writeable = False
-        _BY_ARRAY[id(self._array)] = self
+        self.array.data.flags.writeable = False
+        _BY_ARRAY[id(self.array)] = self
 
     def fill_in(self, dim: Dims | None, keywords: dict[str, Any], accepted: Any) -> dict[str, Any]:
         """A call's keywords with the plain array as ``reference``, and with this one's roles."""
-        keywords = keywords | {"reference": self._array}
+        keywords = keywords | {"reference": self.array}
         given = {"dim": dim} | keywords
         for role in "dim", "sample", "component":
             own, theirs = getattr(self, role), given.get(role)

@@ -125,6 +125,12 @@ class Frame:
         frame.options = Options._make(map(options.get, Options._fields, self.options))
         return frame
 
+    def holding(self, values: np.ndarray) -> "Frame":
+        """The frame with other curves as ``data``, laid out already. ``source`` stays."""
+        frame = copy.copy(self)
+        frame.data = self.data.holding(values)
+        return frame
+
     @property
     def fitted(self) -> bool:
         """Whether the baseline is that of a ``Reference``, so that preparing it pays."""

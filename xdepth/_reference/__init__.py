@@ -1,7 +1,8 @@
-"""Labelled groups of curves and the depth of a curve in each. It needs no scikit-learn."""
+"""A fitted reference: it scores new curves, and its own held out. It needs no scikit-learn."""
 
 from .classes import encode, labels_of
-from .grid import Layout
-from .held_out import Depth
+from .grid import Grid
+from .groups import Group, GroupDepth
+from .reference import Reference
 
-__all__ = ["Depth", "Layout", "encode", "labels_of"]
+__all__ = ["Grid", "Group", "GroupDepth", "Reference", "encode", "labels_of"]

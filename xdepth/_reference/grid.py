@@ -17,23 +17,24 @@ from .._frame.results import Labels
 from .._frame.units import same_units, units_of
 from .._frame.values import finer, no_finer, numeric
 from .._kernels.clean import clean, rounded
+from .._scoring.method import Bound
 
 #: The dimension of the curves in the arrays that depth functions get.
 ROW = "_member"
 
 
-class Layout:
+class Grid:
     """The dimensions, labels, units and precision of the training set, for new curves to meet."""
 
     def __init__(self, data: xr.DataArray, dim: Dims, component: Hashable | None) -> None:
-        self.grid = existing(dim, "dim", data)
+        self.dim = existing(dim, "dim", data)
         self.component = component
         components = () if component is None else existing([component], "component", data)
-        disjoint(dim=self.grid, component=components)
-        self.dims = (*self.grid, *components)
+        disjoint(dim=self.dim, component=components)
+        self.dims = (*self.dim, *components)
         self.shape = tuple(data.sizes[name] for name in self.dims)
-        self.points = math.prod(self.shape[: len(self.grid)])
-        self.components = math.prod(self.shape[len(self.grid) :])
+        self.points = math.prod(self.shape[: len(self.dim)])
+        self.components = math.prod(self.shape[len(self.dim) :])
         others = [name for name, c in data.coords.variables.items() if not self._keeps(c)]
         along = Labels.of(data, self.dims).dataset({}, {})
         self.coords = along.drop_vars(others, errors="ignore").compute().coords
@@ -66,6 +67,18 @@ class Layout:
         """Bare values as the DataArray that a depth function takes."""
         return xr.DataArray(values.reshape(-1, *self.shape), self.coords, (ROW, *self.dims))
 
+    def frame(self, values: np.ndarray) -> Frame:
+        """Bare values as a sample."""
+        return Frame(self.labelled(values), self.dim, component=self.component)
+
+    def depths(
+        self, bound: Bound, values: np.ndarray, reference: xr.DataArray | None = None
+    ) -> np.ndarray:
+        """A depth function on bare values."""
+        dim = self.dim[0] if len(self.dim) == 1 else self.dim
+        found = bound(self.labelled(values), dim, reference=reference, component=self.component)
+        return np.array(found, np.float64)
+
     def per_curve(
         self,
         data: xr.DataArray,
@@ -75,8 +88,8 @@ class Layout:
         extra: Hashable | None = None,
     ) -> xr.DataArray:
         """A result for each curve of ``values(data)``, with the data's labels."""
-        frame = Frame(data, self.grid, component=self.component, joint=True, least=1)
-        shape = *(data.sizes[row] for row in frame.rows), *(1,) * len(self.grid), *result.shape[1:]
+        frame = Frame(data, self.dim, component=self.component, joint=True, least=1)
+        shape = *(data.sizes[row] for row in frame.rows), *(1,) * len(self.dim), *result.shape[1:]
         return finished(
             frame.label(Field(result.reshape(shape), "curve"), name, attrs, extra), data
         )
@@ -116,7 +129,7 @@ class Layout:
         data = no_finer(numeric(self.match(data)), self.precision)
         if data.dims[data.ndim - len(self.dims) :] != self.dims:
             data = data.transpose(..., *self.dims)
-        frame = Frame(data, self.grid, component=self.component, joint=True, least=1)
+        frame = Frame(data, self.dim, component=self.component, joint=True, least=1)
         (result,) = sweep(
             partial(_on_tile, func), [frame.data], [output], frame.axes,
             whole="curve", name=name, tile_size=1 << 22,

@@ -1,55 +1,58 @@
 """Recognise a curve of a training set or a baseline when it comes back to be scored."""
 
-from collections.abc import Sequence
 from functools import lru_cache
 
 import numpy as np
 
 from ._kernels.comparisons import find_fragments
-from .held_out import Class
 
+#: Up to so many members, comparing a curve with each is quicker than a table.
+_FEW = 100
 #: Among more members than this, one adds so little to its own depth that only copies are sought.
 _SEARCHED = 1000
 
 
 class Known:
-    """The training curves whose values no other training curve has."""
+    """Finds clean curves (problem, curve, ...) among the members of their problems.
 
-    def __init__(self, groups: Sequence[Class], codes: np.ndarray) -> None:
-        self.groups, self.codes = groups, codes
-        digests, self.places = np.empty(len(codes), np.uint64), np.empty(len(codes), np.intp)
-        for k, group in enumerate(groups):
-            digests[codes == k] = _digests(group.members[None])[0]
-            self.places[codes == k] = np.arange(len(group.members))
-        self.table = _Table(digests)
+    Values that recur among the members may recur in new data too, so they identify nothing.
+    """
 
-    def find(self, values: np.ndarray) -> np.ndarray:
-        """The training row that each of these clean curves is, or -1."""
-        rows = self.table.find(_digests(values[None])[0])
-        if rows.max() >= 0:
-            for k, group in enumerate(self.groups):
-                here = np.flatnonzero((rows >= 0) & (self.codes[rows] == k))
-                rows[here[~same(values[here], group.members[self.places[rows[here]]])]] = -1
-        return rows
+    def __init__(self, members: np.ndarray) -> None:
+        self.members = members.reshape(*members.shape[:2], -1)
+        self._tables: dict[type, tuple[np.ndarray, np.ndarray]] = {}
+
+    def copies(self, values: np.ndarray, kind: type = np.float64) -> np.ndarray:
+        """The one member that has each curve's values and gaps at this precision, or -1."""
+        if kind not in self._tables:
+            keys = _digests(_as(self.members, kind))
+            keys, rows, counts = np.unique(keys, return_index=True, return_counts=True)
+            self._tables[kind] = keys, np.where(counts == 1, rows % self.members.shape[1], -1)
+        values = _as(values.reshape(*values.shape[:2], -1), kind)
+        (keys, rows), digests = self._tables[kind], _digests(values)
+        at = np.searchsorted(keys[:-1], digests)
+        found = np.where(keys[at] == digests, rows[at], -1)
+        p, i = np.nonzero(found >= 0)
+        if len(p):
+            equal = same(values[p, i, None], _as(self.members[p, found[p, i], None], kind))
+            found[p[~equal], i[~equal]] = -1
+        return found
+
+    def twins(self, values: np.ndarray) -> np.ndarray:
+        """The member that each curve is, or -1.
+
+        Either may have been through float32, have gaps that the other lacks, or a few other values.
+        """
+        values, size = values.reshape(*values.shape[:2], -1), self.members.shape[1]
+        rows = np.full(values.shape[:2], -1)
+        for kind in (np.float64, np.float32) if size > _FEW else ():
+            rows = np.where(rows < 0, self.copies(values, kind), rows)
+        return find_fragments(values, self.members, rows) if size <= _SEARCHED else rows
 
 
 def twins(values: np.ndarray, members: np.ndarray) -> np.ndarray:
-    """The member of its problem that each clean curve (problem, curve, ...) is, or -1.
-
-    Either may have been through float32, have gaps that the other lacks, or a few other values.
-    """
-    values, members = (each.reshape(*each.shape[:2], -1) for each in (values, members))
-    if members.shape[1] <= 100:
-        return find_fragments(values, members, np.full(values.shape[:2], -1))
-    rows = np.full(values.shape[:2], -1)
-    for kind in np.float64, np.float32:
-        with np.errstate(over="ignore"):
-            ours, theirs = values.astype(kind, copy=False), members.astype(kind, copy=False)
-        found = _Table(_digests(theirs)).find(_digests(ours))
-        p, i = np.nonzero((found >= 0) & (rows < 0))
-        j = found[p, i] % members.shape[1]
-        rows[p, i] = np.where(same(ours[p, i, None], theirs[p, j, None]), j, -1)
-    return find_fragments(values, members, rows) if members.shape[1] <= _SEARCHED else rows
+    """``Known.twins``, for members that are searched once."""
+    return Known(members).twins(values)
 
 
 def same(these: np.ndarray, those: np.ndarray) -> np.ndarray:
@@ -57,16 +60,9 @@ def same(these: np.ndarray, those: np.ndarray) -> np.ndarray:
     return ((these == those) | (np.isnan(these) & np.isnan(those))).all(axis=(1, 2))
 
 
-class _Table:
-    """Values that recur among the members may recur in new data too, so they identify nothing."""
-
-    def __init__(self, digests: np.ndarray) -> None:
-        self.digests, rows, counts = np.unique(digests, return_index=True, return_counts=True)
-        self.rows = np.where(counts == 1, rows, -1)
-
-    def find(self, digests: np.ndarray) -> np.ndarray:
-        at = np.searchsorted(self.digests[:-1], digests)
-        return np.where(self.digests[at] == digests, self.rows[at], -1)
+def _as(values: np.ndarray, kind: type) -> np.ndarray:
+    with np.errstate(over="ignore"):
+        return values.astype(kind, copy=False)
 
 
 def _digests(values: np.ndarray) -> np.ndarray:

@@ -19,7 +19,7 @@ from sklearn.utils.validation import (
 from .._frame.align import index_of
 from .._reference import encode, labels_of
 from .._reference.classes import keep_missing
-from .._reference.held_out import held_out_depths, observed
+from .._reference.groups import depths_in, members_of, observed
 from .._reference.identity import Known
 from .._scoring.ordering import rounded
 from ._distance import Distance
@@ -112,7 +112,10 @@ class DepthClassifier(ClassifierMixin, DepthEstimator):
     def training_depths_(self) -> np.ndarray:
         """The depths (curve, class) of the observed training curves, none counting itself."""
         if self._training_depths is None:
-            self._training_depths = held_out_depths(self._groups, self._codes)
+            shape = -1, self._grid.points, self._grid.components
+            self._training_depths = depths_in(
+                self._groups, self._known.members.reshape(shape), self._codes
+            )
         return self._training_depths
 
     def predict(self, X: Any) -> Any:
@@ -160,11 +163,11 @@ class DepthClassifier(ClassifierMixin, DepthEstimator):
 
     def _regroup(self, members: list[np.ndarray]) -> None:
         super()._regroup(members)
-        self._known = Known(self._groups, self._codes)
+        self._known = Known(members_of(self._groups, self._codes)[None])
 
     def _depths(self, values: np.ndarray) -> np.ndarray:
         """A training curve gets its training depths: counting itself would mislead the rule."""
-        rows = self._known.find(values)
+        rows = self._known.copies(values[None])[0]
         if rows.max() < 0:
             return super()._depths(values)
         depths = self.training_depths_[rows]
@@ -180,7 +183,7 @@ class DepthClassifier(ClassifierMixin, DepthEstimator):
         raise NotImplementedError
 
     def _labels(self, data: xr.DataArray, y: Any) -> np.ndarray:
-        return labels_of(data, self._layout.rows(data), y)
+        return labels_of(data, self._grid.rows(data), y)
 
     def _scores(self, values: np.ndarray) -> np.ndarray:
         """The rule's scores with its open cases settled; NaN for a curve beyond comparing."""

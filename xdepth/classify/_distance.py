@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from .._reference.held_out import Depth
+from .._reference import GroupDepth
 from ._mean_squares import mean_squares
 
 #: Infinite values stand this many scales away, where their squares are still finite.
@@ -19,7 +19,7 @@ class Distance:
     """
 
     def __init__(
-        self, depth: Depth, training: np.ndarray, shares: np.ndarray | None = None
+        self, depth: GroupDepth, training: np.ndarray, shares: np.ndarray | None = None
     ) -> None:
         seen = np.isfinite(training)
         filled = np.where(seen, training, 0)
@@ -30,7 +30,7 @@ class Distance:
         self.scale = np.where(spread > 0, spread, 1) / np.maximum(count, 1)
         self.weights = np.ones(training[0].size)
         if depth.marginals:
-            _, grid, own = depth.weigh(training)
+            grid, own = depth.weigh(training)
             self.weights = (grid.T * (own if shares is None else shares)).ravel()
 
     def between(self, values: np.ndarray, others: np.ndarray) -> np.ndarray:

@@ -16,8 +16,7 @@ from .._engine import Output, is_lazy
 from .._frame import Dims, Weights
 from .._frame.values import finer, numeric
 from .._kernels.clean import clean, rounded
-from .._reference import Depth, Layout
-from .._reference.held_out import Class
+from .._reference import Grid, Group, GroupDepth
 from .._scoring.method import Method
 
 _SHARED = """method : str or callable, default "mbd"
@@ -48,7 +47,7 @@ class DepthEstimator(BaseEstimator):
 
     _shared_help = _SHARED
     if TYPE_CHECKING:
-        _groups: list[Class] = field(init=False)
+        _groups: list[Group] = field(init=False)
 
     def __init_subclass__(cls, **kwargs: Any) -> None:
         super().__init_subclass__(**kwargs)
@@ -64,24 +63,24 @@ class DepthEstimator(BaseEstimator):
         """The training set, labelled and bare. It sets the grid and the depth."""
         self._labelled = is_labelled(X)
         if self._labelled:
-            self._layout = Layout(X, self._needs_dim(X), self.component)
-            self.n_features_in_ = self._layout.points * self._layout.components
+            self._grid = Grid(X, self._needs_dim(X), self.component)
+            self.n_features_in_ = self._grid.points * self._grid.components
             self.__dict__.pop("feature_names_in_", None)
         else:
             if self.component is not None:
                 raise ValueError("component= needs a DataArray; a plain array has no such axis.")
             X = xr.DataArray(self._plain(X, reset=True), dims=("curve", "feature"))
-            self._layout = Layout(X, "feature", None)
-        self._depth = Depth(
-            self.method, self._layout, self.folds, weights=self.weights,
+            self._grid = Grid(X, "feature", None)
+        self._depth = GroupDepth(
+            self.method, self._grid, self.folds, weights=self.weights,
             min_coverage=self.min_coverage, component_weights=self.component_weights,
         )  # fmt: skip
         self._coarser: dict[int, Self] = {}
-        return X, self._layout.values(X)
+        return X, self._grid.values(X)
 
     def _facing(self, dtype: np.dtype) -> Self:
         """This fit, with its curves no finer than new ones of this dtype, so that ties hold."""
-        if not finer(self._layout.precision, dtype):
+        if not finer(self._grid.precision, dtype):
             return self
         if dtype.itemsize not in self._coarser:
             twin = copy.copy(self)
@@ -91,7 +90,7 @@ class DepthEstimator(BaseEstimator):
         return self._coarser[dtype.itemsize]
 
     def _regroup(self, members: list[np.ndarray]) -> None:
-        self._groups = [self._depth.within(curves) for curves in members]
+        self._groups = [Group(self._depth, curves) for curves in members]
 
     def _depths(self, values: np.ndarray) -> np.ndarray:
         return np.stack([group.score(values) for group in self._groups], axis=1)
@@ -106,22 +105,22 @@ class DepthEstimator(BaseEstimator):
         along: tuple[str, np.ndarray] | None = None,
     ) -> Any:
         """``step(self, values)`` for new data, labelled if that is. ``along`` is a further axis."""
-        layout = self._layout
+        grid = self._grid
         if not is_labelled(X):
-            if len(layout.dims) > 1:
+            if len(grid.dims) > 1:
                 raise TypeError(
-                    f"The training set had the dimensions {layout.dims}: pass a DataArray."
+                    f"The training set had the dimensions {grid.dims}: pass a DataArray."
                 )
             X = self._plain(X, reset=False)
-            return step(self._facing(X.dtype), layout.flat(X))
+            return step(self._facing(X.dtype), grid.flat(X))
         X = numeric(X)
         if not self._labelled:
-            layout = Layout(X, self._needs_dim(X), None)
-            layout.precision = self._layout.precision
-            if layout.shape != self._layout.shape:
+            grid = Grid(X, self._needs_dim(X), None)
+            grid.precision = self._grid.precision
+            if grid.shape != self._grid.shape:
                 raise ValueError(
                     f"The data is on another grid than the training set: its curves have shape "
-                    f"{layout.shape}, not {self._layout.shape}."
+                    f"{grid.shape}, not {self._grid.shape}."
                 )
         attrs = {
             "long_name": long_name,
@@ -132,7 +131,7 @@ class DepthEstimator(BaseEstimator):
         # A lazy result keeps this fit, even if the estimator is fitted again meanwhile.
         fit = self._facing(X.dtype)
         func = partial(step, copy.copy(fit) if is_lazy(X.data) else fit)
-        result = layout.apply(func, X, output, name, attrs, along and along[0])
+        result = grid.apply(func, X, output, name, attrs, along and along[0])
         return result if along is None else result.assign_coords({along[0]: along[1]})
 
     def _plain(self, X: Any, reset: bool) -> np.ndarray:

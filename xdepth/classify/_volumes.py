@@ -11,7 +11,7 @@ import numpy as np
 from scipy import special, stats
 
 from .._kernels.robust import median_mad
-from .._reference.held_out import Class
+from .._reference import Group
 from ._distance import Distance
 
 _PROBES = 4096
@@ -26,7 +26,7 @@ class Probes(NamedTuple):
     logs: np.ndarray
 
 
-def lebesgue(groups: Sequence[Class], distance: Distance) -> list[Probes]:
+def lebesgue(groups: Sequence[Group], distance: Distance) -> list[Probes]:
     """Volumes in the space of the points, by importance sampling on a fixed Sobol sequence."""
     shape = groups[0].members.shape[1:]
     size = int(np.prod(shape))
@@ -55,7 +55,7 @@ def lebesgue(groups: Sequence[Class], distance: Distance) -> list[Probes]:
 
 
 def balls(
-    groups: Sequence[Class], distance: Distance, depths: np.ndarray, codes: np.ndarray
+    groups: Sequence[Group], distance: Distance, depths: np.ndarray, codes: np.ndarray
 ) -> list[Probes]:
     """Volumes for curves, whose space has none of its own.
 

@@ -9,8 +9,9 @@ import xarray as xr
 from sklearn.base import ClusterMixin
 from sklearn.utils.validation import check_is_fitted
 
+from .._reference import Group
 from .._reference.classes import FEWEST
-from .._reference.held_out import observed
+from .._reference.groups import observed
 from ._classifier import settled
 from ._distance import Distance
 from ._estimator import DepthEstimator
@@ -100,7 +101,7 @@ class DepthClustering(ClusterMixin, DepthEstimator):
                     codes, (merit, rival, relative), refused = moved, judged, 0
 
         codes = np.argsort(np.argsort(-np.bincount(codes), kind="stable"))[codes]
-        self._groups = [self._depth.within(values[codes == k]) for k in range(self.n_clusters)]
+        self._groups = [Group(self._depth, values[codes == k]) for k in range(self.n_clusters)]
         self.relative_depth_ = self._per_curve(data, seen, relative, np.nan, "relative_depth")
         self.labels_ = self._per_curve(data, seen, codes, -1, "cluster")
         return self
@@ -173,7 +174,7 @@ class DepthClustering(ClusterMixin, DepthEstimator):
         if not self._labelled:
             return result
         attrs = {"long_name": name.replace("_", " "), "method": self._depth.name}
-        return self._layout.per_curve(data, result, name, attrs)
+        return self._grid.per_curve(data, result, name, attrs)
 
 
 def _best_other(scores: np.ndarray, alone: Any) -> np.ndarray:

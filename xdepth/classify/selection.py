@@ -10,9 +10,10 @@ import xarray as xr
 from .._engine import Axes, Field, Output, Ranks, sweep, sweep_ranks
 from .._frame import Dims, Frame, Weighting, Weights, needs_one_variable
 from .._frame.weighting import Rule, ratio
-from .._reference import Depth, Layout, encode, labels_of
+from .._reference import Grid, GroupDepth, encode, labels_of
 from .._reference.classes import FEWEST
-from .._reference.held_out import blend, component_shares, observed
+from .._reference.groups import component_shares, observed
+from .._reference.held_out import pointwise
 from .._reference.identity import same
 from .._scoring.method import Method
 from ._classifier import Priors, by_distance, class_priors, settled, undecided
@@ -81,14 +82,14 @@ def select_domain(
     >>> error.sizes
     Frozen({'min_coverage': 21, 'component_weights': 11})
     """
-    layout = Layout(data, dim, component)
-    values = layout.values(data)
+    grid = Grid(data, dim, component)
+    values = grid.values(data)
     seen = observed(values)
-    classes, codes = encode(labels_of(data, layout.rows(data), group)[seen])
+    classes, codes = encode(labels_of(data, grid.rows(data), group)[seen])
     values = values[seen]
-    depth = Depth(method, layout, None, weights=weights)
-    _check(depth, classes, codes)
-    frame = Frame(layout.labelled(values), layout.grid, component=component)
+    depth = GroupDepth(method, grid, None, weights=weights)
+    frame = grid.frame(values)
+    _check(depth, frame, classes, codes)
     coverages = np.arange(21) / 20 if min_coverage is None else np.ravel(min_coverage)
     rules = [Weighting(frame.using({"min_coverage": q})).rule for q in coverages.tolist()]
     shares = _shares(frame, component_weights)
@@ -134,14 +135,14 @@ class Folds:
 
     def __init__(
         self,
-        depth: Depth,
+        depth: GroupDepth,
         values: np.ndarray,
         codes: np.ndarray,
         rules: list[Rule],
         shares: np.ndarray,
     ) -> None:
         self.marginals, self.codes, self.rules, self.shares = depth.marginals, codes, rules, shares
-        self.grid = depth.weigh(values)[1]
+        self.grid = depth.weigh(values)[0]
         self.columns = np.ascontiguousarray(values.T)  # (component, point, curve)
         self.seen = ~np.isnan(self.columns)
         self.ever = self.seen.any(axis=1)
@@ -179,22 +180,20 @@ class Folds:
                 [rule(size, self.grid, curves - less) for rule in self.rules], axis=1
             )
             means[:, rows] = reduce(np.minimum, self._means(part, size, weights)).transpose(1, 2, 0)
-        return blend(means, self.shares.T).transpose(0, 2, 1)
+        seen = ~np.isnan(means)
+        return ratio(np.where(seen, means, 0) @ self.shares.T, seen @ self.shares.T).mT
 
     def _means(
         self, counts: np.ndarray, m: np.ndarray, weights: np.ndarray
     ) -> Iterator[np.ndarray]:
-        for depth in self.marginals:
-            out, flat = np.empty(counts.shape), (m.size, -1)
-            depth.formula.evaluate(
-                counts.reshape(flat), m.ravel(), depth.least, depth.order, out.reshape(flat)
-            )
+        for formula in self.marginals:
+            out = pointwise(formula, counts, m)
             defined = ~np.isnan(out)
             yield ratio(weights @ np.where(defined, out, 0), weights @ defined.astype(np.float64))
 
 
 def _wrong(
-    depth: Depth, values: np.ndarray, classes: np.ndarray, codes: np.ndarray, shares: np.ndarray,
+    depth: GroupDepth, values: np.ndarray, classes: np.ndarray, codes: np.ndarray, shares: np.ndarray,
     rule: Any, options: tuple[int, float], priors: Priors, i: int, raw: np.ndarray,
 ) -> np.ndarray:  # fmt: skip
     """Whether curve i gets the wrong class in each cell; NaN where no classifier can be fitted."""
@@ -248,9 +247,9 @@ def _shares(frame: Frame, given: Any) -> np.ndarray:
     return np.array([component_shares(frame, weights) for weights in pairs])
 
 
-def _check(depth: Depth, classes: np.ndarray, codes: np.ndarray) -> None:
-    fixed = {"phi", "min_coverage", "component_weights"} & set(depth.options)
-    if not depth.marginals or depth.weighs_by_spread or fixed:
+def _check(depth: GroupDepth, frame: Frame, classes: np.ndarray, codes: np.ndarray) -> None:
+    fixed = {"phi", "min_coverage", "component_weights"} & set(depth.bound.options)
+    if not depth.marginals or frame.using(depth.bound.options).options.by_spread or fixed:
         raise ValueError(
             "select_domain needs a depth of the integrated family, such as 'mbd', with weights "
             "that do not depend on the values and without its own phi, min_coverage or "

@@ -9,8 +9,8 @@ import xarray as xr
 
 from .._frame import Dims, needs_one_variable
 from .._frame.values import no_finer, numeric
-from .._reference import Depth, Layout, encode, labels_of
-from .._reference.held_out import observed
+from .._reference import Grid, GroupDepth, encode, labels_of
+from .._reference.groups import observed
 from .._scoring.method import Method
 from ._facets import Drawing
 from ._lines import label_text, legend
@@ -75,15 +75,15 @@ def dd(
     """
     if isinstance(other, xr.DataArray):
         data = no_finer(numeric(data), numeric(other).dtype)
-    layout = Layout(data, dim, component)
-    values = layout.values(data)
+    grid = Grid(data, dim, component)
+    values = grid.values(data)
     if other is not None and group is not None:
         raise ValueError("Pass group= or other=, not both.")
-    labels = None if group is None else labels_of(data, layout.rows(data), group)
+    labels = None if group is None else labels_of(data, grid.rows(data), group)
     if other is not None:
         if not isinstance(other, xr.DataArray):
             raise TypeError(f"other must be a DataArray, not {type(other).__name__}.")
-        second = layout.values(layout.match(other))
+        second = grid.values(grid.match(other))
         names = [str(data.name or "data"), str(other.name or "other")]
         names = ["data", "other"] if names[0] == names[1] else names
         labels, classes = np.repeat(names, [len(values), len(second)]), classes or names
@@ -92,20 +92,20 @@ def dd(
     if classifier is not None:
         if method is not None or rule is not None or other is not None:
             raise ValueError("A fitted classifier has its own depth and rule, and takes no other=.")
-        depths = _scored_by(classifier, data, layout)
+        depths = _scored_by(classifier, data, grid)
         name, known = classifier._depth.name, classifier.classes_
     elif isinstance(method, tuple | list):
         if len(method) != 2 or rule is not None:
             raise ValueError("To compare depths, pass exactly two, and no rule=.")
-        pair = [Depth(each, layout, None) for each in method]
-        depths = np.stack([depth(values, None) for depth in pair], axis=1)
+        pair = [GroupDepth(each, grid, None) for each in method]
+        depths = np.stack([grid.depths(depth.bound, values) for depth in pair], axis=1)
         names = [depth.name for depth in pair]
         known = np.array(names if len(set(names)) == 2 else [f"{names[0]} {i}" for i in (1, 2)])
         name, classes = "", None
     elif labels is None:
         raise ValueError("A DD-plot needs group=, other=, classifier=, or a pair for method=.")
     else:
-        depth = Depth("mbd" if method is None else method, layout, 32)
+        depth = GroupDepth("mbd" if method is None else method, grid, 32)
         name, (known, depths, classifier) = (
             depth.name,
             _in_classes(depth, values, labels, classes, rule),
@@ -126,7 +126,7 @@ def dd(
 
     along = "class" if name else "depth_method"
     if other is None:
-        result = layout.per_curve(data, depths, "class_depth", {"long_name": "depth"}, along)
+        result = grid.per_curve(data, depths, "class_depth", {"long_name": "depth"}, along)
     else:
         result = xr.DataArray(
             depths, {"sample": ("curve", labels)}, ("curve", along), "class_depth"
@@ -195,7 +195,11 @@ def _pair(known: np.ndarray, classes: Sequence[Any] | None) -> list[int]:
 
 
 def _in_classes(
-    depth: Depth, values: np.ndarray, labels: np.ndarray, classes: Sequence[Any] | None, rule: Any
+    depth: GroupDepth,
+    values: np.ndarray,
+    labels: np.ndarray,
+    classes: Sequence[Any] | None,
+    rule: Any,
 ) -> tuple[np.ndarray, np.ndarray, Any]:
     """The two classes, every curve's depths in them, and the classifier that ``rule`` asks for."""
     seen = observed(values)
@@ -208,18 +212,18 @@ def _in_classes(
         return known[chosen], depths, None
     from ..classify import DDClassifier
 
-    layout, inside = depth.layout, codes >= 0
-    model = DDClassifier(rule, method=depth.func, dim=layout.grid, component=layout.component)
-    return known[chosen], depths, model.fit(layout.labelled(values[inside]), codes[inside])
+    grid, inside = depth.grid, codes >= 0
+    model = DDClassifier(rule, method=depth.bound, dim=grid.dim, component=grid.component)
+    return known[chosen], depths, model.fit(grid.labelled(values[inside]), codes[inside])
 
 
-def _scored_by(classifier: Any, data: xr.DataArray, layout: Layout) -> np.ndarray:
+def _scored_by(classifier: Any, data: xr.DataArray, grid: Grid) -> np.ndarray:
     if not hasattr(classifier, "training_labels_"):
         raise TypeError("classifier must be a fitted classifier of xdepth.classify; or pass rule=.")
     if classifier._labelled:
-        layout = classifier._layout
-        data = layout.match(data)
-    values = layout.values(data)
+        grid = classifier._grid
+        data = grid.match(data)
+    values = grid.values(data)
     if values.shape[1:] != classifier._groups[0].members.shape[1:]:
         raise ValueError("The data is on another grid than the classifier's training set.")
     return classifier._depths(values)

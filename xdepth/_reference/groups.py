@@ -1,0 +1,120 @@
+"""Groups of bare curves (curve, point, component) on one grid, each a fitted reference."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from .._engine import Field
+from .._frame import Frame, Weighting
+from .._frame.weighting import average_components
+from .._scoring.integrated import mean_depth
+from .._scoring.method import Method, resolve
+from . import held_out
+from .grid import Grid
+from .reference import Reference
+
+
+class GroupDepth:
+    """A depth with its options, on the grid of a training set.
+
+    Attributes
+    ----------
+    name : str
+    cloud : bool
+        Whether it is one of the point-cloud depths.
+    marginals : list of Marginal
+        Its rank formulas; empty unless it is of the integrated family.
+    """
+
+    def __init__(self, method: Method, grid: Grid, folds: int | None, **options: Any) -> None:
+        self.bound = resolve(method, grid.frame(np.zeros((2, *grid.shape)))).using(**options)
+        held_out.check(self.bound, folds)
+        self.grid, self.folds, self.name = grid, folds, self.bound.name
+        self.cloud = bool(self.bound.record and self.bound.record.kind == "clouds")
+        self.marginals = self.bound.formulas(grid.component)
+
+    def groups(self, values: np.ndarray, codes: np.ndarray) -> tuple[list["Group"], np.ndarray]:
+        """The groups numbered from 0, and the depths (curve, group), no curve counting itself."""
+        groups = [Group(self, values[codes == k]) for k in range(codes.max() + 1)]
+        return groups, depths_in(groups, values, codes)
+
+    def weigh(self, members: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The weights of (component, point), and of the components, in a group of these curves."""
+        grid = self.grid
+        frame = grid.frame(members).using(self.bound.options)
+        weights = Weighting(frame).fields[0].array.squeeze(frame.axes.batch)
+        weights = np.broadcast_to(weights, (grid.components, *grid.shape[: len(grid.dim)]))
+        shares = component_shares(frame, frame.options.component_weights)
+        return weights.reshape(grid.components, grid.points), shares
+
+
+class Group:
+    """The ``Reference`` of one class or cluster, for bare curves."""
+
+    def __init__(self, depth: GroupDepth, members: np.ndarray) -> None:
+        self.depth, grid = depth, depth.grid
+        self.reference = Reference(grid.labelled(members), grid.dim, component=grid.component)
+
+    @property
+    def members(self) -> np.ndarray:
+        grid = self.depth.grid
+        return self.reference.array.data.reshape(-1, grid.points, grid.components)
+
+    def score(self, values: np.ndarray) -> np.ndarray:
+        """The depths of other curves."""
+        depth, grid = self.depth, self.depth.grid
+        if not depth.marginals:
+            return grid.depths(depth.bound, values, self.reference.array)
+        curves = values.reshape(-1, *grid.shape)
+        frame = self._frame.holding(
+            curves if grid.component is None else np.moveaxis(curves, -1, 0)
+        )
+        return mean_depth(frame, depth.marginals, depth.name).array.ravel()
+
+    def held_out(self) -> np.ndarray:
+        """Each member's depth among the others; in a large group, among the other folds."""
+        return held_out.held_out(self._frame, self.depth.bound, self.depth.folds).array.ravel()
+
+    @cached_property
+    def _frame(self) -> Frame:
+        array, grid = self.reference.array, self.depth.grid
+        frame = Frame(array, grid.dim, reference=array, component=grid.component, least=1)
+        return frame.using(self.depth.bound.options)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {"depth": self.depth, "reference": self.reference}
+
+
+def depths_in(groups: list[Group], values: np.ndarray, codes: np.ndarray) -> np.ndarray:
+    """The depths (curve, group) of curves that are, in order, the members that ``codes`` say."""
+    depths = np.empty((len(codes), len(groups)))
+    for k, group in enumerate(groups):
+        depths[codes == k, k] = group.held_out()
+        if (codes != k).any():
+            depths[codes != k, k] = group.score(values[codes != k])
+    return depths
+
+
+def members_of(groups: list[Group], codes: np.ndarray) -> np.ndarray:
+    """All the groups' curves, in the order of ``codes``."""
+    values = np.empty((len(codes), *groups[0].members.shape[1:]))
+    for k, group in enumerate(groups):
+        values[codes == k] = group.members
+    return values
+
+
+def observed(values: np.ndarray) -> np.ndarray:
+    """Which curves have any value."""
+    return ~np.isnan(values).all(axis=(1, 2))
+
+
+def component_shares(frame: Frame, weights: Any) -> np.ndarray:
+    """``component_weights=`` as one share per component: the means of the unit vectors."""
+    if frame.component is None and weights is None:
+        return np.ones(1)
+    count = frame.source.sizes.get(frame.component, 1)
+    units = np.eye(count).reshape(count, count, *(1,) * frame.axes.grid)
+    return average_components(
+        frame.using({"component_weights": weights}), Field(units, "curve")
+    ).array.ravel()
