@@ -21,6 +21,7 @@ class Options(NamedTuple):
     min_coverage: float | None = None
     component_weights: Any = None
     tolerance: float | None = None
+    sample_weights: Any = None
 
     @property
     def by_spread(self) -> bool:
@@ -29,8 +30,9 @@ class Options(NamedTuple):
 
     @property
     def described(self) -> dict[str, Any]:
-        """The attributes that record how the grid points were weighted."""
-        return {"weights": self.weights, "phi": self.phi, "min_coverage": self.min_coverage}
+        """The attributes that record how the grid points and the curves were weighted."""
+        names = "weights", "phi", "min_coverage", "sample_weights"
+        return {name: getattr(self, name) for name in names}
 
 
 KEYWORDS = {
@@ -48,6 +50,9 @@ KEYWORDS = {
     The weight of each grid point; by default its distance to the nearest other label.
     "std" and "volume" multiply that by the sample's standard deviation, or by the length of
     the interval where its halfspace depth exceeds 1/4.""",
+    "sample_weights": """sample_weights : DataArray, Series, array or str, optional
+    How much each curve of the sample counts, on any scale, or a coordinate that says so. A band
+    counts by the product of its curves' weights. A curve of weight 0 is scored, but in no sample.""",
     "phi": """phi : callable, optional
     Turns the observed share q of the sample at a grid point, a float, into a factor on the
     point's weight. By default q itself.""",

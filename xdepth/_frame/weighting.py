@@ -26,7 +26,7 @@ class Weighting:
     weights (problem, point), where ``m`` counts the observed reference values.
     """
 
-    def __init__(self, frame: Frame) -> None:
+    def __init__(self, frame: Frame, curve_weights: Field | None = None) -> None:
         weights, phi, min_coverage = frame.options[:3]
         if phi is not None and not callable(phi):
             raise TypeError(
@@ -41,11 +41,10 @@ class Weighting:
         self.rule = Rule(phi, min_coverage)
         self.fields = [grid_weights(frame, masked=False)]
         if phi is not None or min_coverage:
-            self.fields.append(frame.keep(partial(observed_curves, frame), "observed"))
-        self.attrs = {
-            "weights": "spacing" if weights is None else weights,
-            "phi": phi,
-            "min_coverage": min_coverage,
+            count = partial(observed_curves, frame, curve_weights)
+            self.fields.append(count() if curve_weights else frame.keep(count, "observed"))
+        self.attrs = frame.options.described | {
+            "weights": "spacing" if weights is None else weights
         }
 
 
@@ -61,7 +60,8 @@ class Rule:
     ) -> np.ndarray:
         if curves is None:  # phi(q) = q, and the number of curves cancels in a mean.
             return weights * m
-        q = m / np.maximum(curves, 1)[:, None]
+        q = m / np.where(curves > 0, curves, 1)[:, None]
+        q[q > 1 - 1e-12] = 1  # Sums of weights are rounded.
         if self.phi is None:
             return weights * (
                 q == 1 if self.min_coverage == 1 else np.maximum(q - self.min_coverage, 0)
@@ -134,11 +134,12 @@ def _spacing_tile(
     return np.where(used, product.reshape(used.shape), whole)  # New curves may have other points.
 
 
-def observed_curves(frame: Frame) -> Field:
-    """How many of each problem's sample curves are observed anywhere."""
+def observed_curves(frame: Frame, weights: Field | None = None) -> Field:
+    """How many of each problem's sample curves are observed anywhere, or their weight."""
     seen = Output("curve", dtype=bool, combine=np.logical_or)
     (ever,) = sweep(_seen, [frame.sample_field], [seen], frame.axes, whole=None, name="observed")
-    return Field(ever.array.sum(axis=tuple(frame.axes.groups()[1]), keepdims=True), "problem")
+    counted = ever.array if weights is None else ever.array * weights.array
+    return Field(counted.sum(axis=tuple(frame.axes.groups()[1]), keepdims=True), "problem")
 
 
 def average_components(frame: Frame, depth: Field) -> Field:

@@ -20,10 +20,10 @@ def span(values: np.ndarray, chosen: np.ndarray) -> tuple[np.ndarray, np.ndarray
 
 
 def sum_rows(values: np.ndarray, chosen: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The sum of the observed values of the chosen rows, and how many, at each point."""
+    """The sum of the observed values times their rows' weights, and of those, at each point."""
     shape = values.shape[0], values.shape[2]
-    sums, count = np.zeros(shape), np.zeros(shape, np.int64)
-    _sum_rows(readable(values), chosen > 0, sums, count)
+    sums, count = np.zeros(shape), np.zeros(shape)
+    _sum_rows(readable(values), chosen, sums, count)
     return sums, count
 
 
@@ -54,11 +54,12 @@ def _span(
 def _sum_rows(values: np.ndarray, chosen: np.ndarray, sums: np.ndarray, count: np.ndarray) -> None:
     for p in range(values.shape[0]):
         for i in range(values.shape[1]):
-            for t in range(values.shape[2] if chosen[p, i] else 0):
+            weight = chosen[p, i]
+            for t in range(values.shape[2] if weight > 0 else 0):
                 x = np.float64(values[p, i, t])
                 known = (x == x) & (x != NETCDF_FILL)
-                sums[p, t] += x if known else 0.0
-                count[p, t] += known
+                sums[p, t] += weight * x if known else 0.0
+                count[p, t] += weight if known else 0.0
 
 
 @summing

@@ -29,9 +29,8 @@ def envelope(values: Field, chosen: Field, axes: Axes) -> list[Field]:
 
 
 def total(values: Field, chosen: Field, axes: Axes) -> list[Field]:
-    """The sum of the chosen curves' observed values at each point, and how many there are."""
-    outputs = [Output("point"), Output("point", dtype=np.int64)]
-    return skim(_total, values, [chosen], outputs, axes, "total")
+    """The sum of the observed values at each point, weighted by ``chosen``, and of the weights."""
+    return skim(_total, values, [chosen], [Output("point")] * 2, axes, "total")
 
 
 def typical(frame: Frame, values: Field, order: Order, seen: Field) -> list[Field]:

@@ -8,43 +8,51 @@ import numpy as np
 
 from .._engine import Field, Output, Ranks, sweep_ranks
 from .._frame import Frame, Weighting
+from .._frame.sample_weights import curve_weights, without_weightless
+from .._frame.sides import compared
 from .._frame.weighting import Rule, average_components, ratio
 from .marginals import Marginal
+from .weighted_sample import sweep_weighted
 
 
 def integrate(
-    frame: Frame, weighting: Weighting, marginals: Sequence[Marginal], name: str
+    frame: Frame,
+    weighting: Weighting,
+    marginals: Sequence[Marginal],
+    name: str,
+    weights: Field | None = None,
 ) -> list[Field]:
-    """Each marginal's mean along each curve, from one ranking."""
+    """Each marginal's mean along each curve, from one ranking. ``weights`` are the curves'."""
     tolerance = frame.options.tolerance
     if tolerance is not None:
         if not isinstance(tolerance, Real) or not 0 <= tolerance < 1:
             raise ValueError(f"tolerance is an error in depth, from 0 up to 1, not {tolerance!r}.")
         tolerance = tolerance / max(marginal.slope for marginal in marginals)
-    most, *sums = sweep_ranks(
-        partial(weighted_sums, tuple(marginals), weighting.rule),
-        frame.data,
-        frame.ranked_against,
-        weighting.fields,
-        [Output("problem", combine=np.maximum), *[Output("curve")] * (2 * len(marginals))],
-        frame.axes,
-        name=name,
-        tolerance=tolerance,
-        tile_size=1 << 24,  # The sums need no scratch space, and fewer tiles leave less to merge.
-    )
+    outputs = [Output("problem", combine=np.maximum), *[Output("curve")] * (2 * len(marginals))]
+    rule, fields, axes = weighting.rule, weighting.fields, frame.axes
+    if weights is not None:
+        most, *sums = sweep_weighted(
+            marginals, rule, compared(frame), weights, fields, outputs, axes
+        )
+    else:
+        # The sums need no scratch space, and fewer tiles leave less to merge.
+        most, *sums = sweep_ranks(
+            partial(weighted_sums, tuple(marginals), rule), frame.data, frame.ranked_against,
+            fields, outputs, axes, name=name, tolerance=tolerance, tile_size=1 << 24,
+        )  # fmt: skip
     # Where no two curves are ever observed together, nothing has been compared.
-    compared = np.where(most.array >= 2, 1.0, np.nan)
+    met = np.where(most.array >= 2, 1.0, np.nan)
     return [
-        total.holding(ratio(total.array, weight.array * compared))
+        total.holding(ratio(total.array, weight.array * met))
         for total, weight in zip(sums[::2], sums[1::2], strict=True)
     ]
 
 
-def mean_depth(
-    frame: Frame, marginals: Sequence[Marginal], name: str, weighting: Weighting | None = None
-) -> Field:
+def mean_depth(frame: Frame, marginals: Sequence[Marginal], name: str) -> Field:
     """The smallest of the marginals' means, averaged over components."""
-    means = integrate(frame, weighting or Weighting(frame), marginals, name)
+    weights = curve_weights(frame)
+    weighting = Weighting(frame if weights is None else without_weightless(frame, weights), weights)
+    means = integrate(frame, weighting, marginals, name, weights)
     return average_components(frame, Field(reduce(np.minimum, [m.array for m in means]), "curve"))
 
 

@@ -52,6 +52,8 @@ class Bound:
         record = self.record
         if record is None or not set(self.options) <= set(record.defaults):
             return []
+        if "sample_weights" in self.options:  # Formulas of counts alone would ignore them.
+            return []
         return record.ask(record.formulas, self.options | {"component": component}) or []
 
     def using(self, **options: Any) -> "Bound":

@@ -9,6 +9,7 @@ import xarray as xr
 
 from .._engine import Field, Output, Ranks, is_lazy, sweep
 from .._frame import Frame
+from .._frame.sample_weights import curve_weights
 from .._frame.sides import within
 from .._kernels.ranks.ranking import rank
 from .integrated import mean_depth
@@ -61,6 +62,10 @@ class Order:
     def __init__(self, frame: Frame, method: Method | Bound, *, data: bool = False) -> None:
         self.frame, self._data = frame, data
         self.depth = depths_of(frame, method, data=data)
+        #: The weights of these curves, if they are the sample's. Those of weight 0 have no place.
+        self.weights = None if data and frame.reference is not None else curve_weights(frame)
+        if self.weights is not None:
+            self.depth = Field(np.where(self.weights.array > 0, self.depth.array, np.nan), "curve")
         self._plain = isinstance(method, str) and method == "mbd"
 
     @cached_property
@@ -83,9 +88,10 @@ class Order:
         return run([*fields, *self.fields])[:-1]
 
     def central(self, fraction: float) -> Field:
-        """``members`` as a field per curve."""
-        choose = partial(_central, fraction)
-        return self.decide(choose, [], [Output("curve", dtype=bool)], "central")[0]
+        """``members`` as a field per curve; with weights, the deepest that make up the fraction."""
+        weights = [] if self.weights is None else [self.weights]
+        choose = partial(_heaviest if weights else _central, fraction)
+        return self.decide(choose, weights, [Output("curve", dtype=bool)], "central")[0]
 
 
 def rounded(depth: np.ndarray) -> np.ndarray:
@@ -120,3 +126,18 @@ def _central(fraction: float, *depths: np.ndarray) -> tuple[np.ndarray, np.ndarr
     wanted = np.maximum(np.ceil(np.round(fraction * ranks.m, 9)), 1)  # 0.07 * 100 exceeds 7.
     chosen = (ranks.above >= 0) & (ranks.above < wanted[:, None])
     return chosen, chosen.sum(axis=1) > wanted
+
+
+def _weight_above(ranks: Ranks, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The weight of the curves (problem, row) deeper than each, and of all that have a depth."""
+    weights = np.where(ranks.above < 0, 0, weights)
+    ordered = np.take_along_axis(weights, np.argsort(-ranks.below, axis=1, kind="stable"), axis=1)
+    running = np.pad(ordered.cumsum(axis=1), [(0, 0), (1, 0)])
+    return np.take_along_axis(running, ranks.above, axis=1), running[:, -1:]
+
+
+def _heaviest(fraction: float, weights: np.ndarray, *depths: np.ndarray) -> tuple[np.ndarray, ...]:
+    ranks = places(*depths)
+    above, total = _weight_above(ranks, weights)
+    chosen = (ranks.above >= 0) & (above < fraction * total * (1 - 1e-12))
+    return chosen, chosen.sum(axis=1) > np.where(chosen, ranks.above, 0).max(axis=1) + 1

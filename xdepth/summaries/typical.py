@@ -47,6 +47,7 @@ def deepest(
     sample: Dims | None = None,
     reference: xr.DataArray | None = None,
     weights: Weights = None,
+    sample_weights: Any = None,
     phi: Phi = None,
     min_coverage: float | None = None,
     component: Hashable | None = None,
@@ -99,6 +100,7 @@ def central_region(
     sample: Dims | None = None,
     reference: xr.DataArray | None = None,
     weights: Weights = None,
+    sample_weights: Any = None,
     phi: Phi = None,
     min_coverage: float | None = None,
     component: Hashable | None = None,
@@ -175,6 +177,7 @@ def trimmed_mean(
     sample: Dims | None = None,
     reference: xr.DataArray | None = None,
     weights: Weights = None,
+    sample_weights: Any = None,
     phi: Phi = None,
     min_coverage: float | None = None,
     component: Hashable | None = None,
@@ -209,7 +212,10 @@ def trimmed_mean(
     if not isinstance(trim, Real) or not 0 <= trim < 1:
         raise ValueError(f"trim is the share of curves to leave out, 0 to below 1, not {trim!r}.")
     frame = Frame.of(locals())
-    kept = Order(frame, method, data=True).central(1 - trim)
+    order = Order(frame, method, data=True)
+    kept = order.central(1 - trim)
+    if order.weights is not None:
+        kept = kept.holding(kept.array * order.weights.array)
     total, count = aggregates.total(frame.given, kept, frame.axes)
     attrs = _described(frame, "trimmed mean", method) | {"trim": trim}
     return frame.label(total.holding(ratio(total.array, count.array)), "trimmed_mean", attrs)

@@ -1,8 +1,7 @@
 """Pointwise depths as formulas of the counts, and the loops that apply them.
 
 In each formula, ``b`` and ``a`` of the ``m`` observed values lie strictly below and above the
-value, and ``order`` is the band order. The loops live in this file so that editing a formula
-refreshes their compiled cache.
+value, and ``order`` is the band order.
 """
 
 from collections.abc import Callable
@@ -11,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from ..._compile.jit import inner, kernel
+from .masses import arrange, masses
 
 Value = Callable[[float, float, float, int], float]
 
@@ -53,9 +53,42 @@ class Formula:
                             depths[i] += term if b >= 0 else 0.0
                             seen[i] += weight if b >= 0 else 0.0
 
-        for loop in evaluate, accumulate:
+        def accumulate_weighted(
+            counts: np.ndarray,
+            own: np.ndarray,
+            m: np.ndarray,
+            counted: np.ndarray,
+            sample_weights: np.ndarray,
+            weights: np.ndarray,
+            least: int,
+            order: int,
+            band: int,
+            sums: np.ndarray,
+        ) -> None:
+            """The same with ``masses`` for counts.
+
+            ``own`` are the sample's counts in itself, and ``counted`` of its m values have weight.
+            """
+            n = own.shape[2] + 1
+            taken, ordered, low, high = np.empty(n, np.int32), np.empty(n), np.empty(n), np.empty(n)
+            for p in range(counts.shape[0]):
+                depths, seen = sums[0, p], sums[1, p]
+                for c in range(counts.shape[1]):
+                    size, weight = counted[p, c], weights[p, c]
+                    if weight > 0 and size >= least:
+                        arrange(own[p, c], m[p, c], sample_weights[p], taken, ordered)
+                        scale = (1.0 if band else size) / masses(ordered, m[p, c], band, low, high)
+                        for i in range(counts.shape[2]):
+                            b, a = np.int32(counts[p, c, i]), np.int32(counts[p, c, i] >> 32)
+                            below, above = low[np.uint64(max(b, 0))], high[np.uint64(max(a, 0))]
+                            share = weight * (b >= 0)
+                            depths[i] += share * value(scale * below, scale * above, size, order)
+                            seen[i] += share
+
+        for loop in evaluate, accumulate, accumulate_weighted:
             loop.__qualname__ = f"{self.name}_{loop.__name__}"
         self.evaluate, self.accumulate = kernel(evaluate), kernel(accumulate)
+        self.accumulate_weighted = kernel(accumulate_weighted)
 
     def __reduce__(self) -> Any:
         return _named, (self.name,)
@@ -83,6 +116,12 @@ def bands(b: float, a: float, m: float, order: int) -> float:
         all_above *= (a - j) / (m - j)
         depth += 1 - (all_below + all_above)
     return depth
+
+
+@Formula
+def outside_bands(b: float, a: float, m: float, order: int) -> float:
+    """``pairs`` and ``bands``, where b and a are the shares of the bands that lie there."""
+    return order - 1 - b - a
 
 
 @Formula

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from . import by_pairs, by_sorting, by_tally, ecdf
+from . import by_pairs, by_sorting, by_tally, ecdf, masses
 
 #: The most bytes in a column for which pairs beat the sort: without ties, and with them.
 _PAIRS, _TIED_PAIRS = 256, 640
@@ -37,6 +37,16 @@ def rank_against(values: np.ndarray, sample: np.ndarray) -> tuple[np.ndarray, np
     if sample.shape[1] * sample.itemsize <= _REFERENCE_PAIRS:
         return by_pairs.count(values, sample)
     return ecdf.look_up(values, *ecdf.build(sample))
+
+
+def rank_beside(
+    values: np.ndarray, sample: np.ndarray, own: np.ndarray, m: np.ndarray
+) -> np.ndarray:
+    """The counts of ``rank_against``, without another sort of a sample that ``rank`` has ranked."""
+    if sample.shape[1] * sample.itemsize <= _REFERENCE_PAIRS:
+        return by_pairs.count(values, sample)[0]
+    masses.in_order(own, m, sample)
+    return ecdf.look_up(values, *ecdf.of_sorted(sample))[0]
 
 
 def _tied(values: np.ndarray) -> bool:

@@ -8,7 +8,7 @@ from typing import Any
 
 import xarray as xr
 
-from ..._frame import Dims, Phi, Weighting, Weights
+from ..._frame import Dims, Phi, Weights
 from ..._scoring import marginals as _marginals
 from ..._scoring.integrated import mean_depth
 from ..._scoring.marginals import Estimator, Marginal
@@ -40,9 +40,10 @@ def _mean_of_ranks(name: str, attrs: dict[str, Any], arguments: dict[str, Any]) 
     record = DEPTHS[name]
     formulas = record.ask(record.formulas, arguments)
     frame = record.frame(arguments, max(2, *(formula.least for formula in formulas)))
-    weighting, options = Weighting(frame), frame.options
-    mean = mean_depth(frame, formulas, name, weighting)
-    attrs = attrs | frame.describe() | weighting.attrs
+    options = frame.options
+    mean = mean_depth(frame, formulas, name)
+    attrs = attrs | frame.describe() | options.described
+    attrs["weights"] = "spacing" if options.weights is None else options.weights
     attrs |= {"component_weights": options.component_weights, "tolerance": options.tolerance}
     return frame.label(mean, name, attrs, without=frame.component)
 
@@ -60,6 +61,7 @@ def mbd(
     sample: Dims | None = None,
     reference: xr.DataArray | None = None,
     weights: Weights = None,
+    sample_weights: Any = None,
     phi: Phi = None,
     min_coverage: float | None = None,
     component: Hashable | None = None,
@@ -111,6 +113,7 @@ def integrated(
     sample: Dims | None = None,
     reference: xr.DataArray | None = None,
     weights: Weights = None,
+    sample_weights: Any = None,
     phi: Phi = None,
     min_coverage: float | None = None,
     component: Hashable | None = None,
@@ -159,6 +162,8 @@ def integrated(
     if _halfspace_formula(marginal, component):
         attrs = {"long_name": "integrated depth", "marginal": "halfspace"}
         return _mean_of_ranks("integrated", attrs, locals())
+    if sample_weights is not None:
+        raise ValueError("sample_weights serves one component and marginal='halfspace'. Use mbd.")
     frame = DEPTHS["integrated"].frame(locals())
     cloud = cloud_marginal(marginal, frame)
     attrs = {"long_name": "integrated depth", "marginal": cloud.name}
@@ -174,6 +179,7 @@ def fraiman_muniz(
     sample: Dims | None = None,
     reference: xr.DataArray | None = None,
     weights: Weights = None,
+    sample_weights: Any = None,
     phi: Phi = None,
     min_coverage: float | None = None,
     component: Hashable | None = None,
@@ -222,6 +228,7 @@ def total_variation(
     sample: Dims | None = None,
     reference: xr.DataArray | None = None,
     weights: Weights = None,
+    sample_weights: Any = None,
     phi: Phi = None,
     min_coverage: float | None = None,
     component: Hashable | None = None,
@@ -270,6 +277,7 @@ def mei(
     sample: Dims | None = None,
     reference: xr.DataArray | None = None,
     weights: Weights = None,
+    sample_weights: Any = None,
     phi: Phi = None,
     min_coverage: float | None = None,
     component: Hashable | None = None,
@@ -317,6 +325,7 @@ def mhi(
     sample: Dims | None = None,
     reference: xr.DataArray | None = None,
     weights: Weights = None,
+    sample_weights: Any = None,
     phi: Phi = None,
     min_coverage: float | None = None,
     component: Hashable | None = None,
@@ -364,6 +373,7 @@ def modified_half_region(
     sample: Dims | None = None,
     reference: xr.DataArray | None = None,
     weights: Weights = None,
+    sample_weights: Any = None,
     phi: Phi = None,
     min_coverage: float | None = None,
     component: Hashable | None = None,
