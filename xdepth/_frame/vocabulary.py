@@ -52,7 +52,7 @@ KEYWORDS = {
     the interval where its halfspace depth exceeds 1/4.""",
     "sample_weights": """sample_weights : DataArray, Series, array or str, optional
     How much each curve of the sample counts, on any scale, or a coordinate that says so. A band
-    counts by the product of its curves' weights. A curve of weight 0 is scored, but in no sample.""",
+    counts by the product of its curves' weights. A curve of weight 0 is in no sample.""",
     "phi": """phi : callable, optional
     Turns the observed share q of the sample at a grid point, a float, into a factor on the
     point's weight. By default q itself.""",

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from ..._compile.jit import inner, kernel
-from .masses import arrange, masses
+from .masses import add_bands, arrange, masses
 
 Value = Callable[[float, float, float, int], float]
 
@@ -77,7 +77,11 @@ class Formula:
                     size, weight = counted[p, c], weights[p, c]
                     if weight > 0 and size >= least:
                         arrange(own[p, c], m[p, c], sample_weights[p], taken, ordered)
-                        scale = (1.0 if band else size) / masses(ordered, m[p, c], band, low, high)
+                        whole = masses(ordered, m[p, c], band > 0, low, high)
+                        for j in range(3, band + 1):
+                            add_bands(ordered[: m[p, c]], j, whole, low)
+                            add_bands(ordered[: m[p, c]][::-1], j, whole, high)
+                        scale = (1.0 if band else size) / whole
                         for i in range(counts.shape[2]):
                             b, a = np.int32(counts[p, c, i]), np.int32(counts[p, c, i] >> 32)
                             below, above = low[np.uint64(max(b, 0))], high[np.uint64(max(a, 0))]

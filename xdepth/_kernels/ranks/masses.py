@@ -10,7 +10,8 @@ def arrange(
     counts: np.ndarray, m: int, source: np.ndarray, taken: np.ndarray, out: np.ndarray
 ) -> None:
     """Put something of each row in the order of the rows' values. ``out[m]`` is overwritten."""
-    taken[: m + 1] = 0
+    for k in range(m + 1):
+        taken[k] = 0
     for i in range(counts.size):
         below = np.int32(counts[i])
         seen = below >= 0
@@ -20,11 +21,11 @@ def arrange(
 
 
 @inner
-def masses(ordered: np.ndarray, m: int, band: int, low: np.ndarray, high: np.ndarray) -> float:
+def masses(ordered: np.ndarray, m: int, band: bool, low: np.ndarray, high: np.ndarray) -> float:
     """Fill in ``low`` and ``high`` from the m weights in order, and return the whole sample's.
 
-    They hold weights or, given the order of a ``band``, the weights of the bands of distinct curves
-    that lie there: the products of their curves' weights. No sum has a negative term, so a dominant
+    They hold weights or, with ``band``, the weights of the bands of two distinct curves that lie
+    there: the products of their curves' weights. No sum has a negative term, so a dominant
     weight costs no precision.
     """
     below = above = pairs_below = pairs_above = 0.0
@@ -34,14 +35,11 @@ def masses(ordered: np.ndarray, m: int, band: int, low: np.ndarray, high: np.nda
         pairs_below, pairs_above = pairs_below + below * first, pairs_above + above * last
         below, above = below + first, above + last
         low[k + 1], high[k + 1] = (pairs_below, pairs_above) if band else (below, above)
-    for size in range(3, band + 1):
-        _add_bands(ordered[:m], size, pairs_below, low)
-        _add_bands(ordered[:m][::-1], size, pairs_below, high)
     return pairs_below if band else below
 
 
 @inner
-def _add_bands(weights: np.ndarray, size: int, whole: float, shares: np.ndarray) -> None:
+def add_bands(weights: np.ndarray, size: int, whole: float, shares: np.ndarray) -> None:
     """Add the bands of this size, scaled so that all of them weigh ``whole``."""
     sums, running = np.zeros(size + 1), np.empty(weights.size)
     sums[0] = 1
