@@ -2,7 +2,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test oldest lint docs bench
+.PHONY: demo test oldest lint stubs docs bench
 
 # make demo [DATA=file.nc or store.zarr] [VAR=variable]
 demo: .venv/io
@@ -21,7 +21,13 @@ oldest: | $(BIN)/python
 lint: .venv/dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	$(BIN)/lint-imports --no-cache
+	$(BIN)/python scripts/stubs.py --check
 	$(BIN)/mypy
+
+# What editors and type checkers read. Run it after changing a public signature or docstring.
+stubs: .venv/dev
+	$(BIN)/python scripts/stubs.py
 
 docs: .venv/docs
 	$(BIN)/sphinx-build -q -W --keep-going docs docs/_build

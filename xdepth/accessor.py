@@ -3,29 +3,35 @@
 import inspect
 from collections.abc import Callable, Mapping
 from functools import wraps
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 import xarray as xr
 
+T = TypeVar("T", xr.DataArray, xr.Dataset)
 
-class Methods:
+
+def is_method(func: Any) -> bool:
+    """Whether this is a function whose first parameter is ``data``."""
+    return inspect.isfunction(func) and list(inspect.signature(func).parameters)[:1] == ["data"]
+
+
+class Methods(Generic[T]):
     """Functions of one array or Dataset, as its methods."""
 
     __slots__ = ("_data",)
 
-    def __init__(self, data: xr.DataArray | xr.Dataset) -> None:
-        self._data = data
+    def __init__(self, data: T) -> None:
+        self._data: T = data
 
     @classmethod
     def bind(cls, namespace: Mapping[str, Any]) -> None:
         """Add every public function whose first parameter is ``data``."""
         for name, func in namespace.items():
-            public = inspect.isfunction(func) and not name.startswith("_")
-            if public and list(inspect.signature(func).parameters)[:1] == ["data"]:
+            if is_method(func) and not name.startswith("_"):
                 setattr(cls, name, _method(func))
 
 
-class PlotAccessor(Methods):
+class PlotAccessor(Methods[T]):
     """The functions of ``xdepth.plot`` as methods."""
 
     __slots__ = ()
@@ -36,8 +42,12 @@ class _Plots:
         return PlotAccessor if accessor is None else PlotAccessor(accessor._data)
 
 
-class DepthAccessor(Methods):
-    """xdepth's functions as methods: ``da.depth.mbd("t")`` is ``xdepth.mbd(da, "t")``."""
+class DepthAccessor(Methods[T]):
+    """xdepth's functions as methods: ``da.depth.mbd("t")`` is ``xdepth.mbd(da, "t")``.
+
+    Editors and type checkers cannot see what is added to xarray's classes. For them, write
+    ``xdepth.DepthAccessor(da)``, which is the same as ``da.depth``.
+    """
 
     __slots__ = ()
     plot = _Plots()
@@ -60,7 +70,7 @@ class _Entry:
     def __init__(self, name: str) -> None:
         self.name = name
 
-    def __get__(self, data: xr.DataArray | xr.Dataset | None, owner: type) -> Any:
+    def __get__(self, data: T | None, owner: type) -> Any:
         if data is None:
             return DepthAccessor
         try:

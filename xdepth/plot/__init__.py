@@ -1,10 +1,15 @@
 """Plots, also methods of ``da.depth.plot``. They compute chunked data, and need matplotlib."""
 
-from .charts import *
-from .clouds import *
-from .curves import *
-from .flagged import *
-from .groups import *
-from .invariant import *
-from .scores import *
-from .tails import *
+import typing as _typing
+
+if _typing.TYPE_CHECKING:
+    from ._typed import *
+else:
+    from .charts import *
+    from .clouds import *
+    from .curves import *
+    from .flagged import *
+    from .groups import *
+    from .invariant import *
+    from .scores import *
+    from .tails import *

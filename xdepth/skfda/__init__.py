@@ -1,19 +1,21 @@
 """To and from scikit-fda, which is imported only when one of these is used."""
 
-from typing import TYPE_CHECKING, Any
+import typing as _typing
 
-from .convert import from_fdata, to_fdatagrid, to_fdatairregular
-from .smoothing import to_fdatabasis
+if _typing.TYPE_CHECKING:
+    from ._typed import *
+else:
+    from .convert import from_fdata, to_fdatagrid, to_fdatairregular
+    from .smoothing import to_fdatabasis
 
-if TYPE_CHECKING:
-    from .estimator import Depth as Depth
+    __all__ = ["from_fdata", "to_fdatabasis", "to_fdatagrid", "to_fdatairregular"]
 
-__all__ = ["from_fdata", "to_fdatabasis", "to_fdatagrid", "to_fdatairregular"]
+    def __dir__() -> list[str]:
+        return [*__all__, "Depth"]
 
+    def __getattr__(name: str) -> _typing.Any:
+        if name == "Depth":
+            from .estimator import Depth
 
-def __getattr__(name: str) -> Any:
-    if name == "Depth":
-        from .estimator import Depth
-
-        return Depth
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+            return Depth
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
