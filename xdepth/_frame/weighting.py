@@ -142,13 +142,13 @@ def observed_curves(frame: Frame, weights: Field | None = None) -> Field:
     return Field(counted.sum(axis=tuple(frame.axes.groups()[1]), keepdims=True), "problem")
 
 
-def average_components(frame: Frame, depth: Field) -> Field:
-    """POIFD's equation 4, over the components on which each curve has a depth."""
+def component_shares(frame: Frame) -> Field:
+    """``component_weights=`` as a field per problem, on any scale."""
     weights = frame.options.component_weights
     if frame.component is None:
         if weights is not None:
             raise ValueError("component_weights needs component=, the dimension that they weigh.")
-        return depth
+        return Field(np.ones((1,) * frame.axes.ndim), "problem")
     if weights is None:
         weights = np.ones(frame.source.sizes[frame.component])
     if isinstance(weights, Mapping):
@@ -156,7 +156,14 @@ def average_components(frame: Frame, depth: Field) -> Field:
     elif not isinstance(weights, xr.DataArray):
         weights = _along(weights, (frame.component,), frame.source, "component_weights")
     field = frame.field(numeric(weights, "component_weights"), "problem", "component_weights")
-    seen = _checked(field, "component_weights").array * ~np.isnan(depth.array)
+    return _checked(field, "component_weights")
+
+
+def average_components(frame: Frame, depth: Field) -> Field:
+    """POIFD's equation 4, over the components on which each curve has a depth."""
+    if frame.component is None and frame.options.component_weights is None:
+        return depth
+    seen = component_shares(frame).array * ~np.isnan(depth.array)
     over: dict[str, Any] = {"axis": frame.axes.batch - 1, "keepdims": True}
     return depth.holding(ratio(np.nansum(seen * depth.array, **over), seen.sum(**over)))
 
