@@ -12,7 +12,7 @@ import xdepth
 #: Each accessor method goes under the last heading whose prefix its module has.
 HEADINGS = {
     "Depths of curves": ("depths",),
-    "Depths of points": ("depths.clouds", "depths.weighted"),
+    "Depths of points": ("depths.clouds",),
     "Summaries": ("summaries",),
     "Outlier detectors": ("detect",),
     "Tests and charts": ("inference",),
@@ -26,7 +26,8 @@ INTRODUCTION = """API
 ``da.depth.mbd(...)`` is also ``da.xdepth.mbd(...)`` and ``xdepth.mbd(da, ...)``, and likewise for
 every method here; ``data`` is that first argument. Examples assume ``numpy as np``,
 ``pandas as pd``, ``xarray as xr`` and ``xdepth``. :doc:`/keywords` gives the rules for gaps and
-ties that the entries share, and :doc:`/sources` the works that they cite.
+ties that the entries share, and :doc:`/sources` the works that they cite. :doc:`/editors`
+gives the accessor's classes.
 """
 
 
@@ -55,6 +56,8 @@ def write(app: Any) -> None:
     for title in HEADINGS:
         names = [f"DataArray.depth.{name}" for name in methods if headings[name] == title]
         text += section(title, "xarray", names)
+    listed = {*methods, "from_fdata", "DepthAccessor", "PlotAccessor"}
+    text += section("Classes and other functions", "xdepth", sorted({*xdepth.__all__} - listed))
     text += section("From scikit-fda", "xdepth", ["from_fdata", "skfda.Depth"])
     text += section("Plots", "xarray", [f"DataArray.depth.plot.{n}" for n in public(xdepth.plot)])
     for title, module in ("Classifiers", "classify"), ("Simulated data", "datasets"):

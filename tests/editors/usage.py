@@ -13,6 +13,7 @@ def right(da: xr.DataArray, ds: xr.Dataset) -> None:
     assert_type(xdepth.mbd(da, "t", sample=["year", "member"], weights="std"), xr.DataArray)
     assert_type(xdepth.mbd(ds, "t", reference=ds), xr.Dataset)
     assert_type(xdepth.deepest(ds, "t", method=xdepth.band), xr.Dataset)
+    assert_type(xdepth.mbd(da, "t", reference=xdepth.Reference(da, "t")), xr.DataArray)
     assert_type(xdepth.fold(ds, "time"), xr.Dataset)
     assert_type(xdepth.outliers(da, "t", reference=da), xr.Dataset)
     assert_type(xdepth.datasets.station_network(), xr.DataArray)
