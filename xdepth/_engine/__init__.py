@@ -5,8 +5,9 @@ whole arrays, eagerly on threads or as a lazy graph.
 """
 
 from .chunks import even_chunks
+from .ecdfs import Ecdf, prepare_reference
 from .fields import Axes, Field, Output, is_lazy
-from .ranks import Ecdf, Ranks, prepare_reference, sweep_ranks
+from .ranks import Ranks, sweep_ranks
 from .sweep import each_problem, elementwise, sweep
 
 __all__ = [

@@ -1,16 +1,15 @@
 """Rank the data, within itself or against a reference, and hand the counts to a tile function."""
 
-import math
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._kernels.clean import clean, exact_dtype
+from .._kernels.clean import exact_dtype
 from .._kernels.ranks import ecdf
 from .._kernels.ranks.ranking import rank, rank_against
-from . import settings
+from .ecdfs import Ecdf, columns, fits, prepare_reference
 from .fields import Axes, Field, Output, Whole, is_lazy
 from .sweep import sweep
 
@@ -32,23 +31,6 @@ class Ranks(NamedTuple):
     def above(self) -> np.ndarray:
         """Reference values strictly above, or -1 where the value is unobserved."""
         return self.counts.view(np.int32)[..., 1::2]
-
-
-class Ecdf(NamedTuple):
-    """A reference that is sorted already, as ``_kernels.ranks.ecdf`` describes."""
-
-    knots: Field
-    totals: Field
-
-
-def prepare_reference(reference: Field, axes: Axes) -> Ecdf:
-    """Sort a reference once, for any number of calls of ``sweep_ranks``."""
-    dtype = exact_dtype(reference.array.dtype)
-    size = (row_count(reference, axes),)
-    outputs = [Output("point", size, dtype), Output("point", size, np.int32)]
-    sample = [Field(reference.array, "value", raw=True)]
-    parts = sweep(partial(build_ecdf, dtype), sample, outputs, axes, whole="sample", name="sort")
-    return Ecdf(*(part._replace(raw=True) for part in parts))
 
 
 def sweep_ranks(
@@ -115,28 +97,15 @@ def _basis(
     return [Field(sample.array, "reference", raw=True)]
 
 
-def fits(knots: int) -> bool:
-    """Whether an ECDF, at up to 12 bytes a knot, can wait in memory while the data streams."""
-    return 12 * knots <= settings.memory()
-
-
-def row_count(field: Field, axes: Axes) -> int:
-    return math.prod(field.array.shape[axis] for axis in axes.groups()[1])
-
-
-def build_ecdf(dtype: np.dtype, reference: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    return ecdf.build(_columns(reference, dtype))
-
-
 def _rank(
     way: Callable[..., Any], dtype: np.dtype, values: np.ndarray, *basis: np.ndarray
 ) -> Ranks:
-    counts, m = way(_columns(values, dtype), *basis)
+    counts, m = way(columns(values, dtype), *basis)
     return Ranks(counts.reshape(values.shape), m.reshape(values.shape[:2]))
 
 
 def _against(values: np.ndarray, reference: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    return rank_against(values, _columns(reference, values.dtype))
+    return rank_against(values, columns(reference, values.dtype))
 
 
 def _on_ecdf(
@@ -145,10 +114,6 @@ def _on_ecdf(
     flat = (-1, knots.shape[-1])
     knots = np.ascontiguousarray(knots, values.dtype).reshape(flat)
     return ecdf.look_up(values, knots, np.ascontiguousarray(totals).reshape(flat))
-
-
-def _columns(tile: np.ndarray, dtype: np.dtype) -> np.ndarray:
-    return clean(tile, dtype).reshape(-1, tile.shape[2])
 
 
 def _rank_and_apply(

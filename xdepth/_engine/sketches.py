@@ -10,8 +10,8 @@ import numpy as np
 from .._kernels.clean import exact_dtype
 from .._kernels.ranks import sketch
 from . import lazy, plans
+from .ecdfs import build_ecdf, fits, row_count
 from .fields import Axes, Field, Output
-from .ranks import build_ecdf, fits, row_count
 
 #: Summaries merged in one task.
 _FAN = 5

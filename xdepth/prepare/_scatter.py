@@ -1,8 +1,7 @@
 """Replace an axis by several, sending each of its entries to a given cell."""
 
-import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
@@ -13,9 +12,6 @@ from .._engine import is_lazy
 from ._kernels.stretches import AVERAGE, BLANK, COPY, apply_runs, find_runs
 from ._labels import floating
 from ._reports import refuse_hidden_steps
-
-#: Chunks are joined up to this many bytes.
-_SMALL = 1 << 20
 
 
 def scatter(
@@ -32,7 +28,12 @@ def scatter(
     ``refuse_hidden_steps``, which is told ``drifting``.
     """
     if is_lazy(array):
-        return _lazy(array, axis, positions, cells, shape, drifting)
+        from .._engine.reshaping import split_axis
+
+        maker = partial(_maker, axis, drifting)
+        return split_axis(
+            maker, array, axis, positions, cells, shape, floating(array.dtype), "fold"
+        )
     return _block(axis, shape, _plan(positions, cells, math.prod(shape), np.zeros(1, int)), array)
 
 
@@ -98,73 +99,14 @@ def _checked_block(
     return out.reshape(*out.shape[:axis], *shape, *out.shape[axis + 1 :])
 
 
-def _lazy(
-    array: Any,
+def _maker(
     axis: int,
+    drifting: bool,
+    shape: tuple[int, ...],
     positions: np.ndarray,
     cells: np.ndarray,
-    shape: tuple[int, ...],
-    drifting: bool,
-) -> Any:
-    """A task for each block of the result, which reads only the chunks that it needs."""
-    import dask.array
-    from dask.base import tokenize
-    from dask.highlevelgraph import HighLevelGraph
-
-    order = np.argsort(cells, kind="stable")
-    positions, cells = positions[order], cells[order]
-    dtype = floating(array.dtype)
-    chunks = _chunks(array, axis, shape, dtype.itemsize)
-    boxes = list(itertools.product(*chunks))
-    starts = np.cumsum([0, *map(math.prod, boxes)])
-    bounds = np.searchsorted(cells, starts)
-    edges = np.cumsum([0, *array.chunks[axis]])
-    homes = np.searchsorted(edges, positions, "right") - 1
-    needs = [np.unique(homes[low:high]) for low, high in itertools.pairwise(bounds)]
-    if sum(map(len, needs)) > 4 * (len(boxes) + len(edges)):
-        # Shuffled times: every task would hold most of the chunks, so let dask sort them first.
-        ordered = array[(slice(None),) * axis + (positions,)]
-        return _lazy(ordered, axis, np.arange(len(cells)), cells, shape, drifting)
-
-    name = f"fold-{tokenize(array.name, axis, positions, cells, chunks, drifting)}"
-    before = list(np.ndindex(array.numblocks[:axis]))
-    after = list(np.ndindex(array.numblocks[axis + 1 :]))
-    tasks: dict[Any, Any] = {}
-    for k, index in enumerate(np.ndindex(*map(len, chunks))):
-        part = slice(bounds[k], bounds[k + 1])
-        plan = _plan(positions[part], cells[part] - starts[k], math.prod(boxes[k]), edges[needs[k]])
-        filled = pd.unique(cells[part] - starts[k])
-        for left, right in itertools.product(before, after):
-            key = (name, *left, *index, *right)
-            if plan:
-                sources = [(array.name, *left, int(home), *right) for home in needs[k]]
-                tasks[key] = (
-                    partial(_checked_block, axis, boxes[k], plan, filled, drifting),
-                    *sources,
-                )
-            else:
-                sizes = [c[i] for c, i in zip(array.chunks, (*left, 0, *right), strict=True)]
-                sizes[axis : axis + 1] = boxes[k]
-                tasks[key] = (partial(np.full, sizes, np.nan, dtype),)
-    graph = HighLevelGraph.from_collections(name, tasks, [array])
-    full = (*array.chunks[:axis], *chunks, *array.chunks[axis + 1 :])
-    return dask.array.Array(graph, name, full, meta=np.empty((0,) * len(full), dtype))
-
-
-def _chunks(array: Any, axis: int, shape: tuple[int, ...], itemsize: int) -> list[tuple[int, ...]]:
-    """Even chunks about as large as the source's, each a stretch of consecutive cells."""
-    import dask.config
-    from dask.utils import parse_bytes
-
-    limit = parse_bytes(dask.config.get("array.chunk-size"))
-    step = itemsize * math.prod(n for i, n in enumerate(array.chunksize) if i != axis)
-    alike = array.chunksize[axis] * math.prod(shape) / array.shape[axis]
-    room = min(max(alike, _SMALL / step), limit / step)
-    chunks = []
-    for i, size in enumerate(shape):
-        fitting = room / math.prod(shape[i + 1 :])
-        length = min(max(round(fitting), 1), size)
-        chunks.append((length,) * (size // length) + (size % length,) * (size % length > 0))
-        if fitting > 0.75:
-            return chunks + [(whole,) for whole in shape[i + 1 :]]
-    return chunks
+    edges: np.ndarray,
+) -> Callable[..., np.ndarray]:
+    """What makes a block of a lazy result from the source's chunks that begin at ``edges``."""
+    plan = _plan(positions, cells, math.prod(shape), edges)
+    return partial(_checked_block, axis, shape, plan, pd.unique(cells), drifting)
