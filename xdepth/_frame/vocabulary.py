@@ -11,6 +11,8 @@ import xarray as xr
 Dims = Hashable | Iterable[Hashable]
 Weights = Literal["equal", "trapezoid", "std", "volume"] | xr.DataArray | np.ndarray | None
 Phi = Callable[[float], float] | None
+Context = Literal["auto"] | None
+Given = xr.DataArray | xr.Dataset | None
 
 
 class Options(NamedTuple):
@@ -62,6 +64,12 @@ KEYWORDS = {
     The dimension that holds the components of a multivariate curve.""",
     "component_weights": """component_weights : DataArray, mapping or sequence, optional
     Weights for the average over the components on which a curve is observed; by default equal.""",
+    "context": """context : "auto" or None, default "auto"
+    Where the sample is labelled by dates or years, allow for weekday, season and slow drift, each
+    only if it predicts held-out curves better. None treats the curves as exchangeable.""",
+    "given": """given : DataArray or Dataset, optional
+    Covariates, per curve or per value, matched by label with the data and with any reference.
+    Numbers act smoothly; text and booleans are categories. They may have gaps.""",
     "estimator": """estimator : {"count", "ecdf"}, default "count"
     "count" is the sample version, which treats ties and both directions alike. "ecdf" puts the
     empirical distribution function into the population formula, as the R package fdaPOIFD does.""",
