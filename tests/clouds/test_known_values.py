@@ -115,13 +115,13 @@ def test_mcd_keeps_the_clean_points_and_is_consistent():
     close(fit.covariance, np.eye(2), 0.2)
     centred = values - fit.location
     squared = (centred @ np.linalg.inv(fit.covariance) * centred).sum(axis=1)
-    close(cloud(values).depth.mahalanobis("k", estimator="mcd"), 1 / (1 + squared))
+    close(cloud(values).depth.mahalanobis("k", scatter="mcd"), 1 / (1 + squared))
 
 
 def test_an_exact_fit_gives_the_others_depth_zero():
     values = np.random.default_rng(0).normal(size=(40, 2))
     values[:30, 1] = 0
-    depth = cloud(values).depth.mahalanobis("k", estimator="mcd").values
+    depth = cloud(values).depth.mahalanobis("k", scatter="mcd").values
     assert (depth[:30] > 0).all() and (depth[30:] == 0).all()
 
 

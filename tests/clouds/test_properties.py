@@ -35,7 +35,7 @@ INVARIANT = [
     partial(xdepth.peeling),
 ]
 ALL = [*INVARIANT, partial(xdepth.oja), partial(xdepth.lp), partial(xdepth.likelihood)]
-MCD = partial(xdepth.mahalanobis, estimator="mcd")
+MCD = partial(xdepth.mahalanobis, scatter="mcd")
 
 
 def each(depths):
@@ -199,9 +199,9 @@ def test_what_is_out_of_reach_is_refused_before_any_work(name, shape, remedy):
         ("halfspace", {"reduce": "mean"}),
         ("halfspace", {"tail": 500}),
         ("simplicial", {"simplices": True}),
-        ("mahalanobis", {"estimator": "robust"}),
+        ("mahalanobis", {"scatter": "robust"}),
         ("mahalanobis", {"fraction": 0.7}),
-        ("mahalanobis", {"fraction": 0.2, "estimator": "mcd"}),
+        ("mahalanobis", {"fraction": 0.2, "scatter": "mcd"}),
         ("lp", {"p": 0}),
         ("lp", {"standardize": True, "p": 1}),
         ("likelihood", {"bandwidth": -1}),

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+import xarray as xr
 
 from tests.support import close
 from xdepth import datasets
@@ -29,3 +30,9 @@ def test_planted_offset_is_the_least_deep_year():
     depth = network.depth.mbd("day", sample="year").where(network.depth.coverage("day") > 0.5)
     assert depth.isel(depth.argmin(...)).planted == "offset"
     assert 0.05 < network.isnull().mean() < 0.3
+
+
+@pytest.mark.parametrize("name", ["point_cloud", "outlier_model", "poifd_process", "curve_classes"])
+def test_no_rng_is_a_fixed_seed(name):
+    simulate = getattr(datasets, name)
+    xr.testing.assert_identical(simulate(rng=None), simulate(rng=0))

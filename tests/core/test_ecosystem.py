@@ -238,3 +238,13 @@ def test_classifiers_keep_ties_across_precisions(old, new, method):
     model.fit(DATA.astype(old), CLASSES)
     close(model.depths(others.astype(new)), wanted)
     close(model.depths(others.values.astype(new)), wanted)
+
+
+@pytest.mark.parametrize("zone", [None, "Europe/Rome"])
+def test_arrow_timestamps_are_folded_and_gridded(zone):
+    times = pd.date_range("2020-03-27", periods=120, freq="h", tz=zone, unit="us")
+    plain = xr.DataArray(np.arange(120.0), {"time": times})
+    kind = f"timestamp[us, tz={zone}][pyarrow]" if zone else "timestamp[us][pyarrow]"
+    arrow = plain.assign_coords(time=times.astype(kind))
+    xr.testing.assert_equal(*(da.depth.fold("time", period="day") for da in (arrow, plain)))
+    xr.testing.assert_equal(*(da.depth.to_grid("time") for da in (arrow, plain)))

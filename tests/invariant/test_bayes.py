@@ -62,7 +62,7 @@ def test_trend_is_least_squares_on_the_observed_years(density):
 def test_short_records_have_no_trend(density):
     short = density[0].where(density.year < 1994)
     assert short.depth.density_trend("year").isnull().all()
-    assert short.depth.density_trend("year", min_coverage=0).notnull().all()
+    assert short.depth.density_trend("year", min_record=0).notnull().all()
 
 
 def test_dates_count_in_years_and_covariates_align(density):

@@ -178,7 +178,7 @@ def test_maps_with_a_mask(points):
         (lambda x: x, {"gram": np.ones((5, 5))}, "positive definite"),
         (lambda x: x, {"gram": np.eye(4)}, "shape"),
         (lambda x: x, {"components": 6}, "exceeds"),
-        (lambda x: x, {"components": [0]}, "at least 1"),
+        (lambda x: x, {"components": [0]}, "positive integer"),
         (lambda x: x, {"level": 0.975}, "small probability"),
     ],
 )

@@ -1,6 +1,6 @@
 """Checks of the options that many functions share."""
 
-from collections.abc import Hashable
+from collections.abc import Collection, Hashable
 from numbers import Integral, Real
 from typing import Any
 
@@ -10,10 +10,11 @@ import xarray as xr
 Seed = int | np.random.Generator | None
 
 
-def count(value: Any, keyword: str) -> int:
-    """A positive whole number."""
-    if isinstance(value, bool) or not isinstance(value, Integral) or value < 1:
-        raise ValueError(f"{keyword} is a count: a positive integer, not {value!r}.")
+def count(value: Any, keyword: str, least: int = 1) -> int:
+    """A whole number, by default a positive one."""
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
+        wanted = "a positive integer" if least == 1 else f"a whole number of at least {least}"
+        raise ValueError(f"{keyword} is a count: {wanted}, not {value!r}.")
     return int(value)
 
 
@@ -24,9 +25,14 @@ def positive(value: Any, keyword: str) -> float:
     return float(value)
 
 
+def generator(rng: Seed) -> np.random.Generator:
+    """``rng=`` as a Generator. None is a fixed seed."""
+    return np.random.default_rng(0 if rng is None else rng)
+
+
 def seed(rng: Seed) -> int:
     """One number, from which every tile draws the same values."""
-    return int(np.random.default_rng(0 if rng is None else rng).integers(1 << 62))
+    return int(generator(rng).integers(1 << 62))
 
 
 def share(value: Any, keyword: str) -> float:
@@ -36,9 +42,14 @@ def share(value: Any, keyword: str) -> float:
     return float(value)
 
 
-def vacant(data: xr.DataArray | xr.Dataset, *names: Hashable) -> None:
-    """Refuse to give a result names that the data's dimensions or coordinates have."""
-    taken = {*data.dims, *data.coords.variables}
+def vacant(data: xr.DataArray, *names: Hashable, replacing: Collection[Hashable] = ()) -> None:
+    """Refuse to give a result names that the data's dimensions or coordinates have.
+
+    Those that lie along the dimensions in ``replacing`` leave with them.
+    """
+    along = {name: (name,) for name in data.dims}
+    along |= {name: label.dims for name, label in data.coords.variables.items()}
+    taken = {name for name in names if name in along and set(along[name]).isdisjoint(replacing)}
     if clash := [name for name in dict.fromkeys(names) if name in taken]:
         raise ValueError(
             f"The result needs the name{'s' * (len(clash) > 1)} {', '.join(map(repr, clash))}, "

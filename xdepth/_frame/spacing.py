@@ -132,3 +132,17 @@ def _months(index: Any) -> np.ndarray:
 def _monthly(index: Any) -> bool:
     """Whether sorted dates stand for whole months: all at their start, middle or end."""
     return bool(np.ptp(np.asarray(index.day)) <= 3 and np.diff(_months(index)).all())
+
+
+def places(data: xr.DataArray, dim: Hashable) -> np.ndarray:
+    """The labels as numbers: the middles of intervals, days for times, else positions."""
+    index = index_of(data, dim)
+    if isinstance(index, pd.IntervalIndex):
+        index = index.mid
+    if isinstance(index, pd.DatetimeIndex | pd.TimedeltaIndex):
+        return np.where(index.isna(), np.nan, index.as_unit("ms").asi8 / 86400e3)
+    if isinstance(index, xr.CFTimeIndex):
+        return index.asi8 / 86400e6
+    if index is None or index.dtype.kind not in "iuf":
+        return np.arange(data.sizes[dim], dtype=np.float64)
+    return index.to_numpy(np.float64)

@@ -32,7 +32,8 @@ def median_scale(
     """As ``median_mad``, with a scale that is 0 only if all values are equal.
 
     Where most are, as on dry days, the mean deviation stands in for the median one. By default
-    both are multiplied so as to estimate a normal distribution's standard deviation.
+    both are multiplied so as to estimate a normal distribution's standard deviation. This is the
+    spread that scores are measured in.
     """
     median, mad, m = median_mad(values)
     scale, tied = of_median * mad, mad == 0

@@ -2,8 +2,6 @@
 
 import numpy as np
 
-Seed = int | np.random.Generator
-
 
 def gaussian_process(covariance: np.ndarray, n: int, rng: np.random.Generator) -> np.ndarray:
     """``n`` centred draws. The symmetric root allows a singular covariance, and is unique."""

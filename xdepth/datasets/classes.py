@@ -7,13 +7,14 @@ from typing import Literal
 import numpy as np
 import xarray as xr
 
-from ._random import Seed, gaussian_process
+from .._frame.checks import Seed, generator
+from ._random import gaussian_process
 
 __all__ = ["curve_classes", "fragment_classes", "vencalek_classes"]
 
 
 def curve_classes(
-    sizes: Sequence[int] = (50, 50), points: int = 50, *, shift: float = 2.0, rng: Seed = 0
+    sizes: Sequence[int] = (50, 50), points: int = 50, *, shift: float = 2.0, rng: Seed = None
 ) -> xr.DataArray:
     """Complete Gaussian curves on [0, 1], in classes with different means.
 
@@ -25,7 +26,8 @@ def curve_classes(
         The number of curves in each class, for up to 26 classes.
     points : int
     shift : float
-    rng : int or Generator
+    rng : int or Generator, optional
+        The source of random numbers. The default is a fixed seed.
 
     Returns
     -------
@@ -39,15 +41,13 @@ def curve_classes(
     """
     t = np.linspace(0, 1, points)
     codes = np.repeat(np.arange(len(sizes)), sizes)
-    noise = gaussian_process(
-        np.exp(-5 * abs(t[:, None] - t)), len(codes), np.random.default_rng(rng)
-    )
+    noise = gaussian_process(np.exp(-5 * abs(t[:, None] - t)), len(codes), generator(rng))
     values = shift * np.sin(np.pi * codes[:, None] * t) + noise
     return xr.DataArray(values, _coords("curve", codes) | {"t": t}, ("curve", "t"), "x")
 
 
 def fragment_classes(
-    sizes: tuple[int, int] = (33, 32), points: int = 200, *, rng: Seed = 0
+    sizes: tuple[int, int] = (33, 32), points: int = 200, *, rng: Seed = None
 ) -> xr.DataArray:
     """Two classes of two-component curves on [0, 1], each observed on one stretch.
 
@@ -60,7 +60,8 @@ def fragment_classes(
     ----------
     sizes : (int, int)
     points : int
-    rng : int or Generator
+    rng : int or Generator, optional
+        The source of random numbers. The default is a fixed seed.
 
     Returns
     -------
@@ -72,7 +73,7 @@ def fragment_classes(
     >>> xdepth.datasets.fragment_classes().shape
     (65, 200, 2)
     """
-    rng = np.random.default_rng(rng)
+    rng = generator(rng)
     t = np.linspace(0, 1, points)
     codes = np.repeat([0, 1], sizes)
     noise = gaussian_process(np.exp(-10 * abs(t[:, None] - t)), 2 * len(codes), rng)
@@ -88,7 +89,7 @@ def vencalek_classes(
     model: Literal["location", "dispersion", "skewed", "sectors"] = "location",
     sizes: tuple[int, int] = (1000, 1000),
     *,
-    rng: Seed = 0,
+    rng: Seed = None,
 ) -> xr.DataArray:
     """Two classes of points in the plane, from the simulations of Vencálek's section 3.7.
 
@@ -98,7 +99,8 @@ def vencalek_classes(
         N(0, I) against N((2, 0), I); N(0, 4I) against N((1, 0), I); N(0, I) against the skew
         normal with location (-2, -2) and shape (5, 5); or alternate eighths of the unit disc.
     sizes : (int, int)
-    rng : int or Generator
+    rng : int or Generator, optional
+        The source of random numbers. The default is a fixed seed.
 
     Returns
     -------
@@ -110,7 +112,7 @@ def vencalek_classes(
     >>> xdepth.datasets.vencalek_classes("sectors", (30, 10)).shape
     (40, 2)
     """
-    rng = np.random.default_rng(rng)
+    rng = generator(rng)
     codes = np.repeat([0, 1], sizes)
     values, second = rng.standard_normal((len(codes), 2)), codes == 1
     if model == "location":

@@ -5,12 +5,12 @@ from collections.abc import Callable
 import numpy as np
 import xarray as xr
 
-from ._random import Seed
+from .._frame.checks import Seed, generator
 
 __all__ = ["point_cloud"]
 
 
-def point_cloud(shape: str = "normal", n: int = 2500, *, rng: Seed = 0) -> xr.DataArray:
+def point_cloud(shape: str = "normal", n: int = 2500, *, rng: Seed = None) -> xr.DataArray:
     """Simulated points in the plane, with the dimensions ``point`` and ``axis``.
 
     Parameters
@@ -28,7 +28,7 @@ def point_cloud(shape: str = "normal", n: int = 2500, *, rng: Seed = 0) -> xr.Da
     n : int, default 2500
         The number of points.
     rng : int or Generator, optional
-        The source of random numbers.
+        The source of random numbers. The default is a fixed seed.
 
     Examples
     --------
@@ -37,7 +37,7 @@ def point_cloud(shape: str = "normal", n: int = 2500, *, rng: Seed = 0) -> xr.Da
     """
     if shape not in _SHAPES:
         raise ValueError(f"shape={shape!r} is unknown. Choose from {list(_SHAPES)}.")
-    values = _SHAPES[shape](np.random.default_rng(rng), n)
+    values = _SHAPES[shape](generator(rng), n)
     coords = {"point": np.arange(n), "axis": ["x", "y"]}
     return xr.DataArray(values, coords, ("point", "axis"), shape, {"source": "simulated"})
 

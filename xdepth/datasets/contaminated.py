@@ -5,7 +5,8 @@ from collections.abc import Callable
 import numpy as np
 import xarray as xr
 
-from ._random import Seed, gaussian_process
+from .._frame.checks import Seed, generator
+from ._random import gaussian_process
 
 __all__ = ["outlier_model"]
 
@@ -24,7 +25,7 @@ def outlier_model(
     *,
     rate: float = 0.1,
     noise: str = "gaussian",
-    rng: Seed = 0,
+    rng: Seed = None,
 ) -> xr.DataArray:
     """Curves on [0, 1], some of them outliers of one kind.
 
@@ -64,7 +65,8 @@ def outlier_model(
         per curve that makes it Student's t with 3 degrees of freedom; "bursts" has such
         heavy-tailed increments; "rain" is 0 at most points and skewed elsewhere; "smooth" has
         covariance ``exp(-(s - t)² / 0.1)``; and "weather" forgets within a few points.
-    rng : int or Generator
+    rng : int or Generator, optional
+        The source of random numbers. The default is a fixed seed.
 
     Returns
     -------
@@ -85,7 +87,7 @@ def outlier_model(
         raise ValueError(f"noise must be one of {NOISES}, not {noise!r}.")
     if not 0 <= rate <= 1:
         raise ValueError(f"rate is a share from 0 to 1, not {rate!r}.")
-    rng = np.random.default_rng(rng)
+    rng = generator(rng)
     t = np.linspace(0, 1, points)
     odd = rng.permutation(n) < round(n * rate)
     e = np.sqrt(0.3) * _noise(noise, t * 10 / 3, n, rng) if name == "mirror" else None

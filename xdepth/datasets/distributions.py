@@ -5,7 +5,7 @@ from typing import Literal
 import numpy as np
 import xarray as xr
 
-from ._random import Seed
+from .._frame.checks import Seed, generator
 
 __all__ = ["contaminated_samples", "warming_network"]
 
@@ -13,7 +13,7 @@ _CHANGES = ("drift", "seasons", "heat")
 
 
 def warming_network(
-    stations: int = 150, years: int = 40, *, odd: int = 3, late: float = 0.0, rng: Seed = 0
+    stations: int = 150, years: int = 40, *, odd: int = 3, late: float = 0.0, rng: Seed = None
 ) -> xr.DataArray:
     """Daily maximum temperatures of one climate, in which a few stations change differently.
 
@@ -28,7 +28,8 @@ def warming_network(
         seasonal cycle by 15% ("seasons"); or gain 2.5 °C on days above 25 °C ("heat").
     late : float
         The share of the other stations that open late, at some time in the record's first half.
-    rng : int or Generator
+    rng : int or Generator, optional
+        The source of random numbers. The default is a fixed seed.
 
     Returns
     -------
@@ -46,7 +47,7 @@ def warming_network(
 
     if not (0 <= odd <= stations and 0 <= late <= 1):
         raise ValueError(f"odd must be from 0 to the {stations} stations, and late from 0 to 1.")
-    rng = np.random.default_rng(rng)
+    rng = generator(rng)
     year, day = np.arange(2025 - years, 2025), np.arange(1, 366)
     season = -10 * np.cos(2 * np.pi * (day - 18) / 365)
     shocks = 1.7 * rng.standard_normal(years * 365) + rng.standard_normal((stations, years * 365))
@@ -79,7 +80,7 @@ def contaminated_samples(
     size: int = 365,
     *,
     outliers: int = 4,
-    rng: Seed = 0,
+    rng: Seed = None,
 ) -> xr.DataArray:
     """Samples from normal distributions, and a few from distributions of another kind.
 
@@ -94,7 +95,8 @@ def contaminated_samples(
     n, size : int
         How many samples, and how many values in each.
     outliers : int
-    rng : int or Generator
+    rng : int or Generator, optional
+        The source of random numbers. The default is a fixed seed.
 
     Returns
     -------
@@ -110,7 +112,7 @@ def contaminated_samples(
         raise ValueError(f"scheme={scheme!r} is unknown. Use 'shift', 'tail' or 'shape'.")
     if not 0 <= outliers <= n:
         raise ValueError(f"outliers must be from 0 to the {n} samples.")
-    rng = np.random.default_rng(rng)
+    rng = generator(rng)
     planted = rng.permutation(n) < outliers
     mean, scale = rng.normal(0, 0.2, (n, 1)), rng.lognormal(0, 0.1, (n, 1))
     z = rng.standard_normal((n, size))

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from ._random import Seed
+from .._frame.checks import Seed, generator
 
 __all__ = ["electricity_market"]
 
@@ -12,7 +12,7 @@ _EVENTS = ("scarcity", "glut", "outage")
 _ZONE = "Europe/Berlin"
 
 
-def electricity_market(days: int = 730, *, events: int = 9, rng: Seed = 0) -> xr.Dataset:
+def electricity_market(days: int = 730, *, events: int = 9, rng: Seed = None) -> xr.Dataset:
     """Hourly prices and load of a market like Germany's, from 1 January 2023.
 
     Load follows the local clock, the week and the season. The price rises with the load that wind
@@ -24,7 +24,8 @@ def electricity_market(days: int = 730, *, events: int = 9, rng: Seed = 0) -> xr
     events : int
         Days to upset, in turn by: an evening of scarcity; a midday glut with negative prices; an
         outage that raises the price all day.
-    rng : int or Generator
+    rng : int or Generator, optional
+        The source of random numbers. The default is a fixed seed.
 
     Returns
     -------
@@ -42,7 +43,7 @@ def electricity_market(days: int = 730, *, events: int = 9, rng: Seed = 0) -> xr
 
     if days < 1 or not 0 <= events <= days:
         raise ValueError(f"days must be positive and events from 0 to days, not {days}, {events}.")
-    rng = np.random.default_rng(rng)
+    rng = generator(rng)
     dates = pd.date_range("2023-01-01", periods=days + 1, tz=_ZONE)
     time = pd.date_range(dates[0], dates[-1], freq="h", inclusive="left")
     day, hour = dates.searchsorted(time, "right") - 1, time.hour.to_numpy()

@@ -5,13 +5,14 @@ from collections.abc import Callable
 import numpy as np
 import xarray as xr
 
-from ._random import Seed, gaussian_process
+from .._frame.checks import Seed, generator
+from ._random import gaussian_process
 
 __all__ = ["brown_resnick", "extremal_t", "varying_amplitude"]
 
 
 def brown_resnick(
-    n: int = 1000, points: int = 100, *, length: float = 3, smooth: float = 0.7, rng: Seed = 0
+    n: int = 1000, points: int = 100, *, length: float = 3, smooth: float = 0.7, rng: Seed = None
 ) -> xr.DataArray:
     """Brown-Resnick curves on [0, 10]: max-stable, with unit Fréchet margins.
 
@@ -23,7 +24,8 @@ def brown_resnick(
         The numbers of curves and of grid points.
     length, smooth : float
         The semivariogram is ``(lag / length) ** smooth``, with ``smooth`` at most 2.
-    rng : int or Generator
+    rng : int or Generator, optional
+        The source of random numbers. The default is a fixed seed.
 
     Returns
     -------
@@ -41,7 +43,7 @@ def brown_resnick(
         return np.exp(noise - noise[:, k, None] - variogram[k])
 
     covariance = variogram[0] + variogram[0, :, None] - variogram
-    return _max_stable(n, covariance, peaking_at, np.random.default_rng(rng))
+    return _max_stable(n, covariance, peaking_at, generator(rng))
 
 
 def extremal_t(
@@ -51,7 +53,7 @@ def extremal_t(
     length: float = 3,
     smooth: float = 0.7,
     df: float = 4,
-    rng: Seed = 0,
+    rng: Seed = None,
 ) -> xr.DataArray:
     """Extremal-t curves on [0, 10] (Opitz, 2013): max-stable, with unit Fréchet margins.
 
@@ -65,7 +67,8 @@ def extremal_t(
         The correlation is ``exp(-(lag / length) ** smooth)``, with ``smooth`` at most 2.
     df : float
         The degrees of freedom. More of them make extremes less dependent.
-    rng : int or Generator
+    rng : int or Generator, optional
+        The source of random numbers. The default is a fixed seed.
 
     Returns
     -------
@@ -79,18 +82,18 @@ def extremal_t(
     """
     if not df > 0:
         raise ValueError(f"df must be positive, not {df!r}.")
-    generator = np.random.default_rng(rng)
+    source = generator(rng)
     rho = np.exp(-_variogram(points, length, smooth))
 
     def peaking_at(k: int, noise: np.ndarray) -> np.ndarray:
-        scale = np.sqrt(generator.chisquare(df + 1, (len(noise), 1)))
+        scale = np.sqrt(source.chisquare(df + 1, (len(noise), 1)))
         return np.maximum(rho[k] + (noise - rho[k] * noise[:, k, None]) / scale, 0) ** df
 
-    return _max_stable(n, rho, peaking_at, generator)
+    return _max_stable(n, rho, peaking_at, source)
 
 
 def varying_amplitude(
-    n: int = 800, points: int = 100, *, peak: float = 16, rng: Seed = 0
+    n: int = 800, points: int = 100, *, peak: float = 16, rng: Seed = None
 ) -> xr.DataArray:
     """Gaussian curves on [0, 10] that spread out widely near their right end.
 
@@ -104,7 +107,8 @@ def varying_amplitude(
         The numbers of curves and of grid points.
     peak : float
         The largest variance of the noise. At 0 the noise is the same everywhere.
-    rng : int or Generator
+    rng : int or Generator, optional
+        The source of random numbers. The default is a fixed seed.
 
     Returns
     -------
@@ -123,7 +127,7 @@ def varying_amplitude(
     joint = 0.4 * np.exp(-((t[:, None] - t) ** 2) / 2)
     joint += np.diag(0.01 + peak * np.exp(-2 * (t - 9) ** 2))
     gain = np.linalg.solve(joint[:4, :4], joint[:4, 4:]).T
-    noise = gaussian_process(joint[4:, 4:] - gain @ joint[:4, 4:], n, np.random.default_rng(rng))
+    noise = gaussian_process(joint[4:, 4:] - gain @ joint[:4, 4:], n, generator(rng))
     return _curves(gain @ [-1, 0, 3, 0] + noise)
 
 

@@ -6,14 +6,15 @@ from typing import Literal
 import numpy as np
 import xarray as xr
 
+from .._frame.checks import Seed, generator
 from .._frame.dims import existing
-from ._random import Seed, gaussian_process
+from ._random import gaussian_process
 
 __all__ = ["observe", "poifd_process"]
 
 
 def poifd_process(
-    n: int = 100, points: int = 201, *, magnitude: int = 0, shape: int = 0, rng: Seed = 0
+    n: int = 100, points: int = 201, *, magnitude: int = 0, shape: int = 0, rng: Seed = None
 ) -> xr.DataArray:
     """Complete Gaussian curves on [0, 1] around one random periodic mean.
 
@@ -26,7 +27,8 @@ def poifd_process(
         The numbers of clean curves and of grid points.
     magnitude, shape : int
         Outliers to append: curves shifted up or down by 2.5 to 4, and rougher curves.
-    rng : int or Generator
+    rng : int or Generator, optional
+        The source of random numbers. The default is a fixed seed.
 
     Returns
     -------
@@ -38,7 +40,7 @@ def poifd_process(
     >>> xdepth.datasets.poifd_process(10, magnitude=2).shape
     (12, 201)
     """
-    rng = np.random.default_rng(rng)
+    rng = generator(rng)
     t = np.linspace(0, 1, points)
     lag = abs(t[:, None] - t)
     periodic = -2 * np.sin(np.pi * lag) ** 2
@@ -59,7 +61,7 @@ def observe(
     pattern: Literal["sparse", "intervals", "common"] = "intervals",
     share: float = 0.5,
     intervals: int = 4,
-    rng: Seed = 0,
+    rng: Seed = None,
 ) -> xr.DataArray:
     """Hide part of each curve, completely at random.
 
@@ -76,7 +78,8 @@ def observe(
         only up to rounding and to about one half; here stretches and gaps have independent
         exponential lengths, each kind scaled to its share, so any share is met.
     intervals : int
-    rng : int or Generator
+    rng : int or Generator, optional
+        The source of random numbers. The default is a fixed seed.
 
     Examples
     --------
@@ -87,7 +90,7 @@ def observe(
     existing([dim], "dim", data)
     if not 0 < share <= 1:
         raise ValueError(f"share must be above 0 and at most 1, not {share!r}.")
-    rng = np.random.default_rng(rng)
+    rng = generator(rng)
     size = data.sizes[dim]
     n = data.size // size
     t = (np.arange(size) + 0.5) / size

@@ -3,7 +3,7 @@
 import numpy as np
 import xarray as xr
 
-from ._random import Seed
+from .._frame.checks import Seed, generator
 
 __all__ = ["station_network"]
 
@@ -11,7 +11,7 @@ _FAULTS = ("offset", "fahrenheit", "stuck", "spikes", "late", "noisy")
 
 
 def station_network(
-    stations: int = 30, years: int = 40, *, faults: int = 6, gaps: bool = True, rng: Seed = 0
+    stations: int = 30, years: int = 40, *, faults: int = 6, gaps: bool = True, rng: Seed = None
 ) -> xr.DataArray:
     """Daily maximum temperatures, rounded to 0.1 °C, by station, year and day.
 
@@ -27,7 +27,8 @@ def station_network(
     gaps : bool
         Whether stations open late, lose whole years, and have outages and single missing days.
         Spoilt years lose only single days.
-    rng : int or Generator
+    rng : int or Generator, optional
+        The source of random numbers. The default is a fixed seed.
 
     Returns
     -------
@@ -45,7 +46,7 @@ def station_network(
 
     if not 0 <= faults <= stations * years:
         raise ValueError(f"faults must be from 0 to the {stations * years} station-years.")
-    rng = np.random.default_rng(rng)
+    rng = generator(rng)
     year, day = np.arange(2025 - years, 2025), np.arange(1, 367)
     altitude = rng.gamma(2, 250, stations).round()
     season = -np.cos(2 * np.pi * (day - 18) / 366)

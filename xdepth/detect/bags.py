@@ -67,7 +67,7 @@ def bagplot(
     >>> np.flatnonzero(cloud.depth.bagplot("axis").outlier)
     array([7])
     """
-    frame = Frame(data, dim, sample=sample, reference=reference, least=3)
+    frame = Frame.of(locals(), least=3)
     if frame.points != 2 or len(frame.grid) > 1:
         raise ValueError(
             f"A bagplot needs two coordinates along one dimension, but {frame.grid} holds "
@@ -76,8 +76,7 @@ def bagplot(
     factor = checks.positive(factor, "factor")
     if factor < 1:
         raise ValueError(f"factor magnifies the bag, so it is at least 1, not {factor}.")
-    if "vertex" in data.dims or "vertex" in data.coords:
-        raise ValueError("The result needs the name 'vertex', which the data uses. Rename it.")
+    checks.vacant(data, "vertex")
     fields = [frame.data, Field(frame.sample_field.array, "reference")]
     if not (isinstance(method, str) and method == "halfspace"):
         fields.append(Field(depths_of(frame, method).array, "reference"))

@@ -6,8 +6,10 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from .._frame import Frame
-from ._grid import places, quadrature, whole_number
+from .._frame import Frame, checks
+from .._frame.spacing import places
+from .._frame.values import refuse_infinite
+from ._grid import quadrature
 from ._kernels import ics, logspline
 from ._kernels.ics import Scatter, Solution
 from ._kernels.log_densities import log_ratio
@@ -33,26 +35,16 @@ class Space:
 
     def solve(self, values: np.ndarray) -> tuple[np.ndarray | slice, Solution | None]:
         """Which rows of the values (n, t) are observed, and their solution if there are any."""
-        if self.name == "bayes" and self.weights is not None:
-            values = log_ratio(values, self.weights)
+        values = self._placed(values)
         rows: np.ndarray | slice = slice(None)
         columns: np.ndarray | slice = slice(None)
-        if self.weights is not None:
-            values *= np.sqrt(self.weights)
-        if self.basis is not None:
-            values = _project(values, self.basis)
         width = values.shape[1]
         if np.isnan(values.min()):
             seen = ~np.isnan(values)
             if not seen.any():
                 return rows, None
             columns = seen.any(0)
-            rows = seen[:, columns].all(1)
-            if self.weights is not None and (rows != seen.any(1)).any():
-                raise ValueError(
-                    "Some curves have gaps, and ICS needs whole functions. Pass basis=, such as "
-                    "basis=12 for that many B-splines, to fit each curve to its observed points."
-                )
+            rows = self._whole(seen[:, columns])
             values = np.ascontiguousarray(values[rows][:, columns])
         if len(values) < 3:
             raise ValueError(ics.too_few(len(values), 1))
@@ -74,12 +66,44 @@ class Space:
             vectors[columns] = np.linalg.solve(self.gram[columns][:, columns], vectors[columns])
         return rows, found._replace(location=parts[:, 0], vectors=vectors, duals=duals)
 
+    def scores(self, values: np.ndarray, center: np.ndarray, vectors: np.ndarray) -> np.ndarray:
+        """Of other values (n, t), from a solution's center (t) and eigenfunctions (t, ic)."""
+        values = self._placed(values)
+        if self.weights is not None:
+            root = np.sqrt(self.weights)
+            center, vectors = center * root, vectors * root[:, None]
+        if self.basis is not None:
+            center, vectors = center @ self.basis, self.basis.T @ vectors
+        used = ~np.isnan(center)
+        if not used.any():
+            return np.full((len(values), self.most), np.nan)
+        values, vectors = values[:, used] - center[used], vectors[used]
+        refuse_infinite(values, "ICS")
+        self._whole(~np.isnan(values))
+        return values @ (vectors if self.gram is None else self.gram[used][:, used] @ vectors)
+
+    def _placed(self, values: np.ndarray) -> np.ndarray:
+        """Coordinates whose dot product is the space's, unless it has a Gram matrix."""
+        if self.weights is not None:
+            values = log_ratio(values, self.weights) if self.name == "bayes" else values
+            values *= np.sqrt(self.weights)
+        return values if self.basis is None else _project(values, self.basis)
+
+    def _whole(self, seen: np.ndarray) -> np.ndarray:
+        rows = np.all(seen, axis=1)
+        if self.weights is not None and (rows != seen.any(1)).any():
+            raise ValueError(
+                "Some curves have gaps, and ICS needs whole functions. Pass basis=, such as "
+                "basis=12 for that many B-splines, to fit each curve to its observed points."
+            )
+        return rows
+
 
 def space_of(
     frame: Frame, name: str | None, scatters: Any, rank: int | None, basis: Any, gram: Any
 ) -> Space:
     """Check the options that ``ics`` and ``ics_outliers`` share."""
-    attrs = frame.source.attrs
+    attrs = frame.source.attrs | frame.baseline.attrs
     if basis is not None and gram is not None:
         raise ValueError("Pass basis= for functions on a grid or gram= for coefficients, not both.")
     recorded = attrs.get("space") if attrs.get("space") in ("bayes", "l2") else None
@@ -111,10 +135,10 @@ def space_of(
             if rank is None:
                 most = min(most, int(attrs.get("dimension", RANK)) if recorded else RANK)
     if rank is not None:
-        most = min(most, whole_number(rank, "rank", 1))
+        most = min(most, checks.count(rank, "rank"))
     if frame.size < (most + 2 if weights is None else 3):
         raise ValueError(ics.too_few(frame.size, most))
-    dtype = frame.source.dtype
+    dtype = frame.baseline.dtype
     eps = float(np.finfo(dtype if dtype.kind == "f" else np.float64).eps)
     return Space(name, (pair[0], pair[1]), most, eps, weights, basis, gram)
 
@@ -144,7 +168,7 @@ def _on_grid(basis: Any, frame: Frame) -> np.ndarray:
     x = places(frame.source, frame.grid[0])
     if hasattr(basis, "n_basis"):  # scikit-fda gives (function, point, component).
         return basis(x)[..., 0].T
-    count = whole_number(basis, "basis, as a count of cubic B-splines,", 4)
+    count = checks.count(basis, "basis, as a number of cubic B-splines,", 4)
     return logspline.evaluate(np.linspace(x.min(), x.max(), count - 2), x)
 
 

@@ -13,10 +13,11 @@ from .._engine import Field, Output, sweep
 from .._frame import Dims, Frame, maps_over_variables
 from .._frame.align import index_of
 from .._frame.dims import disjoint, existing
+from .._frame.spacing import places
 from .._frame.units import units_of
 from .._frame.values import numeric
 from .._frame.weighting import ratio
-from ._grid import places, quadrature
+from ._grid import quadrature
 from ._kernels.log_densities import exponential, log_ratio
 from ._network import comparable_slopes, usable
 
@@ -116,7 +117,7 @@ def density_trend(
     value: Hashable = "value",
     network: Dims | EllipsisType | None = ...,
     covariate: xr.DataArray | None = None,
-    min_coverage: float = 0.4,
+    min_record: float = 0.4,
 ) -> xr.DataArray:
     """The slope density of a regression of densities on ``dim``, in the Bayes space.
 
@@ -141,7 +142,7 @@ def density_trend(
         records have the same years, nothing changes. None gives each station's own slope.
     covariate : DataArray, optional
         Regress on this, such as the global temperature by year, instead of the labels of ``dim``.
-    min_coverage : float, default 0.4
+    min_record : float, default 0.4
         The slope of a short record is mostly noise. It is NaN if it is less precise than that of
         an unbroken record over this share of ``dim``, or rests on fewer than three densities.
 
@@ -157,8 +158,8 @@ def density_trend(
     """
     existing([dim], "dim", data)
     disjoint(dim=(dim,), value=existing([value], "value", data))
-    if not 0 <= min_coverage <= 1:
-        raise ValueError(f"min_coverage is a share from 0 to 1, not {min_coverage!r}.")
+    if not 0 <= min_record <= 1:
+        raise ValueError(f"min_record is a share from 0 to 1, not {min_record!r}.")
     if data.sizes[dim] < 3:
         raise ValueError(f"A trend needs three densities, but {dim!r} has {data.sizes[dim]}.")
     frame = Frame(data, [value], sample=[dim])
@@ -166,17 +167,17 @@ def density_trend(
     given = given.astype(np.float64) - given.mean().astype(np.float64)
     if network is ...:
         network = [name for name in data.dims if name not in (dim, value)] or None
-    options = {"network": network, "covariate": covariate, "min_coverage": min_coverage}
+    options = {"network": network, "covariate": covariate, "min_record": min_record}
     attrs = _described(frame, "slope density", trend=dim) | options
     if network is None:
         times = frame.field(given, "curve", "covariate")
-        field = _regress(frame, times, partial(_slope, min_coverage), "density_trend")
+        field = _regress(frame, times, partial(_slope, min_record), "density_trend")
         return frame.label(field, "density_trend", attrs)
 
     disjoint(dim=(dim,), value=(value,), network=existing(network, "network", data))
     joint = Frame(data.transpose(..., dim, value), (dim, value), sample=network)
     times = joint.field(given, "problem", "covariate", extra=[dim])
-    field = comparable_slopes(joint, dim, times, quadrature(frame), min_coverage)
+    field = comparable_slopes(joint, dim, times, quadrature(frame), min_record)
     result = joint.label(field, "density_trend", attrs, extra=[value])
     return result.transpose(*(name for name in data.dims if name != dim))
 

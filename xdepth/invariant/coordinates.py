@@ -1,15 +1,16 @@
 """Invariant coordinate selection for densities, curves and point clouds."""
 
 from collections.abc import Callable, Mapping
+from copy import deepcopy
 from functools import partial
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import xarray as xr
 
-from .._engine import Output, is_lazy, sweep
+from .._engine import Field, Output, is_lazy, sweep
 from .._engine.fields import Per
-from .._frame import Dims, Frame, needs_one_variable
+from .._frame import Dims, Frame, checks, needs_one_variable
 from .._frame.results import Labels, new_variable
 from ._kernels.ics import Scatter, Solution
 from ._space import Space, space_of
@@ -40,6 +41,7 @@ def ics(
     dim: Dims = "value",
     *,
     sample: Dims | None = None,
+    reference: xr.DataArray | None = None,
     space: Literal["bayes", "l2", "euclidean"] | None = None,
     scatters: tuple[Scatter, Scatter] = ("cov", "cov4"),
     rank: int | None = None,
@@ -56,6 +58,7 @@ def ics(
 
     Directions in which the data varies by rounding alone are left out. Chunked data, whose rank
     is not known beforehand, gets NaN for those. One problem must fit in memory.
+    With ``reference``, the ``scores`` are the data's and all else is the reference's.
 
     Parameters
     ----------
@@ -100,33 +103,51 @@ def ics(
     >>> int(result.scores.sel(ic=1).argmax("point"))
     7
     """
-    frame = Frame(data, dim, sample=sample)
-    return analyse(frame, space_of(frame, space, scatters, rank, basis, gram), VARIABLES, {})
+    frame = Frame.of(locals())
+    where = space_of(frame, space, scatters, rank, basis, gram)
+    return labelled(frame, where, VARIABLES, solve(frame, where, VARIABLES), {})
 
 
-def analyse(
+def solve(
     frame: Frame,
     space: Space,
     variables: Mapping[str, Variable],
-    attrs: Mapping[str, Any],
     more: Callable[[Solution], tuple[Any, ...]] | None = None,
-) -> xr.Dataset:
-    """Solve each problem. ``more`` gives the ``variables`` that follow those of ``ics``."""
-    source = frame.source
-    taken = {*source.dims, *source.coords} & {"ic", *variables}
-    if taken:
-        raise ValueError(f"The result needs the names {taken}, which the data uses. Rename them.")
-    kinds = tuple(variables.values())
+) -> dict[str, Field]:
+    """The data's ``scores``, and the sample's other ``variables``.
+
+    ``more`` gives those that follow the variables of ``ics``.
+    """
+    checks.vacant(frame.source, "ic", *variables)
+    kinds, run = tuple(variables.values()), partial(sweep, axes=frame.axes, name="ics")
     outputs = [Output(v.per, (space.most,) if v.by_coordinate else (), v.dtype) for v in kinds]
-    func = partial(_tile, space, kinds, more)
-    fields = sweep(func, [frame.data], outputs, frame.axes, whole="problem", name="ics")
+    tile = partial(_tile, space, kinds, more)
+    fit = partial(run, tile, [frame.sample_field], outputs, whole="problem")
+    found = dict(zip(variables, frame.keep(fit, "ics", space, more), strict=True))
+    if frame.reference is not None:
+        fields = [frame.data, found["center"], found["eigenfunctions"]]
+        output = Output("curve", (space.most,))
+        (found["scores"],) = run(partial(_scores, space), fields, [output], whole="curve")
+    return deepcopy(found) if frame.fitted else found
+
+
+def labelled(
+    frame: Frame,
+    space: Space,
+    variables: Mapping[str, Variable],
+    fields: Mapping[str, Field],
+    attrs: Mapping[str, Any],
+) -> xr.Dataset:
+    """The result, without the coordinates that no problem is known to have."""
+    source, kurtosis = frame.source, fields["kurtosis"].array
     count = space.most
-    if not is_lazy(fields[0].array):
-        count = int((~np.isnan(fields[0].array)).sum(-1).max())
+    if not is_lazy(kurtosis):
+        count = int((~np.isnan(kurtosis)).sum(-1).max())
         if not count:
             raise ValueError("No sample is observed: the data is NaN, or has too many gaps.")
     contents: dict[Any, xr.Variable] = {}
-    for (name, kind), field in zip(variables.items(), fields, strict=True):
+    for name, kind in variables.items():
+        field = fields[name]
         kept = field.holding(field.array[..., :count]) if kind.by_coordinate else field
         extra = "ic" if kind.by_coordinate else None
         contents[name] = frame.variable(kept, {"long_name": kind.long_name}, extra)
@@ -135,6 +156,10 @@ def analyse(
     numbers = new_variable(("ic",), np.arange(1, count + 1), {})
     labels = Labels.of(source, source.dims).adding({"ic": numbers})
     return labels.dataset(contents, {**shared, **attrs})
+
+
+def _scores(space: Space, *tiles: np.ndarray) -> np.ndarray:
+    return np.stack([space.scores(*problem) for problem in zip(*tiles, strict=True)])
 
 
 def _tile(

@@ -10,14 +10,14 @@ import numpy as np
 import xarray as xr
 
 from .._engine import Output, is_lazy, sweep
-from .._frame import Dims, Frame, maps_over_variables
+from .._frame import Dims, Frame, checks, maps_over_variables
 from .._frame.dims import existing
 from .._frame.order import ascending
 from .._frame.public import _curve_variables
 from .._frame.units import one_unit, units_of
 from .._frame.values import numeric
 from .._kernels.clean import clean
-from ._grid import increasing, vacant, whole_number
+from ._grid import increasing
 from ._kernels import logspline
 from ._kernels.log_densities import exponential
 from ._kernels.seasons import balanced
@@ -110,12 +110,12 @@ def densities(
     (('station', 'year', 'value'), 1.0)
     """
     frame = Frame(_in_order(data, dim), dim, least=1)
-    vacant(data, "value", frame)
+    checks.vacant(data, "value", replacing=frame.grid)
     if penalty is not None and not 0 <= penalty < np.inf:
         raise ValueError(f"penalty must be finite and not negative, not {penalty!r}.")
     if not 0 <= balance <= 1:
         raise ValueError(f"balance is a share from 0 to 1, not {balance!r}.")
-    if whole_number(min_count, "min_count", 2) > frame.points:
+    if checks.count(min_count, "min_count", 2) > frame.points:
         raise ValueError(
             f"A sample along {frame.grid} has only {frame.points} values, and min_count is "
             f"{min_count}. Pool more dimensions in dim=, or lower min_count."
@@ -240,7 +240,7 @@ def _in_order(data: xr.DataArray, dim: Dims) -> xr.DataArray:
 
 def _breaks(knots: Any, low: float, high: float) -> np.ndarray:
     if np.ndim(knots) == 0:
-        return np.linspace(low, high, whole_number(knots, "knots", 0) + 2)
+        return np.linspace(low, high, checks.count(knots, "knots", 0) + 2)
     inner = increasing(knots, "knots")
     if ((inner < low) | (inner > high)).any():
         raise ValueError(f"The knots {knots} must lie within the support ({low:g}, {high:g}).")
@@ -249,7 +249,7 @@ def _breaks(knots: Any, low: float, high: float) -> np.ndarray:
 
 def _points(grid: Any, low: float, high: float) -> np.ndarray:
     if np.ndim(grid) == 0:
-        return np.linspace(low, high, whole_number(grid, "grid", 2))
+        return np.linspace(low, high, checks.count(grid, "grid", 2))
     x = increasing(grid, "grid")
     if len(x) < 2 or x[0] < low or x[-1] > high:
         raise ValueError(f"grid needs two or more points, all in the support ({low:g}, {high:g}).")

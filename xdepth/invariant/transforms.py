@@ -8,9 +8,10 @@ import numpy as np
 import xarray as xr
 
 from .._engine import Output, sweep
-from .._frame import Frame, maps_over_variables
+from .._frame import Frame, checks, maps_over_variables
+from .._frame.spacing import places
 from .._frame.units import units_of
-from ._grid import increasing, places, quadrature, vacant, whole_number
+from ._grid import increasing, quadrature
 from ._kernels.log_densities import checked, quantiles
 
 
@@ -72,10 +73,10 @@ def log_quantile_density(
 
 def _transform(data: xr.DataArray, dim: Hashable, probabilities: Any, name: str) -> xr.DataArray:
     frame = Frame(data, [dim], least=1)
-    vacant(data, "probability", frame)
+    checks.vacant(data, "probability", replacing=frame.grid)
     quadrature(frame)  # Refuses a grid with repeated or missing labels.
     if np.ndim(probabilities) == 0:
-        count = whole_number(probabilities, "probabilities", 1)
+        count = checks.count(probabilities, "probabilities")
         levels = (np.arange(count) + 0.5) / count
     else:
         levels = increasing(probabilities, "probabilities")

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
+from .. import detect
 from .._frame import Dims, Frame, checks, needs_one_variable
 from .._frame.checks import count
 from .._frame.values import numeric
 from .._scoring.method import Method, resolve
 from .._scoring.ordering import rounded
-from ..detect import bags
 from ._facets import Drawing, facets, panel_sample
 from ._lines import NAMED, flat, label_text, legend, name_points, names, rows_of
 from ._style import COLOURS, CROWD, GREY, pyplot, text
@@ -61,7 +61,7 @@ def bagplot(
     """
     frame = _plane(data, dim, sample, reference, col)
     options: dict[str, Any] = {"factor": factor, "method": method, "sample": frame.sample}
-    result = bags.bagplot(frame.source, dim, reference=reference, **options).compute()
+    result = detect.bagplot(frame.source, dim, reference=reference, **options).compute()
     return facets(partial(_draw_bag, frame.grid[0], fence), frame.source, result, ax, col, col_wrap)
 
 

@@ -8,7 +8,7 @@ import numpy as np
 import xarray as xr
 
 from .. import detect
-from .._frame import Dims, Frame, Weights, needs_one_variable
+from .._frame import Dims, Frame, Phi, Weights, needs_one_variable
 from .._frame.values import numeric
 from .._kernels.clean import NETCDF_FILL
 from .._scoring.method import Method
@@ -41,6 +41,8 @@ def rainbow(
     sample: Dims | None = None,
     reference: xr.DataArray | None = None,
     weights: Weights = None,
+    phi: Phi = None,
+    min_coverage: float | None = None,
     cmap: Any = "viridis_r",
     colorbar: bool = True,
     col: Hashable | None = None,
@@ -81,15 +83,13 @@ def rainbow(
     >>> sorted(da.depth.plot.rainbow("t").artists)
     ['colorbar', 'curves']
     """
-    sample = panel_sample(data, dim, col, sample, reference)
-    frame = Frame(numeric(data).compute(), dim, sample=sample, reference=reference)
+    sample, data = panel_sample(data, dim, col, sample, reference), numeric(data).compute()
+    frame = Frame.of(locals())
     if len(frame.grid) > 1:
         raise ValueError(f"rainbow draws along one dimension, not {frame.grid}. For maps: boxplot.")
     name = method.name if isinstance(method, xr.DataArray) else method
     name = name if isinstance(name, str) else "curve_depth"
-    depth = frame.label(
-        depths_of(frame.using({"weights": weights}), method, data=True), name, {}
-    ).compute()
+    depth = frame.label(depths_of(frame, method, data=True), name, {}).compute()
     draw = partial(_rainbow, frame.grid[0], cmap, colorbar)
     return facets(draw, frame.source, depth, ax, col, col_wrap)
 

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from .._frame import needs_one_variable
+from .._frame import checks, needs_one_variable
 from .._frame.dims import disjoint, existing
+from .._frame.spacing import places
 from .._frame.values import numeric
 from ..invariant import inverse_clr
-from ..invariant._grid import places, whole_number
 from ._abscissa import Abscissa
 from ._facets import Drawing, facets, panel_sample
 from ._lines import NAMED, draw_curves, flat, label_text, legend, name_points, names, rows_of
@@ -152,7 +152,7 @@ def eigendensities(
         chosen = result.ic.values[result.selected.values] if "selected" in result else []
         components = list(chosen) or list(result.ic.values[:3])
     elif not isinstance(components, Sequence | np.ndarray):
-        components = list(range(1, whole_number(components, "components", 1) + 1))
+        components = list(range(1, checks.count(components, "components") + 1))
     (dim,) = result.center.dims
     steps = xr.DataArray([0, score, -score], dims="ic_step")
     curves = result.center + steps * _coordinates(result.duals, components)

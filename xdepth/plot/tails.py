@@ -9,7 +9,6 @@ import xarray as xr
 from .. import depths
 from .._frame import Dims, Phi, Weights, needs_one_variable
 from .._frame.align import index_of
-from ..depths._kernels.tails import Center
 from ._facets import Drawing, facets, panel_sample
 from ._lines import label_text
 from ._style import COLOURS, GREY, text
@@ -23,7 +22,7 @@ def hill(
     dim: Dims | None = None,
     *,
     side: Literal["both", "low", "high"] = "both",
-    center: Center = None,
+    center: float | Literal["median"] | None = None,
     sample: Dims | None = None,
     weights: Weights = None,
     phi: Phi = None,

@@ -17,7 +17,7 @@ from ._steps import sustained
 _WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 
 
-class Layout(NamedTuple):
+class FoldingPlan(NamedTuple):
     """The new dimensions with their labels, and each time's cell in their flattened product.
 
     ``nominal()`` gives the clock's reading at every cell, whether the record has it or not.
@@ -34,7 +34,9 @@ class Layout(NamedTuple):
         return tuple(len(labels) for labels in self.labels.values())
 
 
-def lay_out(clock: Clock, period: str, start: Any, values: Sequence[np.ndarray]) -> Layout:
+def plan_folding(
+    clock: Clock, period: str, start: Any, values: Sequence[np.ndarray]
+) -> FoldingPlan:
     """Place the times, or explain why they cannot be. ``values`` have time as their last axis."""
     if period not in ("year", "week", "day"):
         raise ValueError(f"period={period!r} is unknown. Use 'year', 'week' or 'day'.")
@@ -58,24 +60,24 @@ def lay_out(clock: Clock, period: str, start: Any, values: Sequence[np.ndarray])
     elif sharing:
         refuse_crowding(clock, days, "a day", "D")
     if period == "year":
-        layout = _years(clock, wall, days, slots, start)
+        plan = _years(clock, wall, days, slots, start)
     elif period == "week":
-        layout = _weeks(clock, wall, days, slots, start)
+        plan = _weeks(clock, wall, days, slots, start)
     elif slots is not None:
-        layout = _days(clock, wall, slots, shift)
+        plan = _days(clock, wall, slots, shift)
     else:
         raise ValueError(
             f"period='day' needs several times a day, but {clock.dim!r} has daily or longer steps. "
             "Use period='year' or 'week'."
         )
-    if math.prod(layout.shape) > max(SPARSE, 100 * len(days)):
+    if math.prod(plan.shape) > max(SPARSE, 100 * len(days)):
         first, last = clock.name(np.array([0, -1]))
         raise ValueError(
             f"The {len(days)} times of {clock.dim!r} run from {first} to {last}, "
-            f"so the result, of shape {layout.shape}, would be almost empty. Drop stray dates, "
+            f"so the result, of shape {plan.shape}, would be almost empty. Drop stray dates, "
             "resample to a longer step, or choose a shorter period."
         )
-    return layout
+    return plan
 
 
 def _deliberate(gaps: np.ndarray) -> bool:
@@ -85,7 +87,7 @@ def _deliberate(gaps: np.ndarray) -> bool:
 
 def _years(
     clock: Clock, wall: np.ndarray, days: np.ndarray, slots: np.ndarray | None, start: Any
-) -> Layout:
+) -> FoldingPlan:
     seasons = Seasons(clock, days, *_month_and_day(start, clock))
     name, columns, places, shift, cells = seasons.columns() if slots is None else seasons.daily()
     count = len(columns)
@@ -101,12 +103,12 @@ def _years(
         midnights = numbers[low * count + shift : high * count + shift] * DAY
         return midnights if slots is None else np.add.outer(midnights, slots)
 
-    return Layout(labels, cells, nominal, 12 if name == "month" else seasons.width)
+    return FoldingPlan(labels, cells, nominal, 12 if name == "month" else seasons.width)
 
 
 def _weeks(
     clock: Clock, wall: np.ndarray, days: np.ndarray, slots: np.ndarray | None, start: Any
-) -> Layout:
+) -> FoldingPlan:
     wanted = "monday" if start is None else str(start).lower()
     matches = [i for i, name in enumerate(_WEEKDAYS) if wanted in (name, name[:3])]
     if not matches:
@@ -128,16 +130,16 @@ def _weeks(
         within = within[::step]
         cells = cells // 7 * len(within) + cells % 7 // step
     labels = {"week": clock.dates(starts), "time_of_week": _durations(within)}
-    return Layout(labels, cells, lambda: np.add.outer(starts, within))
+    return FoldingPlan(labels, cells, lambda: np.add.outer(starts, within))
 
 
-def _days(clock: Clock, wall: np.ndarray, slots: np.ndarray, shift: int) -> Layout:
+def _days(clock: Clock, wall: np.ndarray, slots: np.ndarray, shift: int) -> FoldingPlan:
     within = np.sort((slots - shift) % DAY)
     first, last = (wall.min() - shift) // DAY, (wall.max() - shift) // DAY
     starts = np.arange(first, last + 1) * DAY
     cells = _slot(wall - (starts[0] + shift), within)
     labels = {"date": clock.dates(starts), "time_of_day": _durations((within + shift) % DAY)}
-    return Layout(labels, cells, lambda: np.add.outer(starts, within + shift))
+    return FoldingPlan(labels, cells, lambda: np.add.outer(starts, within + shift))
 
 
 def _slot(times: np.ndarray, slots: np.ndarray) -> np.ndarray:

@@ -9,6 +9,7 @@ import numpy as np
 import xarray as xr
 
 from .._engine import is_lazy
+from .._frame.checks import vacant
 from .._frame.dims import existing
 from .._frame.results import Labels
 from .._frame.values import numeric
@@ -68,12 +69,7 @@ def relabel(
 ) -> xr.DataArray:
     """``values`` labelled like the data, but with the dimensions ``new`` where ``dim`` was."""
     kept = Labels.of(data, set(data.dims) - {dim})
-    taken = [name for name in coords if name in kept.coords or (name in data.dims and name != dim)]
-    if taken:
-        raise ValueError(
-            f"The result needs the name {taken[0]!r}, which the data already uses. Rename or drop "
-            f"that first, as in rename({{{taken[0]!r}: 'old_{taken[0]}'}})."
-        )
+    vacant(data, *coords, replacing=[dim])
     axis = data.dims.index(dim)
     variable = xr.Variable((*data.dims[:axis], *new, *data.dims[axis + 1 :]), values, data.attrs)
     return kept.adding(coords).array(variable, data.name)

@@ -13,8 +13,9 @@ from .._frame import maps_over_variables
 from .._frame.results import new_variable
 from .._frame.values import numeric
 from ._clock import Clock
-from ._folding_plan import Layout, lay_out
+from ._folding_plan import FoldingPlan, plan_folding
 from ._labels import in_memory, one_dimension, relabel, together
+from ._reports import refuse_mixed_steps
 from ._scatter import scatter
 
 _LONG_NAMES = {
@@ -57,7 +58,7 @@ def fold(
 
     Every period's k-th value lies in one column, whatever the cadence: weekly values give 53
     columns, 8-day composites 46, dekads 36 and seasons 4. Times that jitter, or whose offset
-    changes, share the column of their step.
+    changes, share the column of their step. A weekly series among daily ones is refused.
 
     Parameters
     ----------
@@ -97,37 +98,40 @@ def fold(
     data = numeric(data)
     clock = Clock(data, dim, tz)
     series = [np.moveaxis(a.to_numpy(), a.dims.index(dim), -1) for a in in_memory(data, dim)]
-    layout = lay_out(clock, period, start, series)
+    plan = plan_folding(clock, period, start, series)
     values = data.data if is_lazy(data.data) else data.to_numpy()
-    drifting = list(layout.labels) == ["year", "day"]
+    drifting = list(plan.labels) == ["year", "day"]
     axis = data.dims.index(dim)
-    folded = scatter(values, axis, clock.positions, layout.cells, layout.shape, drifting)
+    folded = scatter(values, axis, clock.positions, plan.cells, plan.shape, drifting)
 
     coords: dict[Hashable, Any] = {
         name: new_variable((name,), labels, {"long_name": _LONG_NAMES[name]})
-        for name, labels in layout.labels.items()
+        for name, labels in plan.labels.items()
     }
     rows, columns, *_ = coords.values()
     rows.attrs |= {k: str(v) for k, v in (("start", start), ("tz", clock.zone)) if v is not None}
     if columns.values[0] > columns.values[-1]:
-        columns.attrs["cycle"] = layout.cycle
+        columns.attrs["cycle"] = plan.cycle
     described = {"long_name": "time" if clock.zone is None else "time in UTC"}
-    stamps = new_variable(tuple(coords), _timestamps(clock, layout), described)
+    stamps = new_variable(tuple(coords), _timestamps(clock, plan), described)
     coords["time" if dim in coords else dim] = stamps
-    return relabel(data, dim, folded, stamps.dims, coords)
+    result = relabel(data, dim, folded, stamps.dims, coords)
+    if drifting and not is_lazy(folded):
+        refuse_mixed_steps(result)
+    return result
 
 
-def _timestamps(clock: Clock, layout: Layout) -> np.ndarray:
+def _timestamps(clock: Clock, plan: FoldingPlan) -> np.ndarray:
     """Each cell's time; of several, the first."""
-    size = math.prod(layout.shape)
+    size = math.prod(plan.shape)
     if clock.cftime:
         stamps, absent = np.empty(size, object), np.ones(size, bool)
-        absent[layout.cells] = False
-        stamps[absent] = clock.dates(layout.nominal().ravel()[absent])
+        absent[plan.cells] = False
+        stamps[absent] = clock.dates(plan.nominal().ravel()[absent])
     else:
         stamps = np.full(size, "NaT", clock.stamps.dtype)
-    stamps[layout.cells] = clock.stamps
+    stamps[plan.cells] = clock.stamps
     if clock.zone is not None or not isinstance(clock.before, slice):
-        twice = np.flatnonzero(stamps[layout.cells] != clock.stamps)
-        np.minimum.at(stamps, layout.cells[twice], clock.stamps[twice])
-    return stamps.reshape(layout.shape)
+        twice = np.flatnonzero(stamps[plan.cells] != clock.stamps)
+        np.minimum.at(stamps, plan.cells[twice], clock.stamps[twice])
+    return stamps.reshape(plan.shape)

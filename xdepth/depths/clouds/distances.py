@@ -33,17 +33,17 @@ def _mcd_cost(m: int, size: int) -> float:
     return (1e6 + 6e4 * square) / m + 500 + 10 * square
 
 
-def _mahalanobis(estimator: str, fraction: float | None) -> CloudDepth:
-    attrs = {"long_name": "Mahalanobis depth", "estimator": estimator, "fraction": fraction}
-    if estimator not in ("moment", "mcd"):
-        raise ValueError(f"estimator must be 'moment' or 'mcd', not {estimator!r}.")
-    if estimator == "moment":
+def _mahalanobis(scatter: str, fraction: float | None) -> CloudDepth:
+    attrs = {"long_name": "Mahalanobis depth", "scatter": scatter, "fraction": fraction}
+    if scatter not in ("cov", "mcd"):
+        raise ValueError(f"scatter must be 'cov' or 'mcd', not {scatter!r}.")
+    if scatter == "cov":
         if fraction is not None:
-            raise ValueError("fraction belongs to estimator='mcd'.")
+            raise ValueError("fraction belongs to scatter='mcd'.")
         return CloudDepth("mahalanobis", _by_moments, attrs, split=False)
     if fraction is not None and not 0.5 <= positive(fraction, "fraction") <= 1:
         raise ValueError(f"fraction must be between 0.5 and 1, not {fraction!r}.")
-    func, remedy = partial(_by_mcd, fraction=fraction), "Use estimator='moment'."
+    func, remedy = partial(_by_mcd, fraction=fraction), "Use scatter='cov'."
     return CloudDepth("mahalanobis", func, attrs, _mcd_cost, split=False, remedy=remedy)
 
 
@@ -54,7 +54,7 @@ def mahalanobis(
     *,
     sample: Dims | None = None,
     reference: xr.DataArray | None = None,
-    estimator: Literal["moment", "mcd"] = "moment",
+    scatter: Literal["cov", "mcd"] = "cov",
     fraction: float | None = None,
 ) -> xr.DataArray:
     """Mahalanobis depth: 1 / (1 + (z - μ)' Σ⁻¹ (z - μ)), in [0, 1].
@@ -67,8 +67,8 @@ def mahalanobis(
     ----------
     {points}
     {shared}
-    estimator : {"moment", "mcd"}, default "moment"
-        "moment" uses the mean, and the covariance with divisor m - 1. "mcd" uses the reweighted
+    scatter : {"cov", "mcd"}, default "cov"
+        "cov" uses the mean, and the covariance with divisor m - 1. "mcd" uses the reweighted
         minimum covariance determinant estimate, which outliers do not distort. It gives the same
         answer on every call.
     fraction : float, optional
@@ -80,7 +80,7 @@ def mahalanobis(
     >>> square.depth.mahalanobis("xy").values.round(3)
     array([0.333, 0.333, 0.333, 0.333, 1.   ])
     """
-    return score(_mahalanobis(estimator, fraction), Frame.of(locals()))
+    return score(_mahalanobis(scatter, fraction), Frame.of(locals()))
 
 
 def _by_projections(

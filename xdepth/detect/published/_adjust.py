@@ -21,6 +21,7 @@ from ..._kernels.row_sums import span
 from ..._scoring.integrated import weighted_sums
 from ..._scoring.marginals import marginal
 from ..._scoring.ordering import members
+from ._baseline import counted
 from ._fence import enough
 from ._rules import check_factor, median_and_scale
 
@@ -41,7 +42,8 @@ def factors(
         number = check_factor(given, "factor, unless it is 'auto' or 'adjusted',")
         return np.full(problems + (1,) * (frame.axes.rows + frame.axes.grid), number)
     axes, shape = frame.axes, tuple(frame.source.sizes[name] for name in frame.grid)
-    fields = [frame.sample_field, *median_and_scale(frame, "The adjusted factor")]
+    median, scale, m = median_and_scale(frame, "The adjusted factor")
+    fields = [frame.sample_field, median, scale, counted(frame, m)]
     *fields, m = (in_order(frame, field) for field in fields)
     (power,) = sweep(
         partial(_spectrum, shape), fields, [Output("point")], axes, whole="curve", name="spectrum"

@@ -6,12 +6,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..._engine import Field, Output, sweep
-from ..._frame import Frame
+from ..._frame import Frame, checks
 from ..._frame.sides import rounding
 from ..._frame.values import refuse_infinite
-from ..._frame.weighting import ratio
+from ..._frame.weighting import grid_weights, ratio
 from ..._scoring.aggregates import envelope, in_units, skim
 from ._auto import automatic
+from ._baseline import counted
 from ._kernels.fences import judge
 from ._rules import Described, per_curve
 
@@ -32,24 +33,27 @@ def enough(min_central: int | None, central: Any) -> Any:
 
 def check_min_central(value: Any) -> int | None:
     """A count, or None for the default."""
-    if value is not None and (not isinstance(value, int | np.integer) or value < 1):
-        raise ValueError(f"min_central is a number of curves, at least 1, not {value!r}.")
-    return None if value is None else int(value)
+    return None if value is None else checks.count(value, "min_central")
 
 
-def fence_in(
-    frame: Frame,
-    chosen: Field,
-    weights: Field,
-    factor: Any,
-    fraction: float,
-    min_central: int | None,
-) -> Verdict:
-    """Judge the data by the ``chosen`` curves of the sample.
+class Fences(NamedTuple):
+    """Per point: the central curves' edges and count, the fences, and the weights."""
+
+    region: list[Field]
+    edges: list[Field]
+    weights: Field
+    #: Per problem.
+    factor: Any
+
+
+def fences_around(
+    frame: Frame, chosen: Field, factor: Any, fraction: float, min_central: int | None
+) -> Fences:
+    """Around the ``chosen`` curves of the sample.
 
     ``factor`` has a number for each problem, or is None for the automatic one.
     """
-    axes = frame.axes
+    axes, weights = frame.axes, counted(frame, grid_weights(frame, masked=False))
     lower, upper, count = region = envelope(frame.sample_field, chosen, axes)
     needed = enough(min_central, chosen.array.sum(tuple(axes.groups()[1]), keepdims=True))
     if factor is None:
@@ -58,10 +62,16 @@ def fence_in(
         least = np.zeros_like(factor)
     reach = Field(np.where(count.array >= needed, factor, np.nan), "point")
     fields = [lower, upper, reach, Field(least, "problem")]
-    fences = sweep(_widen, fields, [Output("point")] * 2, axes, whole=None, name="fences")
+    edges = sweep(_widen, fields, [Output("point")] * 2, axes, whole=None, name="fences")
+    return Fences(region, edges, weights, factor)
+
+
+def fence_in(frame: Frame, around: Fences) -> Verdict:
+    """Judge the data."""
+    (lower, upper, count), fences, weights, factor = around
     outputs = [*[Output("curve")] * 4, Output("curve", combine=np.maximum)]
     hold = partial(judge, rounding(frame))
-    sums = skim(hold, frame.data, [*fences, count, weights], outputs, axes, "judge")
+    sums = skim(hold, frame.data, [*fences, count, weights], outputs, frame.axes, "judge")
     seen, outside, unjudged, alone, excess = (field.array for field in sums)
     variables: Described = {
         "share_outside": (per_curve(ratio(outside, seen)), "share of the curve beyond the fences"),

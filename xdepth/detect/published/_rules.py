@@ -68,7 +68,8 @@ def check_factor(value: Any, name: str = "factor") -> float:
 def median_and_scale(frame: Frame, what: str) -> list[Field]:
     """The sample's median, robust standard deviation and count at each point."""
     outputs, describe = [Output("point")] * 3, partial(_median_and_scale, what)
-    return sweep(describe, [frame.sample_field], outputs, frame.axes, whole="sample", name="median")
+    run = partial(sweep, describe, [frame.sample_field], outputs, frame.axes)
+    return frame.keep(partial(run, whole="sample", name="median"), "median and scale")
 
 
 def any_component(frame: Frame, flags: Any) -> Field:
@@ -91,7 +92,10 @@ def report(
         pooled = frame.component in frame.batch and field.array.shape[frame.axes.batch - 1] == 1
         extra = frame.extra if field.array.ndim > frame.axes.ndim else None
         labelled[name] = frame.variable(field, about, extra, frame.component if pooled else None)
-    return frame.dataset(labelled, attrs)
+    weighted = frame.options.described
+    if weighted["weights"] is None:
+        weighted["weights"] = "spacing"
+    return frame.dataset(labelled, attrs | weighted)
 
 
 def per_curve(array: Any) -> Field:

@@ -8,15 +8,15 @@ import numpy as np
 import xarray as xr
 
 from ..._engine import Field, Output, sweep
-from ..._frame import Dims, Frame, Weighting, Weights, needs_one_variable
+from ..._frame import Dims, Frame, Phi, Weights, needs_one_variable
 from ..._frame.checks import Seed, positive, seed
-from ..._frame.sides import both, compared
+from ..._frame.sides import compared
 from ..._frame.values import refuse_infinite
 from ..._frame.weighting import ratio
 from ..._kernels.geometry.mcd import mcd
 from ..._scoring.method import cloud_marginal, resolve
 from ..._scoring.ordering import rounded
-from .._coarser import coarser
+from ._baseline import both, point_weights
 from ._kernels.standard_sums import standard_sums
 from ._rules import median_and_scale, per_curve, report, shortfall
 
@@ -33,6 +33,8 @@ def magnitude_shape(
     sample: Dims | None = None,
     reference: xr.DataArray | None = None,
     weights: Weights = None,
+    phi: Phi = None,
+    min_coverage: float | None = None,
     component: Hashable | None = None,
     directions: int = 200,
     rng: Seed = None,
@@ -45,7 +47,7 @@ def magnitude_shape(
 
     For joint curves it is the projection outlyingness times the unit vector from the deepest
     sample point, and a point needs every component. The scores are its mean and
-    variance over the curve's observed points, weighted by ``weights × q``.
+    variance over the curve's observed points, weighted by ``weights × phi(q)``.
 
     A curve is flagged if its squared distance from the sample's minimum covariance determinant
     fit to these exceeds the cutoff. The same data always gives the same fit. With ``reference``,
@@ -83,18 +85,17 @@ def magnitude_shape(
     if cutoff is not None:
         cutoff = positive(cutoff, "cutoff")
     frame = Frame.of(locals(), joint=True, least=5)
-    weighting, steps = Weighting(frame), coarser(frame)
-    if steps is not None:
-        weighting.fields[0] = steps.narrow(weighting.fields[0])
+    points, steps = point_weights(frame)
     if component is None:
         median, *rest = median_and_scale(frame, "Directional outlyingness")
-        fields, outputs = [median, *rest, weighting.fields[0]], [Output("point")] * 2
+        fields, outputs = [median, *rest, points], [Output("point")] * 2
         scale, used = sweep(_usable, fields, outputs, frame.axes, whole="problem", name="scale")
-        moments = partial(_single, [median, scale, used])
+        moments, drawn = partial(_single, [median, scale, used]), None
     else:
-        depth = cloud_marginal(resolve("projection").using(directions=directions, rng=seed(rng)))
-        moments = partial(_joint, depth, weighting.fields[0])
-    scores, others = both(frame, moments)
+        drawn = seed(rng)
+        depth = cloud_marginal(resolve("projection").using(directions=directions, rng=drawn))
+        moments = partial(_joint, depth, points)
+    scores, others = both(frame, moments, "outlyingness", directions, drawn)
     if steps is not None:
         scores, others = steps.with_coverage(scores, 0), steps.with_coverage(others, 1)
 
@@ -117,12 +118,8 @@ def magnitude_shape(
         "threshold": (threshold, "squared distance above which the curve is flagged"),
         "cutoff": (limit, "threshold at the usual coverage"),
     }
-    attrs: dict[str, Any] = {
-        "long_name": "magnitude-shape outliers",
-        "cutoff": cutoff,
-        "widen": widen,
-    }
-    attrs |= {"directions": None if component is None else directions} | weighting.attrs
+    attrs: dict[str, Any] = {"long_name": "magnitude-shape outliers", "cutoff": cutoff}
+    attrs |= {"widen": widen, "directions": None if component is None else directions}
     return report(frame, attrs, distance.array > threshold.array, variables)
 
 

@@ -7,14 +7,15 @@ import numpy as np
 import xarray as xr
 
 from ..._engine import Field, Output, sweep
-from ..._frame import Dims, Frame, Weights, checks, needs_one_variable
+from ..._frame import Dims, Frame, Phi, Weights, checks, needs_one_variable
 from ..._frame.steps import covered_weight
 from ..._frame.weighting import grid_weights
 from ..._scoring import aggregates
 from ..._scoring.method import Method
 from ..._scoring.ordering import Order, depths_of, rounded
 from ._adjust import factors
-from ._fence import check_min_central, fence_in
+from ._baseline import kept
+from ._fence import Fences, check_min_central, fence_in, fences_around
 from ._rules import Described, any_component, report
 
 __all__ = ["boxplot"]
@@ -32,6 +33,8 @@ def boxplot(
     sample: Dims | None = None,
     reference: xr.DataArray | None = None,
     weights: Weights = None,
+    phi: Phi = None,
+    min_coverage: float | None = None,
     component: Hashable | None = None,
     rng: int | np.random.Generator | None = None,
 ) -> xr.Dataset:
@@ -39,9 +42,9 @@ def boxplot(
 
     At each point the central curves observed there span ``[L, U]``, as in ``central_region``, and
     the fences are ``L - factor (U - L)`` and ``U + factor (U - L)``. A curve is an outlier if it
-    is strictly beyond one at any point with a positive weight. For maps this is the surface
-    boxplot. With ``reference``, the fences are the reference's. With ``component``, one depth
-    chooses the central curves, each component has its own fences, and leaving any of them counts.
+    is strictly beyond one at any point where ``weights`` and ``phi`` are positive. For maps this is
+    the surface boxplot. With ``reference``, the fences are the reference's. With ``component``, one
+    depth chooses the central curves, each component has its own fences, and leaving any counts.
 
     Parameters
     ----------
@@ -81,14 +84,19 @@ def boxplot(
     """
     fraction, min_central = checks.share(fraction, "fraction"), check_min_central(min_central)
     frame = Frame.of(locals())
-    order = Order(frame, method)
-    chosen = order.central(fraction)
-    reach = factors(frame, factor, order.depth, fraction, min_central, rng)
-    points = grid_weights(frame, masked=False)
-    verdict = fence_in(frame, chosen, points, reach, fraction, min_central)
-    counted = points.holding(points.array * frame.present.array)
-    seen, _ = covered_weight(frame, frame.sample_field, counted)
-    median, _ = aggregates.typical(frame, frame.sample_field, order, seen)
+
+    def prepare() -> tuple[Field, Field, Fences, Field]:
+        order = Order(frame, method)
+        chosen = order.central(fraction)
+        reach = factors(frame, factor, order.depth, fraction, min_central, rng)
+        seen, _ = covered_weight(frame, frame.sample_field, grid_weights(frame))
+        median, _ = aggregates.typical(frame, frame.sample_field, order, seen)
+        fences = fences_around(frame, chosen, reach, fraction, min_central)
+        return order.depth, chosen, fences, median
+
+    options = factor, fraction, min_central, method, rng
+    depth, chosen, fences, median = kept(frame, prepare, "boxplot", *options)
+    verdict = fence_in(frame, fences)
     variables: Described = {
         **verdict.variables,
         "domain_outlier": (
@@ -99,18 +107,13 @@ def boxplot(
     }
     # A reference's own depths say nothing about the data's.
     if reference is None or not isinstance(method, xr.DataArray):
-        depth = order.depth
         if reference is not None:
-            depth = depths_of(frame, method, data=True)
-            chosen = _as_deep(frame, depth, order.depth, chosen)
+            depth, others = depths_of(frame, method, data=True), depth
+            chosen = _as_deep(frame, depth, others, chosen)
         variables["curve_depth"] = depth, "depth of the curve"
         variables["central"] = chosen, "whether the curve is central"
-    attrs: dict[str, Any] = {
-        "long_name": "functional boxplot",
-        "factor": factor,
-        "fraction": fraction,
-    }
-    attrs |= {"min_central": min_central, "method": method, "weights": weights}
+    attrs: dict[str, Any] = {"long_name": "functional boxplot", "factor": factor}
+    attrs |= {"fraction": fraction, "min_central": min_central, "method": method}
     return report(frame, attrs, verdict.outside, variables)
 
 

@@ -14,13 +14,13 @@ import numpy as np
 import xarray as xr
 
 from ..._engine import Field, Output, is_lazy, sweep
-from ..._frame import Dims, Frame, Weighting, Weights, needs_one_variable
-from ..._frame.sides import both, compared, within
+from ..._frame import Dims, Frame, Phi, Weights, needs_one_variable
+from ..._frame.sides import compared, within
 from ..._frame.values import refuse_infinite
 from ..._frame.weighting import ratio
 from ..._kernels.clean import gapless, readable
 from ..._scoring.aggregates import in_units
-from .._coarser import coarser
+from ._baseline import both, kept, point_weights
 from ._kernels import muod as kernels
 from ._rules import (
     NOISE,
@@ -50,6 +50,8 @@ def muod(
     sample: Dims | None = None,
     reference: xr.DataArray | None = None,
     weights: Weights = None,
+    phi: Phi = None,
+    min_coverage: float | None = None,
     component: Hashable | None = None,
 ) -> xr.Dataset:
     """Massive unsupervised outlier detection: odd shapes, amplitudes and magnitudes.
@@ -60,8 +62,8 @@ def muod(
     intercept depends on the origin of the scale: far from 0, as in kelvins, it echoes the slope.
 
     With gaps, a curve's moments over the whole domain are estimated from its regression on the
-    pointwise median where it is observed, weighted by ``weights × q``. Nothing is regressed on a
-    constant curve, and its own correlation is 0. With ``reference``, the limits are the
+    pointwise median where it is observed, weighted by ``weights × phi(q)``. Nothing is regressed
+    on a constant curve, and its own correlation is 0. With ``reference``, the limits are the
     reference's. With ``component``, each is judged alone, and any can flag the curve.
 
     Parameters
@@ -93,17 +95,17 @@ def muod(
     frame = Frame.of(locals())
     if frame.points < 3:
         raise ValueError(f"muod needs at least 3 grid points, but {frame.grid} has {frame.points}.")
-    weighting, steps = Weighting(frame), coarser(frame)
-    if steps is not None:
-        weighting.fields[0] = steps.narrow(weighting.fields[0])
-    guide = _guide(frame, weighting)
-    (fits, *_), (sample_fits, *sums) = both(frame, partial(_fit, guide))
+    points, steps = point_weights(frame)
+    gaps = any(is_lazy(side.array) or not gapless(side.array) for side in compared(frame))
+    guide = _guide(frame, points, gaps)
+    (fits, *_), (sample_fits, *sums) = both(frame, partial(_fit, guide), "muod", gaps)
     if steps is not None:
         fits = fits.holding(steps.with_coverage(fits.array, 0))
         sample_fits = sample_fits.holding(steps.with_coverage(sample_fits.array, 1))
     fields = [_indices(frame, guide, fits, sums), fits]
     if reference is not None:
-        others = _indices(within(frame), guide, sample_fits, sums), sample_fits
+        own = partial(_indices, within(frame), guide, sample_fits, sums)
+        others = kept(frame, own, "muod indices", gaps, steps is None), sample_fits
         fields += [Field(field.array, "reference") for field in others]
     outputs = [Output("curve", (3,)), Output("curve", (3,), bool)]
     rule = partial(_judge, factor, widen)
@@ -120,7 +122,7 @@ def muod(
             f"{name}_index": (per_curve(index), {"long_name": f"{name} index"} | unit),
             f"{name}_threshold": (per_curve(limit), {"long_name": f"{name} limit"} | unit),
         }
-    attrs = {"long_name": "MUOD outliers", "factor": factor, "widen": widen} | weighting.attrs
+    attrs = {"long_name": "MUOD outliers", "factor": factor, "widen": widen}
     return report(frame, attrs, flags.array.any(axis=-1), variables)
 
 
@@ -132,10 +134,10 @@ class _Guide(NamedTuple):
     origin: Field
 
 
-def _guide(frame: Frame, weighting: Weighting) -> _Guide:
+def _guide(frame: Frame, weights: Field, gaps: bool) -> _Guide:
     """Complete curves give the same indices with any guide, so they are spared the median."""
-    fields = weighting.fields[:1]
-    if any(is_lazy(side.array) or not gapless(side.array) for side in compared(frame)):
+    fields = [weights]
+    if gaps:
         median, _, m = median_and_scale(frame, "muod")
         fields += [median, m]
     else:

@@ -8,13 +8,13 @@ import numpy as np
 import xarray as xr
 
 from ..._engine import Field, Output, Ranks, sweep, sweep_ranks
-from ..._frame import Dims, Frame, Weighting, Weights, needs_one_variable
-from ..._frame.sides import both, compared, rounding
+from ..._frame import Dims, Frame, Phi, Weights, needs_one_variable
+from ..._frame.sides import compared, rounding
 from ..._frame.values import refuse_infinite
-from ..._frame.weighting import ratio
+from ..._frame.weighting import Rule, ratio
 from ..._scoring.integrated import weighted_sums
 from ..._scoring.marginals import Estimator, Marginal, marginal
-from .._coarser import coarser
+from ._baseline import both, point_weights
 from ._kernels import outliergram as kernels
 from ._rules import NOISE, any_component, check_factor, per_curve, report, upper_limit
 
@@ -33,6 +33,8 @@ def outliergram(
     sample: Dims | None = None,
     reference: xr.DataArray | None = None,
     weights: Weights = None,
+    phi: Phi = None,
+    min_coverage: float | None = None,
     component: Hashable | None = None,
 ) -> xr.Dataset:
     """The outliergram: flag curves that cross many others, and so have an odd shape.
@@ -40,8 +42,8 @@ def outliergram(
     A curve that keeps its rank lies on a parabola of ``mbd`` against ``mei``. Its distance below
     the parabola is twice the variance of its normalised mid-ranks ``(a + e/2) / m``, and in that
     form it holds with ties and gaps too. The variance runs over the curve's observed points,
-    weighted by ``weights × q``. Distances above ``H3 + factor (H3 - H1)`` are flagged, where H1
-    and H3 are their hinges.
+    weighted by ``weights × phi(q)``. Distances above ``H3 + factor (H3 - H1)`` are flagged, where
+    H1 and H3 are their hinges.
 
     A curve outside the sample crosses nothing. So each curve that passes beyond all others is
     then moved in by its largest excess, and held to the same limit. With ``reference``, the limit
@@ -83,11 +85,9 @@ def outliergram(
     marginals = marginal("mei", estimator), marginal("mbd", estimator)
     tie = 0.5 if estimator == "count" else 0.0
     frame = Frame.of(locals())
-    weighting, steps = Weighting(frame), coarser(frame)
-    if steps is not None:
-        weighting.fields[0] = steps.narrow(weighting.fields[0])
+    points, steps = point_weights(frame)
     (seen, height, distance, mei, mbd), others = both(
-        frame, partial(_first_stage, weighting, marginals, tie)
+        frame, partial(_first_stage, points, marginals, tie), "outliergram", estimator
     )
     usual = others[0]
     if steps is not None:
@@ -98,7 +98,7 @@ def outliergram(
     moved_height = moved = distance * np.nan
     if shift:
         side = np.where(first | np.isnan(distance), 0, np.where(height < -NOISE, -1, 1))
-        moved_height, moved = _second_stage(frame, weighting.fields[0], tie, side)
+        moved_height, moved = _second_stage(frame, points, tie, side)
     second = moved > threshold + NOISE
     variables = {
         "shifted": (any_component(frame, second), "whether only the moved curve is flagged"),
@@ -112,24 +112,18 @@ def outliergram(
         "mbd": (per_curve(mbd), "modified band depth"),
     }
     attrs = {"long_name": "outliergram", "factor": factor, "shift": shift, "widen": widen}
-    attrs |= {"estimator": estimator} | weighting.attrs
+    attrs |= {"estimator": estimator}
     return report(frame, attrs, first | second, variables)
 
 
 def _first_stage(
-    weighting: Weighting, marginals: Sequence[Marginal], tie: float, frame: Frame
+    weights: Field, marginals: Sequence[Marginal], tie: float, frame: Frame
 ) -> tuple[Any, ...]:
     """Coverage, mean height, distance, and the marginals' means."""
     outputs = [Output("problem", combine=np.maximum), *[Output("curve")] * 7]
-    tile = partial(_moments, marginals, weighting.rule, tie)
+    tile = partial(_moments, marginals, tie)
     found = sweep_ranks(
-        tile,
-        frame.data,
-        frame.ranked_against,
-        weighting.fields,
-        outputs,
-        frame.axes,
-        name="outliergram",
+        tile, frame.data, frame.ranked_against, [weights], outputs, frame.axes, name="outliergram"
     )
     most, mei, mei_weight, mbd, mbd_weight, seen, first, second = (f.array for f in found)
     seen = seen * (most >= 2)
@@ -153,9 +147,9 @@ def _describe(seen: Any, first: Any, second: Any) -> tuple[Any, Any]:
 
 
 def _moments(
-    marginals: Sequence[Marginal], rule: Any, tie: float, ranks: Ranks, weights: np.ndarray
+    marginals: Sequence[Marginal], tie: float, ranks: Ranks, weights: np.ndarray
 ) -> list[np.ndarray]:
-    sums = np.zeros((3, ranks.counts.shape[0], ranks.counts.shape[2]))
+    rule, sums = Rule(None, None), np.zeros((3, ranks.counts.shape[0], ranks.counts.shape[2]))
     kernels.moments(ranks.counts, ranks.m, rule(ranks.m, weights), tie, sums)
     return [*weighted_sums(marginals, rule, ranks, weights), *sums]
 

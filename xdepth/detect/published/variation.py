@@ -8,8 +8,7 @@ import numpy as np
 import xarray as xr
 
 from ..._engine import Output, sweep
-from ..._frame import Dims, Frame, Weighting, Weights, checks, needs_one_variable
-from ..._frame.sides import both
+from ..._frame import Dims, Frame, Phi, Weighting, Weights, checks, needs_one_variable
 from ..._frame.weighting import ratio
 from ..._scoring.integrated import integrate
 from ..._scoring.marginals import marginal
@@ -17,7 +16,8 @@ from ..._scoring.ordering import members
 from ..._scoring.shape import step_scores, step_weighting
 from .._coarser import coarser
 from ._adjust import factors
-from ._fence import check_min_central, fence_in
+from ._baseline import both
+from ._fence import check_min_central, fence_in, fences_around
 from ._rules import NOISE, any_component, check_factor, per_curve, report, upper_limit
 
 __all__ = ["tvd_outliers"]
@@ -39,6 +39,8 @@ def tvd_outliers(
     sample: Dims | None = None,
     reference: xr.DataArray | None = None,
     weights: Weights = None,
+    phi: Phi = None,
+    min_coverage: float | None = None,
     component: Hashable | None = None,
     rng: int | np.random.Generator | None = None,
 ) -> xr.Dataset:
@@ -83,8 +85,10 @@ def tvd_outliers(
     fraction, min_central = checks.share(fraction, "fraction"), check_min_central(min_central)
     frame = Frame.of(locals())
     weighting, formula = Weighting(frame), [marginal("total_variation")]
-    depth, others = both(frame, lambda side: integrate(side, weighting, formula, "tvd")[0].array)
-    shapes = both(frame, partial(step_scores, step_weighting(frame), True))
+    depth, others = both(
+        frame, lambda side: integrate(side, weighting, formula, "tvd")[0].array, "tvd"
+    )
+    shapes = both(frame, partial(step_scores, step_weighting(frame), True), "shape variation")
     (score, _), (scores, _) = shapes
     threshold, own = _thresholds(frame, shapes, shape_factor, widen)
     odd, excluded = score < threshold - NOISE, scores < own - NOISE
@@ -94,7 +98,7 @@ def tvd_outliers(
     (chosen,) = sweep(choose, fields, flags, frame.axes, whole="problem", name="central")
     chosen = per_curve(chosen.array & ~excluded)
     reach = factors(frame, factor, per_curve(others), fraction, min_central, rng)
-    verdict = fence_in(frame, chosen, weighting.fields[0], reach, fraction, min_central)
+    verdict = fence_in(frame, fences_around(frame, chosen, reach, fraction, min_central))
     beyond = verdict.outside & ~odd
     variables = {
         "shape_outlier": (any_component(frame, odd), "whether the shape is odd"),
@@ -105,7 +109,7 @@ def tvd_outliers(
     }
     attrs = {"long_name": "total variation outliers", "shape_factor": shape_factor, "widen": widen}
     attrs |= {"factor": factor, "fraction": fraction, "min_central": min_central}
-    return report(frame, attrs | weighting.attrs, odd | beyond, {**variables, **verdict.variables})
+    return report(frame, attrs, odd | beyond, {**variables, **verdict.variables})
 
 
 def _thresholds(frame: Frame, shapes: Any, factor: float, widen: bool) -> list[Any]:

@@ -36,21 +36,30 @@ def _skewness_z(scores: np.ndarray) -> np.ndarray:
 
 
 def simulate(
-    n: int, chosen: np.ndarray, scatters: tuple[Scatter, Scatter], count: int, seed: list[int]
+    n: int,
+    chosen: np.ndarray,
+    scatters: tuple[Scatter, Scatter],
+    count: int,
+    seed: list[int],
+    fresh: bool = False,
 ) -> np.ndarray:
-    """The squared distances (count, n) on the ``chosen`` coordinates, in normal samples."""
-    p = len(chosen)
+    """The squared distances (count, n) on the ``chosen`` coordinates, in normal samples.
+
+    With ``fresh``, those of n more points follow, which have no part in the coordinates.
+    """
     rng = np.random.Generator(np.random.SFC64(seed))
-    points = rng.standard_normal((count, p, n))
-    points -= points.mean(-1, keepdims=True)
-    white = np.linalg.inv(np.linalg.cholesky(points @ points.mT / (n - 1))) @ points
+    points = rng.standard_normal((count, len(chosen), n * (1 + fresh)))
+    own = points[..., :n]
+    points -= own.mean(-1, keepdims=True)
+    white = np.linalg.inv(np.linalg.cholesky(own @ own.mT / (n - 1))) @ points
     if scatters == ("cov", "cov4"):
-        weighted = white * np.sqrt(np.einsum("sjn,sjn->sn", white, white))[:, None]
+        own = white[..., :n]
+        weighted = own * np.sqrt(np.einsum("sjn,sjn->sn", own, own))[:, None]
         turns = np.linalg.eigh(weighted @ weighted.mT)[1][..., ::-1]
         scores = turns[..., chosen].mT @ white
     else:
-        scores = np.empty((count, chosen.sum(), n))
+        scores = np.empty((count, chosen.sum(), white.shape[2]))
         for out, sample in zip(scores, np.ascontiguousarray(white.mT), strict=True):
-            _, turn, centre = diagonalise(sample, scatters)
+            _, turn, centre = diagonalise(sample[:n], scatters)
             out[:] = ((sample if centre is None else sample - centre) @ turn[:, chosen]).T
     return np.einsum("sjn,sjn->sn", scores, scores)
