@@ -26,13 +26,14 @@ __all__ = ['DepthAccessor', 'PlotAccessor', 'Reference', 'bagplot', 'band', 'bay
     'boxplot', 'central_region', 'clr', 'control_chart', 'coverage', 'deepest', 'densities',
     'density_trend', 'depth_rank', 'envelope_test', 'extremal', 'extreme_rank_length', 'fold',
     'fraiman_muniz', 'from_fdata', 'half_region', 'halfspace', 'hill', 'ics', 'ics_outliers',
-    'infimal', 'integrated', 'inverse_clr', 'likelihood', 'linfinity', 'log_quantile_density',
-    'lp', 'magnitude_shape', 'mahalanobis', 'majority', 'mbd', 'mei', 'mhi', 'modal',
-    'modified_half_region', 'muod', 'oja', 'outliergram', 'outliers', 'peeling', 'pointwise',
-    'projection', 'quantile_function', 'random_projection', 'rank_test', 'scale_curve',
-    'shape_variation', 'simplicial', 'simplicial_band', 'spatial', 'to_fdatabasis',
-    'to_fdatagrid', 'to_fdatairregular', 'to_grid', 'total_variation', 'trimmed_mean',
-    'tvd_outliers', 'weighted_halfspace', 'zonoid', 'classify', 'datasets', 'plot', 'skfda']
+    'inclusion', 'infimal', 'integrated', 'inverse_clr', 'likelihood', 'linfinity',
+    'log_quantile_density', 'lp', 'magnitude_shape', 'mahalanobis', 'majority', 'mbd', 'mei',
+    'mhi', 'modal', 'modified_half_region', 'muod', 'oja', 'outliergram', 'outliers', 'peeling',
+    'pointwise', 'projection', 'quantile_function', 'random_projection', 'rank_test', 'rarity',
+    'representatives', 'scale_curve', 'shape_variation', 'simplicial', 'simplicial_band',
+    'spatial', 'to_fdatabasis', 'to_fdatagrid', 'to_fdatairregular', 'to_grid',
+    'total_variation', 'trimmed_mean', 'tvd_outliers', 'weighted_halfspace', 'zonoid',
+    'classify', 'datasets', 'plot', 'skfda']
 
 class DepthAccessor(Generic[DataArrayOrDataset]):
     """xdepth's functions as methods: ``da.depth.mbd("t")`` is ``xdepth.mbd(da, "t")``.
@@ -69,7 +70,7 @@ class DepthAccessor(Generic[DataArrayOrDataset]):
         """The centred log-ratio ``log f - ∫log f / ∫1``, which makes densities ordinary curves. See ``xdepth.clr``."""
     def control_chart(self: DepthAccessor[DataArray], dim: Dims, *,
         reference: DataArray | Reference, chart: Literal['r', 'Q', 'S'] = 'r', size: int = 5,
-        alpha: float = 0.05, method: Method = 'mbd', sample: Dims | None = None,
+        level: float = 0.05, method: Method = 'mbd', sample: Dims | None = None,
         weights: Weights = None, component: Hashable | None = None) -> Dataset:
         """Watch a sequence of curves or points for a shift or a wider spread than a baseline's. See ``xdepth.control_chart``."""
     def coverage(self, dim: Dims, *, sample: Dims | None = None,
@@ -96,7 +97,7 @@ class DepthAccessor(Generic[DataArrayOrDataset]):
         component: Hashable | None = None) -> DataArrayOrDataset:
         """The share of the sample that is no deeper than a curve. See ``xdepth.depth_rank``."""
     def envelope_test(self: DepthAccessor[DataArray], dim: Dims, *,
-        reference: DataArray | Reference, alpha: float = 0.05, alternative: Literal['two-sided',
+        reference: DataArray | Reference, level: float = 0.05, alternative: Literal['two-sided',
         'greater', 'less'] = 'two-sided', sample: Dims | None = None,
         component: Hashable | None = None) -> Dataset:
         """Test whether a curve could be one more member of an ensemble, and see where it is not. See ``xdepth.envelope_test``."""
@@ -134,17 +135,22 @@ class DepthAccessor(Generic[DataArrayOrDataset]):
         weights: Weights = None, phi: Phi = None, min_coverage: float | None = None) -> Dataset:
         """The extreme-value index γ, against the number κ of tail points. See ``xdepth.hill``."""
     def ics(self: DepthAccessor[DataArray], dim: Dims = 'value', *, sample: Dims | None = None,
-        space: Literal['bayes', 'l2', 'euclidean'] | None = None, scatters: tuple[Scatter,
-        Scatter] = ('cov', 'cov4'), rank: int | None = None, basis: Any = None,
-        gram: Any = None) -> Dataset:
+        reference: DataArray | Reference | None = None, space: Literal['bayes', 'l2',
+        'euclidean'] | None = None, scatters: tuple[Scatter, Scatter] = ('cov', 'cov4'),
+        rank: int | None = None, basis: Any = None, gram: Any = None) -> Dataset:
         """Invariant coordinate selection: the directions in which two scatters disagree most. See ``xdepth.ics``."""
     def ics_outliers(self: DepthAccessor[DataArray], dim: Dims = 'value', *,
-        sample: Dims | None = None, components: int | list[int] | None = None, level: float = 0.025,
-        test_level: float = 0.05, simulations: int | None = None,
-        rng: int | np.random.Generator = 0, space: Literal['bayes', 'l2',
+        sample: Dims | None = None, reference: DataArray | Reference | None = None,
+        components: int | list[int] | None = None, level: float = 0.025, test_level: float = 0.05,
+        simulations: int | None = None, rng: checks.Seed = None, space: Literal['bayes', 'l2',
         'euclidean'] | None = None, scatters: tuple[Scatter, Scatter] = ('cov', 'cov4'),
         rank: int | None = None, basis: Any = None, gram: Any = None) -> Dataset:
         """Flag the samples that lie far out in the first invariant coordinates. See ``xdepth.ics_outliers``."""
+    def inclusion(self, dim: Dims, *, isovalue: float | None = None, sample: Dims | None = None,
+        reference: DataArray | Dataset | Reference | None = None, weights: Weights | Dataset = None,
+        phi: Phi = None, min_coverage: float | None = None, component: Hashable | None = None,
+        component_weights: Any = None) -> DataArrayOrDataset:
+        """Epsilon inclusion depth: how far a region both lies in the others and contains them. See ``xdepth.inclusion``."""
     def infimal(self, dim: Dims, *, marginal: str | Callable[..., Any] | None = None,
         sample: Dims | None = None, reference: DataArray | Dataset | Reference | None = None,
         weights: Weights | Dataset = None, phi: Phi = None, min_coverage: float | None = None,
@@ -263,8 +269,16 @@ class DepthAccessor(Generic[DataArrayOrDataset]):
         test: Literal['scale', 'location'] = 'scale', alternative: Literal['two-sided', 'greater',
         'less'] = 'two-sided', method: Method | None = None, permutations: int | None = None,
         match_gaps: bool | None = None, sample: Dims | None = None, weights: Weights = None,
-        component: Hashable | None = None, rng: int | np.random.Generator = 0) -> Dataset:
+        component: Hashable | None = None, rng: checks.Seed = None) -> Dataset:
         """Test whether two or more groups of curves or points share one distribution. See ``xdepth.rank_test``."""
+    def rarity(self: DepthAccessor[DataArray], dim: Dims, *, side: Literal['both', 'high',
+        'low'] = 'both', trend: bool = False, confidence: float = 0.9, sample: Dims | None = None,
+        reference: DataArray | Reference | None = None, weights: Weights = None) -> Dataset:
+        """How far each curve lies above or below the baseline on average, and how rare that is. See ``xdepth.rarity``."""
+    def representatives(self: DepthAccessor[DataArray], dim: Dims, *, n: int = 1, keep: Any = None,
+        sample: Dims | None = None, weights: Weights = None, sample_weights: Any = None,
+        component: Hashable | None = None, component_weights: Any = None) -> Dataset:
+        """Choose n real curves that reproduce the sample's shapes and its distribution of values. See ``xdepth.representatives``."""
     def scale_curve(self, dim: Dims, *, fraction: float | Sequence[float] | None = None,
         group: Hashable | DataArray | Dataset | None = None, method: Method | Dataset = 'mbd',
         region: Literal['band', 'hull'] | None = None, sample: Dims | None = None,
@@ -344,6 +358,11 @@ class PlotAccessor(Generic[DataArrayOrDataset]):
         col: Hashable | None = None, col_wrap: int | None = None, ax: Any = None,
         **options: Any) -> Drawing:
         """Draw the functional boxplot: deepest curve, central region, fences and named outliers. See ``xdepth.plot.boxplot``."""
+    def contour_boxplot(self: PlotAccessor[DataArray], dim: Dims, *, isovalue: float | None = None,
+        fraction: float = 0.5, factor: float = 1.5, sample: Dims | None = None,
+        weights: Weights = None, col: Hashable | None = None, col_wrap: int | None = None,
+        ax: Any = None) -> Drawing:
+        """Draw an ensemble's median contour, its 50% and 100% bands, and the outlying members. See ``xdepth.plot.contour_boxplot``."""
     def contours(self: PlotAccessor[DataArray], dim: Hashable, *, method: Method = 'halfspace',
         fraction: float | Sequence[float] = (0.25, 0.5, 0.75), resolution: int = 120,
         sample: Dims | None = None, reference: DataArray | Reference | None = None, ax: Any = None,
@@ -648,7 +667,7 @@ def central_region(data: DataArray, dim: Dims, *, fraction: float | Sequence[flo
         the interval where its halfspace depth exceeds 1/4.
     sample_weights : DataArray, Series, array or str, optional
         How much each curve of the sample counts, on any scale, or a coordinate that says so. A band
-        counts by the product of its curves' weights. A curve of weight 0 is scored, but in no sample.
+        counts by the product of its curves' weights. A curve of weight 0 is in no sample.
     phi : callable, optional
         Turns the observed share q of the sample at a grid point, a float, into a factor on the
         point's weight. By default q itself.
@@ -703,7 +722,7 @@ def clr(data: DataArrayOrDataset, dim: Dims = 'value') -> DataArrayOrDataset:
     """
 
 def control_chart(data: DataArray, dim: Dims, *, reference: DataArray | Reference,
-    chart: Literal['r', 'Q', 'S'] = 'r', size: int = 5, alpha: float = 0.05,
+    chart: Literal['r', 'Q', 'S'] = 'r', size: int = 5, level: float = 0.05,
     method: Method = 'mbd', sample: Dims | None = None, weights: Weights = None,
     component: Hashable | None = None) -> Dataset:
     """Watch a sequence of curves or points for a shift or a wider spread than a baseline's.
@@ -711,7 +730,7 @@ def control_chart(data: DataArray, dim: Dims, *, reference: DataArray | Referenc
     Each has the rank ``r = (1 + c) / (1 + n)``, where c of the n baseline curves are no deeper.
     In control r is uniform, and low values are a sign of change:
 
-    - the r chart signals where ``r <= alpha``, which takes a baseline of ``1/alpha - 1``;
+    - the r chart signals where ``r <= level``, which takes a baseline of ``1/level - 1``;
     - the Q chart follows the mean of r in consecutive subgroups of ``size``;
     - the S chart follows the sum of ``r - 1/2`` over the first k, divided by its standard
       deviation, ``sqrt(k (1 + k/n) / 12)`` for independent curves. It is the quickest to find a
@@ -723,9 +742,8 @@ def control_chart(data: DataArray, dim: Dims, *, reference: DataArray | Referenc
     The ranks are those of ``depth_rank``: the baseline's curves are held out, here and in the
     data, and curves are compared at the coarser resolution, on the points that both have. Equal
     depths, such as the zeros outside a hull, are ordered by distance from the median. Gaps are
-    quick for the means of pointwise ranks, such as "mbd": curves with gaps are compared in pairs,
-    up to 2 × 10¹³ pairs of values. Other depths take a pass over the baseline for each pattern of
-    gaps, and are refused if a batch of curves would need more than 10⁹ values scored.
+    quick for the means of pointwise ranks, such as "mbd". Other depths take a pass over the
+    baseline for each pattern of gaps.
 
     Parameters
     ----------
@@ -748,7 +766,7 @@ def control_chart(data: DataArray, dim: Dims, *, reference: DataArray | Referenc
         Which statistic to follow.
     size : int, default 5
         The curves in a subgroup of the Q chart. The last subgroup may be smaller.
-    alpha : float, default 0.05
+    level : float, default 0.05
         The chance of a false signal at any one step, not over the whole chart.
     method : str or callable, default "mbd"
         The depth. For a cloud, name one such as "halfspace".
@@ -843,7 +861,7 @@ def deepest(data: DataArrayOrDataset, dim: Dims, *, method: Method | Dataset = '
         the interval where its halfspace depth exceeds 1/4.
     sample_weights : DataArray, Series, array or str, optional
         How much each curve of the sample counts, on any scale, or a coordinate that says so. A band
-        counts by the product of its curves' weights. A curve of weight 0 is scored, but in no sample.
+        counts by the product of its curves' weights. A curve of weight 0 is in no sample.
     phi : callable, optional
         Turns the observed share q of the sample at a grid point, a float, into a factor on the
         point's weight. By default q itself.
@@ -1028,7 +1046,7 @@ def depth_rank(data: DataArrayOrDataset, dim: Dims, *, calibrated: bool = True,
     """
 
 def envelope_test(data: DataArray, dim: Dims, *, reference: DataArray | Reference,
-    alpha: float = 0.05, alternative: Literal['two-sided', 'greater', 'less'] = 'two-sided',
+    level: float = 0.05, alternative: Literal['two-sided', 'greater', 'less'] = 'two-sided',
     sample: Dims | None = None, component: Hashable | None = None) -> Dataset:
     """Test whether a curve could be one more member of an ensemble, and see where it is not.
 
@@ -1038,8 +1056,7 @@ def envelope_test(data: DataArray, dim: Dims, *, reference: DataArray | Referenc
     never below 1 / (n + 1): a test at 5% needs 19 members. Ties get mid-ranks and count against
     rejection. The curve meets each member on the points that both have, so gaps make the test
     cautious, not hasty. Both are taken at the coarser resolution. Several curves are each tested on
-    their own, in one pass over the ensemble each; more than 10¹² pairs of values in one problem
-    are refused.
+    their own, in one pass over the ensemble each.
 
     Parameters
     ----------
@@ -1054,7 +1071,7 @@ def envelope_test(data: DataArray, dim: Dims, *, reference: DataArray | Referenc
         The dimension that holds the components of a multivariate curve.
     reference : DataArray
         The ensemble. It must not contain the curve.
-    alpha : float, default 0.05
+    level : float, default 0.05
         The level of the test and of the envelope, for the whole curve at once.
     alternative : {"two-sided", "greater", "less"}, default "two-sided"
         "greater" looks only for values that are too high. The lower edge is then -inf.
@@ -1062,12 +1079,12 @@ def envelope_test(data: DataArray, dim: Dims, *, reference: DataArray | Referenc
     Returns
     -------
     Dataset
-        Per curve: ``pvalue``; ``reject``, whether it is at most ``alpha``; ``statistic``, the most
+        Per curve: ``pvalue``; ``reject``, whether it is at most ``level``; ``statistic``, the most
         extreme rank, 1 if the curve is somewhere beyond all members; the number of ``members``; and
-        the ``attained_level`` that they allow: the largest multiple of 1 / (n + 1) up to ``alpha``.
-        At 0 the test cannot reject. The attributes ``level`` and ``least_pvalue`` are for the
-        largest n; in a lazy result they count the members that are never observed too.
-        Per value: ``lower`` and ``upper``, which span all but the most extreme share ``alpha`` of
+        the ``attained_level`` that they allow: the largest multiple of 1 / (n + 1) up to ``level``.
+        At 0 the test cannot reject. The attributes ``attained_level`` and ``least_pvalue`` are
+        for the largest n; in a lazy result they count the members that are never observed too.
+        Per value: ``lower`` and ``upper``, which span all but the most extreme share ``level`` of
         the n + 1, and ``outside``. Only a rejected curve is ever outside; without ties and gaps it
         always is somewhere.
 
@@ -1225,7 +1242,7 @@ def fold(data: DataArrayOrDataset, dim: Hashable, *, period: Literal['year', 'we
 
     Every period's k-th value lies in one column, whatever the cadence: weekly values give 53
     columns, 8-day composites 46, dekads 36 and seasons 4. Times that jitter, or whose offset
-    changes, share the column of their step.
+    changes, share the column of their step. A weekly series among daily ones is refused.
 
     Parameters
     ----------
@@ -1297,7 +1314,7 @@ def fraiman_muniz(data: DataArrayOrDataset, dim: Dims, *, estimator: Estimator =
         the interval where its halfspace depth exceeds 1/4.
     sample_weights : DataArray, Series, array or str, optional
         How much each curve of the sample counts, on any scale, or a coordinate that says so. A band
-        counts by the product of its curves' weights. A curve of weight 0 is scored, but in no sample.
+        counts by the product of its curves' weights. A curve of weight 0 is in no sample.
     phi : callable, optional
         Turns the observed share q of the sample at a grid point, a float, into a factor on the
         point's weight. By default q itself.
@@ -1491,9 +1508,9 @@ def hill(data: DataArray, dim: Dims | None = None, *, side: Literal['both', 'low
     """
 
 def ics(data: DataArray, dim: Dims = 'value', *, sample: Dims | None = None,
-    space: Literal['bayes', 'l2', 'euclidean'] | None = None, scatters: tuple[Scatter,
-    Scatter] = ('cov', 'cov4'), rank: int | None = None, basis: Any = None,
-    gram: Any = None) -> Dataset:
+    reference: DataArray | Reference | None = None, space: Literal['bayes', 'l2',
+    'euclidean'] | None = None, scatters: tuple[Scatter, Scatter] = ('cov', 'cov4'),
+    rank: int | None = None, basis: Any = None, gram: Any = None) -> Dataset:
     """Invariant coordinate selection: the directions in which two scatters disagree most.
 
     It finds the h_j with ``<S1 h_j, h_k> = δ_jk`` and ``<S2 h_j, h_k> = λ_j δ_jk``, in order of
@@ -1504,6 +1521,7 @@ def ics(data: DataArray, dim: Dims = 'value', *, sample: Dims | None = None,
 
     Directions in which the data varies by rounding alone are left out. Chunked data, whose rank
     is not known beforehand, gets NaN for those. One problem must fit in memory.
+    With ``reference``, the ``scores`` are the data's and all else is the reference's.
 
     Parameters
     ----------
@@ -1516,6 +1534,9 @@ def ics(data: DataArray, dim: Dims = 'value', *, sample: Dims | None = None,
     sample : str or sequence of str, optional
         The dimensions whose curves are compared with each other; by default all the others.
         Dimensions left over index independent problems.
+    reference : DataArray or Reference, optional
+        Score the data against this sample, not against itself. ``sample`` then names dimensions
+        of the reference; its other dimensions are matched with the data's by label.
     space : {"bayes", "l2", "euclidean"}, optional
         The inner product: ``∫ clr f · clr g``, ``∫ f g`` (trapezoid rule), or the dot product. By
         default what :func:`densities` or a transform recorded in ``attrs``; else "l2" with
@@ -1552,16 +1573,22 @@ def ics(data: DataArray, dim: Dims = 'value', *, sample: Dims | None = None,
     """
 
 def ics_outliers(data: DataArray, dim: Dims = 'value', *, sample: Dims | None = None,
-    components: int | list[int] | None = None, level: float = 0.025, test_level: float = 0.05,
-    simulations: int | None = None, rng: int | np.random.Generator = 0, space: Literal['bayes',
-    'l2', 'euclidean'] | None = None, scatters: tuple[Scatter, Scatter] = ('cov', 'cov4'),
-    rank: int | None = None, basis: Any = None, gram: Any = None) -> Dataset:
+    reference: DataArray | Reference | None = None, components: int | list[int] | None = None,
+    level: float = 0.025, test_level: float = 0.05, simulations: int | None = None,
+    rng: checks.Seed = None, space: Literal['bayes', 'l2', 'euclidean'] | None = None,
+    scatters: tuple[Scatter, Scatter] = ('cov', 'cov4'), rank: int | None = None,
+    basis: Any = None, gram: Any = None) -> Dataset:
     """Flag the samples that lie far out in the first invariant coordinates.
 
     The distance is the sum of the squared :func:`ics` scores on the selected coordinates. The
     cut-off is the mean ``1 - level`` quantile of that distance in simulated normal samples of the
     same size and dimension (Archimbaud, Nordhausen and Ruiz-Gazen, 2018). The method suits a
     small share of outliers, in samples several times as large as their dimension.
+
+    With ``reference``, the coordinates are the reference's, and by default all of them count,
+    since a new outlier may lie in any direction. A sample that helped to fit them lies nearer
+    than a new one, so the reference's own are recognised and have a lower ``threshold``. Both
+    flag the share ``level`` of normal samples.
 
     Parameters
     ----------
@@ -1584,6 +1611,9 @@ def ics_outliers(data: DataArray, dim: Dims = 'value', *, sample: Dims | None = 
     sample : str or sequence of str, optional
         The dimensions whose curves are compared with each other; by default all the others.
         Dimensions left over index independent problems.
+    reference : DataArray or Reference, optional
+        Score the data against this sample, not against itself. ``sample`` then names dimensions
+        of the reference; its other dimensions are matched with the data's by label.
     rng : int or Generator, optional
         The source of random numbers. The default is a fixed seed.
     space, scatters, rank, basis, gram
@@ -1594,6 +1624,7 @@ def ics_outliers(data: DataArray, dim: Dims = 'value', *, sample: Dims | None = 
     Dataset
         ``outlier`` and ``distance`` for each sample, the ``cutoff`` (NaN if no coordinate is
         selected), ``selected`` and ``pvalue`` along ``ic``, and the variables of :func:`ics`.
+        With ``reference``, ``cutoff`` is for new samples, and ``threshold`` gives each its own.
 
     Examples
     --------
@@ -1602,6 +1633,64 @@ def ics_outliers(data: DataArray, dim: Dims = 'value', *, sample: Dims | None = 
     >>> result = xr.DataArray(points, dims=("point", "axis")).depth.ics_outliers("axis")
     >>> np.flatnonzero(result.outlier)
     array([7, 8])
+    """
+
+def inclusion(data: DataArrayOrDataset, dim: Dims, *, isovalue: float | None = None,
+    sample: Dims | None = None, reference: DataArray | Dataset | Reference | None = None,
+    weights: Weights | Dataset = None, phi: Phi = None, min_coverage: float | None = None,
+    component: Hashable | None = None, component_weights: Any = None) -> DataArrayOrDataset:
+    """Epsilon inclusion depth: how far a region both lies in the others and contains them.
+
+    For the region A of a member, it is the smaller of ``Σ area(A∩B) / area(A)`` and
+    ``Σ area(A∩B) / area(B)`` over the other members B, divided by the number n of members. The
+    time is linear in n. An empty region lies wholly in every other, so that ``0 / 0`` is 1.
+    A copy of a member of the ``reference`` is that member, and is not compared with itself.
+
+    With gaps, a member is compared on its own points with the members that are observed there,
+    and ``area(B)`` is scaled up by the share of the ensemble's area that B's gaps hide.
+
+    Parameters
+    ----------
+    data : DataArray
+        The curves. NaN is unobserved.
+    dim : str or sequence of str
+        The dimension that a curve runs along, or several for maps.
+    sample : str or sequence of str, optional
+        The dimensions whose curves are compared with each other; by default all the others.
+        Dimensions left over index independent problems.
+    reference : DataArray or Reference, optional
+        Score the data against this sample, not against itself. ``sample`` then names dimensions
+        of the reference; its other dimensions are matched with the data's by label.
+    phi : callable, optional
+        Turns the observed share q of the sample at a grid point, a float, into a factor on the
+        point's weight. By default q itself.
+    min_coverage : float, optional
+        Use ``max(q - min_coverage, 0)`` as ``phi``. At 1, only points that all curves have count.
+    component : str, optional
+        The dimension that holds the components of a multivariate curve.
+    component_weights : DataArray, mapping or sequence, optional
+        Weights for the average over the components on which a curve is observed; by default equal.
+    isovalue : float, optional
+        A member's region is where it lies above this value. Without it, the data must be the
+        regions themselves: booleans, or 0 and 1.
+    weights : {"equal", "trapezoid", "std", "volume"} or DataArray, optional
+        The area of each grid point; by default from the spacing of the labels. On a grid of
+        latitudes and longitudes, pass the cosine of the latitude.
+
+    Returns
+    -------
+    DataArray
+        From 0 to 1; high is typical.
+
+    References
+    ----------
+    Chaves-de-Plaza and others (2024).
+
+    Examples
+    --------
+    >>> da = xr.DataArray([[9, 0, 0, 0], [9, 9, 0, 0], [9, 9, 9, 9]], dims=("member", "x"))
+    >>> da.depth.inclusion("x", isovalue=5).values.round(3)
+    array([0.25, 0.5 , 0.25])
     """
 
 def infimal(data: DataArrayOrDataset, dim: Dims, *, marginal: str | Callable[...,
@@ -1701,7 +1790,7 @@ def integrated(data: DataArrayOrDataset, dim: Dims, *, marginal: str | Callable[
         the interval where its halfspace depth exceeds 1/4.
     sample_weights : DataArray, Series, array or str, optional
         How much each curve of the sample counts, on any scale, or a coordinate that says so. A band
-        counts by the product of its curves' weights. A curve of weight 0 is scored, but in no sample.
+        counts by the product of its curves' weights. A curve of weight 0 is in no sample.
     phi : callable, optional
         Turns the observed share q of the sample at a grid point, a float, into a factor on the
         point's weight. By default q itself.
@@ -2076,7 +2165,7 @@ def mbd(data: DataArrayOrDataset, dim: Dims, *, order: int = 2, estimator: Estim
         the interval where its halfspace depth exceeds 1/4.
     sample_weights : DataArray, Series, array or str, optional
         How much each curve of the sample counts, on any scale, or a coordinate that says so. A band
-        counts by the product of its curves' weights. A curve of weight 0 is scored, but in no sample.
+        counts by the product of its curves' weights. A curve of weight 0 is in no sample.
     phi : callable, optional
         Turns the observed share q of the sample at a grid point, a float, into a factor on the
         point's weight. By default q itself.
@@ -2143,7 +2232,7 @@ def mei(data: DataArrayOrDataset, dim: Dims, *, estimator: Estimator = 'count',
         the interval where its halfspace depth exceeds 1/4.
     sample_weights : DataArray, Series, array or str, optional
         How much each curve of the sample counts, on any scale, or a coordinate that says so. A band
-        counts by the product of its curves' weights. A curve of weight 0 is scored, but in no sample.
+        counts by the product of its curves' weights. A curve of weight 0 is in no sample.
     phi : callable, optional
         Turns the observed share q of the sample at a grid point, a float, into a factor on the
         point's weight. By default q itself.
@@ -2208,7 +2297,7 @@ def mhi(data: DataArrayOrDataset, dim: Dims, *, estimator: Estimator = 'count',
         the interval where its halfspace depth exceeds 1/4.
     sample_weights : DataArray, Series, array or str, optional
         How much each curve of the sample counts, on any scale, or a coordinate that says so. A band
-        counts by the product of its curves' weights. A curve of weight 0 is scored, but in no sample.
+        counts by the product of its curves' weights. A curve of weight 0 is in no sample.
     phi : callable, optional
         Turns the observed share q of the sample at a grid point, a float, into a factor on the
         point's weight. By default q itself.
@@ -2331,7 +2420,7 @@ def modified_half_region(data: DataArrayOrDataset, dim: Dims, *, estimator: Esti
         the interval where its halfspace depth exceeds 1/4.
     sample_weights : DataArray, Series, array or str, optional
         How much each curve of the sample counts, on any scale, or a coordinate that says so. A band
-        counts by the product of its curves' weights. A curve of weight 0 is scored, but in no sample.
+        counts by the product of its curves' weights. A curve of weight 0 is in no sample.
     phi : callable, optional
         Turns the observed share q of the sample at a grid point, a float, into a factor on the
         point's weight. By default q itself.
@@ -2374,8 +2463,8 @@ def muod(data: DataArray, dim: Dims, *, factor: float = 1.5, widen: bool = True,
     intercept depends on the origin of the scale: far from 0, as in kelvins, it echoes the slope.
 
     With gaps, a curve's moments over the whole domain are estimated from its regression on the
-    pointwise median where it is observed, weighted by ``weights × phi(q)``. Nothing is regressed on a
-    constant curve, and its own correlation is 0. With ``reference``, the limits are the
+    pointwise median where it is observed, weighted by ``weights × phi(q)``. Nothing is regressed
+    on a constant curve, and its own correlation is 0. With ``reference``, the limits are the
     reference's. With ``component``, each is judged alone, and any can flag the curve.
 
     Parameters
@@ -2471,8 +2560,8 @@ def outliergram(data: DataArray, dim: Dims, *, factor: float = 1.5, shift: bool 
     A curve that keeps its rank lies on a parabola of ``mbd`` against ``mei``. Its distance below
     the parabola is twice the variance of its normalised mid-ranks ``(a + e/2) / m``, and in that
     form it holds with ties and gaps too. The variance runs over the curve's observed points,
-    weighted by ``weights × phi(q)``. Distances above ``H3 + factor (H3 - H1)`` are flagged, where H1
-    and H3 are their hinges.
+    weighted by ``weights × phi(q)``. Distances above ``H3 + factor (H3 - H1)`` are flagged, where
+    H1 and H3 are their hinges.
 
     A curve outside the sample crosses nothing. So each curve that passes beyond all others is
     then moved in by its largest excess, and held to the same limit. With ``reference``, the limit
@@ -2824,7 +2913,7 @@ def rank_test(data: DataArray, dim: Dims, *, group: Hashable | DataArray, test: 
     'location'] = 'scale', alternative: Literal['two-sided', 'greater', 'less'] = 'two-sided',
     method: Method | None = None, permutations: int | None = None,
     match_gaps: bool | None = None, sample: Dims | None = None, weights: Weights = None,
-    component: Hashable | None = None, rng: int | np.random.Generator = 0) -> Dataset:
+    component: Hashable | None = None, rng: checks.Seed = None) -> Dataset:
     """Test whether two or more groups of curves or points share one distribution.
 
     The scale test ranks the depths in the pooled sample, where a more dispersed group lies
@@ -2838,8 +2927,7 @@ def rank_test(data: DataArray, dim: Dims, *, group: Hashable | DataArray, test: 
     curve from every other group. Gaps must be unrelated to the values. If a group is rounded more
     coarsely than the others, all are compared at its resolution. If the curves are labelled by
     dates or years, the p-value allows for their serial correlation, measured within the groups.
-    A whole problem is held in memory, unless ``method`` holds depths. The location test is refused
-    beyond 2 × 10¹² for permutations × groups × curves × (points + 30).
+    A whole problem is held in memory, unless ``method`` holds depths.
 
     Parameters
     ----------
@@ -2891,6 +2979,116 @@ def rank_test(data: DataArray, dim: Dims, *, group: Hashable | DataArray, test: 
     >>> late = da.year >= 20
     >>> float((da * (1 + late)).depth.rank_test("t", group=late).pvalue)
     0.0005
+    """
+
+def rarity(data: DataArray, dim: Dims, *, side: Literal['both', 'high', 'low'] = 'both',
+    trend: bool = False, confidence: float = 0.9, sample: Dims | None = None,
+    reference: DataArray | Reference | None = None, weights: Weights = None) -> Dataset:
+    """How far each curve lies above or below the baseline on average, and how rare that is.
+
+    The baseline's curves are averaged over the points that the curve has, so a year in progress
+    is compared with the same days of other years. Those with gaps there count for less, and a
+    curve of the baseline is judged by the others alone. The means get a skewed distribution,
+    which reaches beyond their range and allows for the error of its own fit. Where many values
+    lie on a floor, as dry days do, a curve that never leaves it is as rare as in the baseline.
+
+    Parameters
+    ----------
+    data : DataArray
+        The curves. NaN is unobserved.
+    dim : str or sequence of str
+        The dimension that a curve runs along, or several for maps.
+    sample : str or sequence of str, optional
+        The dimensions whose curves are compared with each other; by default all the others.
+        Dimensions left over index independent problems.
+    reference : DataArray or Reference, optional
+        Score the data against this sample, not against itself. ``sample`` then names dimensions
+        of the reference; its other dimensions are matched with the data's by label.
+    weights : {"equal", "trapezoid", "std", "volume"} or DataArray, optional
+        The weight of each grid point; by default its distance to the nearest other label.
+        "std" and "volume" multiply that by the sample's standard deviation, or by the length of
+        the interval where its halfspace depth exceeds 1/4.
+    side : {"both", "high", "low"}, default "both"
+        The tail that counts. "both" doubles the smaller one.
+    trend : bool, default False
+        Judge each curve against the climate of its own time: a line through the 50 curves of the
+        baseline that are nearest to it. The sample needs one dimension of years or dates.
+    confidence : float, default 0.9
+        The chance that the interval holds the true return period.
+
+    Returns
+    -------
+    Dataset
+        Per curve, ``anomaly``: its weighted mean departure from the baseline's mean, or from the
+        trend; ``probability``: the chance of one as far out; ``return_period``: the inverse of
+        that, in curves, from ``return_period_lower`` to ``return_period_upper``. All but the
+        first are NaN with fewer than three other curves, or four with a trend.
+
+    References
+    ----------
+    Wilson and Hilferty (1931); Yeo and Johnson (2000).
+
+    Examples
+    --------
+    >>> da = xr.DataArray(np.random.default_rng(0).normal(size=(31, 90)), dims=("year", "day"))
+    >>> so_far = da[30].where(da.day < 40) - 0.6
+    >>> found = so_far.depth.rarity("day", reference=da[:30], side="low")
+    >>> bool(found.anomaly < 0), bool(found.return_period > 100)
+    (True, True)
+    """
+
+def representatives(data: DataArray, dim: Dims, *, n: int = 1, keep: Any = None,
+    sample: Dims | None = None, weights: Weights = None, sample_weights: Any = None,
+    component: Hashable | None = None, component_weights: Any = None) -> Dataset:
+    """Choose n real curves that reproduce the sample's shapes and its distribution of values.
+
+    Each curve joins the nearest representative, by the root mean square difference over shared
+    points. The choice lowers that error together with the error of the duration curve. With
+    ``n=1`` it is the curve whose level, spread and counts of extremes are the most ordinary, as
+    for a typical meteorological year. Fragments join groups, but lead one only where whole curves
+    run out. Components count in units of their standard deviation.
+
+    Parameters
+    ----------
+    data : DataArray
+        The curves. NaN is unobserved.
+    dim : str or sequence of str
+        The dimension that a curve runs along, or several for maps.
+    sample : str or sequence of str, optional
+        The dimensions whose curves are compared with each other; by default all the others.
+        Dimensions left over index independent problems.
+    weights : {"equal", "trapezoid", "std", "volume"} or DataArray, optional
+        The weight of each grid point; by default its distance to the nearest other label.
+        "std" and "volume" multiply that by the sample's standard deviation, or by the length of
+        the interval where its halfspace depth exceeds 1/4.
+    sample_weights : DataArray, Series, array or str, optional
+        How much each curve of the sample counts, on any scale, or a coordinate that says so. A band
+        counts by the product of its curves' weights. A curve of weight 0 is in no sample.
+    component : str, optional
+        The dimension that holds the components of a multivariate curve.
+    component_weights : DataArray, mapping or sequence, optional
+        Weights for the average over the components on which a curve is observed; by default equal.
+    n : int, default 1
+        How many curves to choose, including those kept.
+    keep : "max", "min", label, mapping or a list of these, optional
+        Curves to force in: those with the highest or lowest value of each component, or those
+        that ``sel`` finds by a label or by a mapping from dimensions to labels. One that is never
+        observed is passed over.
+
+    Returns
+    -------
+    Dataset
+        Per curve, ``weight``: how many curves it stands for, 0 unless it is chosen; and ``group``:
+        from 0 to n − 1, roughly from low to high, or -1 if it is never observed. Where a problem
+        has fewer than n observed curves, each stands for itself. ``sample_weights`` are scaled to
+        a mean of 1 and summed; a curve of weight 0 is as if never observed.
+
+    Examples
+    --------
+    >>> da = xr.DataArray([[0, 1], [1, 2], [2, 3], [8, 9]], dims=("day", "hour"))
+    >>> found = da.depth.representatives("hour", n=2)
+    >>> found.weight.values, found.group.values
+    (array([0., 3., 0., 1.]), array([0, 0, 0, 1]))
     """
 
 def scale_curve(data: DataArrayOrDataset, dim: Dims, *,
@@ -3342,7 +3540,7 @@ def total_variation(data: DataArrayOrDataset, dim: Dims, *, estimator: Estimator
         the interval where its halfspace depth exceeds 1/4.
     sample_weights : DataArray, Series, array or str, optional
         How much each curve of the sample counts, on any scale, or a coordinate that says so. A band
-        counts by the product of its curves' weights. A curve of weight 0 is scored, but in no sample.
+        counts by the product of its curves' weights. A curve of weight 0 is in no sample.
     phi : callable, optional
         Turns the observed share q of the sample at a grid point, a float, into a factor on the
         point's weight. By default q itself.
@@ -3404,7 +3602,7 @@ def trimmed_mean(data: DataArrayOrDataset, dim: Dims, *, trim: float = 0.2,
         the interval where its halfspace depth exceeds 1/4.
     sample_weights : DataArray, Series, array or str, optional
         How much each curve of the sample counts, on any scale, or a coordinate that says so. A band
-        counts by the product of its curves' weights. A curve of weight 0 is scored, but in no sample.
+        counts by the product of its curves' weights. A curve of weight 0 is in no sample.
     phi : callable, optional
         Turns the observed share q of the sample at a grid point, a float, into a factor on the
         point's weight. By default q itself.

@@ -9,8 +9,8 @@ from xdepth._scoring.method import Method
 from xdepth.plot._facets import Drawing
 from xdepth.plot.invariant import eigendensities as eigendensities, ics_distances as ics_distances, ics_scores as ics_scores, scree as scree
 
-__all__ = ['bagplot', 'boxplot', 'contours', 'control_chart', 'dd', 'densities',
-    'domain_selection', 'eigendensities', 'envelope_test', 'hill', 'ics_distances',
+__all__ = ['bagplot', 'boxplot', 'contour_boxplot', 'contours', 'control_chart', 'dd',
+    'densities', 'domain_selection', 'eigendensities', 'envelope_test', 'hill', 'ics_distances',
     'ics_scores', 'magnitude_shape', 'outliergram', 'outliers', 'rainbow', 'scale_curve',
     'scree']
 
@@ -102,6 +102,58 @@ def boxplot(data: DataArray, dim: Dims, *, sample: Dims | None = None,
     ['curve 7']
     """
 
+def contour_boxplot(data: DataArray, dim: Dims, *, isovalue: float | None = None,
+    fraction: float = 0.5, factor: float = 1.5, sample: Dims | None = None,
+    weights: Weights = None, col: Hashable | None = None, col_wrap: int | None = None,
+    ax: Any = None) -> Drawing:
+    """Draw an ensemble's median contour, its 50% and 100% bands, and the outlying members.
+
+    Members are ordered by ``inclusion``. A band is where some of its members lie above
+    ``isovalue`` and some do not; the 100% band is that of all but the outliers. Places that no
+    member has are grey. Chunked data is computed.
+
+    Parameters
+    ----------
+    data : DataArray
+        The curves. NaN is unobserved.
+    sample : str or sequence of str, optional
+        The dimensions whose curves are compared with each other; by default all the others.
+        Dimensions left over index independent problems.
+    weights : {"equal", "trapezoid", "std", "volume"} or DataArray, optional
+        The weight of each grid point; by default its distance to the nearest other label.
+        "std" and "volume" multiply that by the sample's standard deviation, or by the length of
+        the interval where its halfspace depth exceeds 1/4.
+    dim : sequence of str
+        The two dimensions of a map.
+    isovalue : float, optional
+        The level of the contour. Without it, the data must be regions: booleans, or 0 and 1.
+    fraction : float, default 0.5
+        The share of the members in the inner band.
+    factor : float, default 1.5
+        An outlier's depth lies this many interquartile ranges below the lower quartile.
+    col, col_wrap, ax
+        As in ``rainbow``.
+
+    Returns
+    -------
+    Drawing
+        The ``figure``, ``ax``, ``artists`` by role, and as ``result`` a Dataset with each member's
+        ``inclusion`` and whether it is the ``median``, ``central`` or an ``outlier``.
+
+    References
+    ----------
+    Whitaker, Mirzargar and Kirby (2013); Chaves-de-Plaza and others (2024).
+
+    Examples
+    --------
+    >>> x = xr.DataArray(np.arange(-9, 10), dims="x")
+    >>> radius = xr.DataArray([5, 5.2, 5.6, 6, 6.2, 6.5, 2], dims="member")
+    >>> height = radius - np.hypot(x.rename(x="y"), x)
+    >>> drawn = height.depth.plot.contour_boxplot(("y", "x"), isovalue=0)
+    >>> np.flatnonzero(drawn.result.outlier)
+    array([6])
+    """
+
 def contours(data: DataArray, dim: Hashable, *, method: Method = 'halfspace',
     fraction: float | Sequence[float] = (0.25, 0.5, 0.75), resolution: int = 120,
     sample: Dims | None = None, reference: DataArray | Reference | None = None, ax: Any = None,
@@ -166,7 +218,7 @@ def control_chart(data: DataArray, dim: Dims, *, reference: DataArray | Referenc
     ax, col, col_wrap : optional
         The axes to draw on; a dimension with a panel for each label; the panels in a row.
     **options
-        ``chart``, ``alpha``, ``method`` and the other keywords of ``xdepth.control_chart``.
+        ``chart``, ``level``, ``method`` and the other keywords of ``xdepth.control_chart``.
 
     Returns
     -------
@@ -292,7 +344,7 @@ def envelope_test(data: DataArray, dim: Hashable, *, reference: DataArray | Refe
     ax, col, col_wrap : optional
         The axes to draw on; a dimension with a panel for each label; the panels in a row.
     **options
-        ``alpha`` and the other keywords of ``xdepth.envelope_test``.
+        ``level`` and the other keywords of ``xdepth.envelope_test``.
 
     Returns
     -------
