@@ -5,7 +5,7 @@ import sys
 
 SUBJECTS = [
     "core", "chunked", "prepare", "detect", "outliers", "curves", "clouds", "joint", "classify",
-    "invariant", "width", "plots",
+    "invariant", "width", "plots", "reference", "bulletins", "ensembles",
 ]  # fmt: skip
 
 if __name__ == "__main__":

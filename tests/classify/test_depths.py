@@ -76,7 +76,7 @@ def test_new_curves_get_the_depth_against_each_class(curves, options):
 def test_prediction_does_not_sort_the_training_set(monkeypatch):
     da = xdepth.datasets.curve_classes()
     model = DDClassifier(dim="t").fit(da, "label")
-    monkeypatch.setattr(ladder, "build", None)
+    monkeypatch.setattr("xdepth._kernels.ranks.ecdf.build", None)
     assert model.score(da.chunk(curve=30), "label") > 0.8
     assert model.score(xdepth.datasets.curve_classes((900, 900)), "label") > 0.8
 

@@ -9,6 +9,8 @@ from scipy.spatial import ConvexHull
 
 import xdepth
 from tests.support import close, curves, messy, nothing_computed
+from xdepth._reference import by_points
+from xdepth._reference._kernels import comparisons
 from xdepth.datasets import point_cloud
 
 
@@ -140,9 +142,12 @@ def test_complete_curves_are_sorted_to_the_same_ranks(method, monkeypatch):
     data = xr.DataArray(values, dims=("s", "day", "t"))
     options = {"reference": data[:, 40:], "sample": "day", "method": method}
     with monkeypatch.context() as patch:
-        patch.setattr(duels, "tally", None)
+        patch.setattr(comparisons, "tally", None)
         found = data[:, :40].depth.control_chart("t", **options)
-    monkeypatch.setattr(_baseline, "_SORTED", np.inf)
+    means = by_points.ByPoints._means  # Taking every curve for partial compares them all in pairs.
+    monkeypatch.setattr(
+        by_points.ByPoints, "_means", lambda *a: (means(*a)[0], ~np.isnan(means(*a)[0]))
+    )
     xr.testing.assert_identical(found, data[:, :40].depth.control_chart("t", **options))
     assert found.statistic.isnull().sum() == 1
 
@@ -158,7 +163,7 @@ def test_tied_curves_of_several_problems_rank_as_with_a_pass_for_each_fold():
 
 
 def test_too_many_pairs_with_gaps_are_refused(monkeypatch):
-    monkeypatch.setattr(_baseline, "_PAIRED", 1e6)
+    monkeypatch.setattr(by_points, "_PAIR", 1e6)
     data = curves(messy(np.random.default_rng(7), (1000, 5)))
     with pytest.raises(ValueError, match="smaller baseline"):
         data.depth.control_chart("t", reference=data)

@@ -23,7 +23,7 @@ def test_pvalues_with_ties_and_gaps(alternative, gaps):
     values = messy(np.random.default_rng(0), (60, 8), gaps)
     new, ensemble = values[:30] + np.sign(values[:30]), values[30:]
     found = curves(new).depth.envelope_test(
-        "t", reference=curves(ensemble), alternative=alternative, alpha=0.2
+        "t", reference=curves(ensemble), alternative=alternative, level=0.2
     )
     close(found.pvalue, [oracle(curve, ensemble, alternative) for curve in new])
     assert found.reject.any() and not found.outside[~found.reject].any()
@@ -33,7 +33,7 @@ def test_the_level_is_exact_and_the_envelope_shows_every_rejection():
     values = np.random.default_rng(1).normal(size=(40, 30)).cumsum(axis=1)
     each = [
         curves(values)[i].depth.envelope_test(
-            "t", reference=curves(np.delete(values, i, 0)), alpha=0.1
+            "t", reference=curves(np.delete(values, i, 0)), level=0.1
         )
         for i in range(40)
     ]
@@ -58,7 +58,7 @@ def test_problems_and_chunks(tmp_path):
 def test_the_envelope_spans_all_but_the_most_extreme(decimals):
     values = np.random.default_rng(3).normal(size=(69, 4)).round(decimals)
     new, ensemble = (1.6 * values[:20]).round(decimals), values[20:]
-    found = curves(new).depth.envelope_test("t", reference=curves(ensemble), alpha=0.2)
+    found = curves(new).depth.envelope_test("t", reference=curves(ensemble), level=0.2)
     assert found.reject.any() and not found.reject.all()
     for i, curve in enumerate(new):
         pooled = np.vstack([curve, ensemble])

@@ -156,7 +156,7 @@ def test_points_that_no_curve_has_change_nothing():
 def test_the_envelope_says_which_level_its_members_allow():
     data = noise(15, 1, 31, 5)[0]
     drawn = data[0].depth.plot.envelope_test("t", reference=data[1:])
-    assert drawn.result.attained_level == drawn.result.attrs["level"] == 1 / 31
+    assert drawn.result.attained_level == drawn.result.attrs["attained_level"] == 1 / 31
     assert drawn.artists["envelope"].get_label() == "96.77% global envelope"
     with pytest.warns(UserWarning, match="takes 19 members"):
         drawn = data[0].depth.plot.envelope_test("t", reference=data.where(data.curve > 12))

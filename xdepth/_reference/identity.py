@@ -60,6 +60,19 @@ def same(these: np.ndarray, those: np.ndarray) -> np.ndarray:
     return ((these == those) | (np.isnan(these) & np.isnan(those))).all(axis=(1, 2))
 
 
+def near(ours: np.ndarray, theirs: np.ndarray) -> np.ndarray:
+    """Which values are equal, or would be had one gone through float32."""
+    return (ours == theirs) | (_as(ours, np.float32) == theirs) | (_as(theirs, np.float32) == ours)
+
+
+def equal_rows(table: np.ndarray) -> list[list[int]]:
+    """The numbers of the rows, with equal rows together."""
+    found: dict[bytes, list[int]] = {}
+    for i, row in enumerate(table):
+        found.setdefault(row.tobytes(), []).append(i)
+    return list(found.values())
+
+
 def _as(values: np.ndarray, kind: type) -> np.ndarray:
     with np.errstate(over="ignore"):
         return values.astype(kind, copy=False)

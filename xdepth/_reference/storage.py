@@ -6,7 +6,7 @@ through float32, packing or a change of units. Tiles are (problem, curve, point,
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
@@ -58,7 +58,7 @@ def _coarsen(values: np.ndarray, labels: np.ndarray, shifts: bool) -> None:
     habit = resolution.habits(values, step, origins)
     finer = COARSER * own < step[:, None] if shifts else _fits(own, step)
     resolution.snap(values, step, origins, habit, finer)
-    _narrow(values, _narrowed(values, step, spread))
+    resolution.narrow(values, _narrowed(values, step, spread))
 
 
 def _fits(own: np.ndarray, step: np.ndarray) -> np.ndarray:
@@ -68,65 +68,79 @@ def _fits(own: np.ndarray, step: np.ndarray) -> np.ndarray:
 
 def _narrowed(values: np.ndarray, step: np.ndarray, spread: np.ndarray) -> np.ndarray:
     """The problems without a step in which a tenth of the curves went through float32."""
-    found, some = step == 0, values[step == 0]
+    found = step == 0
+    some = values[found, :, :: max(values.shape[2] // 16, 1)]
     with np.errstate(over="ignore"):
-        some = some[..., :: max(some.shape[2] // 16, 1)]
         kept, seen = (some.astype(np.float32) == some).sum(axis=2), (some == some).sum(axis=2)
     precise = np.fmax.reduce(np.abs(some), axis=(1, 2), initial=0) < 1e4 * spread[found]
     found[found] = precise & (10 * ((kept == seen) & (seen > 0)).sum(1) >= (seen > 0).sum(1))
     return found
 
 
-def _narrow(values: np.ndarray, problems: np.ndarray) -> None:
-    with np.errstate(over="ignore"):
-        values[problems] = values[problems].astype(np.float32)
+class Stored:
+    """Some problems' baselines, on the scale that they were stored at. The tile is changed."""
+
+    def __init__(self, baseline: np.ndarray) -> None:
+        values = _by_component(baseline)
+        spread = self.spread = resolution.spreads(values)
+        own, anchors = resolution.own_steps(values, spread)
+        self.step, self.origins, _ = resolution.common_steps(values, spread, own, anchors, EVIDENCE)
+        self.habit = resolution.habits(values, self.step, self.origins)
+        self.narrow = _narrowed(values, self.step, spread)
+        self.values = self._tidied(values, own, len(baseline))
+        self._plain: Any = None
+        self._coarser: dict[Any, Any] = {}
+
+    def paired(self, new: np.ndarray, prepare: Callable[..., Any]) -> Iterator[tuple[Any, ...]]:
+        """Each new curve with the baseline, at the coarser of their two resolutions.
+
+        It yields an index (problem, curve) into ``new``, which of those curves are meant, the
+        curves, and ``prepare(problems, baselines, a type that holds both sides)``, which is kept.
+        No curve's treatment depends on the other new ones. ``new`` is changed.
+        """
+        ours = _by_component(new)
+        own, anchors = resolution.own_steps(ours, self.spread)
+        resolution.whole_numbers(ours, self.spread, own)
+        new, coarser = self._tidied(ours, own, len(new)), own > COARSER * self.step[:, None]
+        if coarser.any():
+            coarser &= _plausible(own, self.step[:, None])
+        pending = coarser.reshape(len(new), -1, own.shape[1]).any(axis=1)
+        if not pending.all():
+            if self._plain is None:
+                kind = np.float32 if self.narrow.all() else np.float64
+                self._plain = prepare(slice(None), self.values, kind)
+            yield np.s_[:, :], ~pending, new, self._plain
+        if not pending.any():
+            return
+        own = np.where(coarser, own, 0)
+        with np.errstate(invalid="ignore", divide="ignore"):
+            offset = np.where(coarser, np.rint(anchors / own * _PARTS) % _PARTS / _PARTS, 0)
+        scales = np.stack([own, own * offset]).reshape(2, len(new), -1, own.shape[1])
+        while pending.any():
+            at = np.flatnonzero(pending.any(axis=1))
+            first = scales[:, at, :, pending[at].argmax(axis=1)].swapaxes(0, 1)
+            near = np.abs(scales[:, at] - first[..., None]) <= 1e-3 * first[0, ..., None]
+            meant = pending[at] & near.all(axis=(0, 2))
+            pending[at] &= ~meant
+            rows, key = np.flatnonzero(meant.any(axis=0)), (at.tobytes(), first.tobytes())
+            if (baseline := self._coarser.get(key)) is None:
+                baseline = prepare(at, _snapped(self.values[at], *first), np.float64)
+                self._coarser = {key: baseline}
+            index = np.ix_(at, rows)
+            yield index, meant[:, rows], _snapped(new[index], *first), baseline
+
+    def _tidied(self, values: np.ndarray, own: np.ndarray, problems: int) -> np.ndarray:
+        resolution.snap(values, self.step, self.origins, self.habit, _fits(own, self.step))
+        resolution.narrow(values, self.narrow)
+        return _joined(values, problems)
 
 
-def paired(new: np.ndarray, baseline: np.ndarray) -> Iterator[tuple[Any, ...]]:
-    """Each new curve with the baseline, at the coarser of their two resolutions.
-
-    It yields an index (problem, curve) into ``new``, which of those curves are meant, the curves
-    and their baselines. No curve's treatment depends on the other new ones. The tiles are changed.
-    """
-    problems = len(new)
-    ours, theirs = _by_component(new), _by_component(baseline)
-    spread = resolution.spreads(theirs)
-    members, anchors = resolution.own_steps(theirs, spread)
-    step, origins, _ = resolution.common_steps(theirs, spread, members, anchors, EVIDENCE)
-    own, anchors = resolution.own_steps(ours, spread)
-    resolution.whole_numbers(ours, spread, own)
-    habit, narrow = resolution.habits(theirs, step, origins), _narrowed(theirs, step, spread)
-    for values, steps in (theirs, members), (ours, own):
-        resolution.snap(values, step, origins, habit, _fits(steps, step))
-        _narrow(values, narrow)
-    new, baseline = _joined(ours, problems), _joined(theirs, problems)
-
-    coarser = own > COARSER * step[:, None]
-    if not coarser.any():
-        yield np.s_[:, :], np.ones(new.shape[:2], bool), new, baseline
-        return
-    coarser &= _plausible(own, step[:, None])
-    own = np.where(coarser, own, 0)
-    with np.errstate(invalid="ignore", divide="ignore"):
-        offset = np.where(coarser, np.rint(anchors / own * _PARTS) % _PARTS / _PARTS, 0)
-    scales = np.stack([own, own * offset]).reshape(2, problems, -1, own.shape[1])
-    pending = scales[0].any(axis=1)
-    if not pending.all():
-        yield np.s_[:, :], ~pending, new, baseline
-    while pending.any():
-        at = np.flatnonzero(pending.any(axis=1))
-        first = scales[:, at, :, pending[at].argmax(axis=1)].swapaxes(0, 1)
-        near = np.abs(scales[:, at] - first[..., None]) <= 1e-3 * first[0, ..., None]
-        meant = pending[at] & near.all(axis=(0, 2))
-        pending[at] &= ~meant
-        rows = np.flatnonzero(meant.any(axis=0))
-        index, step = np.ix_(at, rows), first[0].ravel()
-        origins = first[1].reshape(-1, 1).repeat(new.shape[2], axis=1)
-        both = [_by_component(new[index]), _by_component(baseline[at])]
-        for values in both:
-            finer = np.ones(values.shape[:2], bool)
-            resolution.snap(values, step, origins, np.zeros(len(step), np.int64), finer)
-        yield index, meant[:, rows], *(_joined(values, len(at)) for values in both)
+def _snapped(tile: np.ndarray, steps: np.ndarray, origins: np.ndarray) -> np.ndarray:
+    """Curves rounded to the scale of each (problem, component)."""
+    values = _by_component(tile)
+    origins, habit = origins.reshape(-1, 1).repeat(tile.shape[2], axis=1), np.zeros(steps.size, int)
+    resolution.snap(values, steps.ravel(), origins, habit, np.ones(values.shape[:2], bool))
+    return _joined(values, len(tile))
 
 
 def _plausible(steps: np.ndarray, finer: np.ndarray) -> np.ndarray:

@@ -9,6 +9,7 @@ import xarray as xr
 
 from .._engine import Axes, Field, Output, Ranks, sweep, sweep_ranks
 from .._frame import Dims, Frame, Weighting, Weights, needs_one_variable
+from .._frame.cost import afford
 from .._frame.weighting import Rule, ratio
 from .._reference import Grid, GroupDepth, encode, labels_of
 from .._reference.classes import FEWEST
@@ -20,8 +21,8 @@ from ._classifier import Priors, by_distance, class_priors, settled, undecided
 from ._distance import Distance
 from ._rules import Normal, fit_rule
 
-#: About an hour of one core. A pair of curves takes a step per value, and four per cell.
-_MOST_WORK = 2e11
+#: Nanoseconds for a step. A pair of curves takes one per value, and four per cell.
+_STEP = 6
 
 
 @needs_one_variable
@@ -95,12 +96,11 @@ def select_domain(
     shares = _shares(frame, component_weights)
     if not rules or not len(shares):
         raise ValueError("min_coverage and component_weights each need at least one value to try.")
-    if len(values) ** 2 * (values[0].size + 4 * len(rules) * len(shares)) > _MOST_WORK:
-        raise ValueError(
-            f"Leaving out each of {len(values)} curves of {values[0].size} values is past the "
-            f"limit of {_MOST_WORK:.0e} for curves² × (values + 4 × cells). Use fewer curves or "
-            "cells, or GridSearchCV."
-        )
+    afford(
+        f"Leaving out each of {len(values):,} curves of {values[0].size:,} values",
+        None, _STEP * len(values) ** 2 * (values[0].size + 4 * len(rules) * len(shares)),
+        "Use fewer curves or cells, or GridSearchCV.",
+    )  # fmt: skip
 
     decide = partial(
         _wrong, depth, values, classes, codes, shares, rule, (degree, smoothing), priors
@@ -193,8 +193,9 @@ class Folds:
 
 
 def _wrong(
-    depth: GroupDepth, values: np.ndarray, classes: np.ndarray, codes: np.ndarray, shares: np.ndarray,
-    rule: Any, options: tuple[int, float], priors: Priors, i: int, raw: np.ndarray,
+    depth: GroupDepth, values: np.ndarray, classes: np.ndarray, codes: np.ndarray,
+    shares: np.ndarray, rule: Any, options: tuple[int, float], priors: Priors, i: int,
+    raw: np.ndarray,
 ) -> np.ndarray:  # fmt: skip
     """Whether curve i gets the wrong class in each cell; NaN where no classifier can be fitted."""
     rest = np.arange(len(codes)) != i

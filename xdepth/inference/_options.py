@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from .._frame import Frame
+from .._frame import Frame, checks
 from .._frame.align import from_series
 
 
@@ -18,11 +18,11 @@ def choice(value: Any, name: str, *known: str) -> None:
         raise ValueError(f"{name} must be one of {list(known)}, not {value!r}.")
 
 
-def check_alpha(alpha: Any) -> float:
+def check_level(level: Any) -> float:
     """A test's level."""
-    if not isinstance(alpha, Real) or not 0 < float(alpha) < 1:
-        raise ValueError(f"alpha is a probability between 0 and 1, such as 0.05, not {alpha!r}.")
-    return float(alpha)
+    if not isinstance(level, Real) or not 0 < float(level) < 1:
+        raise ValueError(f"level is a probability between 0 and 1, such as 0.05, not {level!r}.")
+    return float(level)
 
 
 def groups(frame: Frame, group: Hashable | xr.DataArray) -> tuple[xr.DataArray, pd.Index]:
@@ -49,6 +49,6 @@ def groups(frame: Frame, group: Hashable | xr.DataArray) -> tuple[xr.DataArray, 
             f"group has {(codes < 0).sum()} missing labels. Drop those curves, or label them."
         )
     if "group" in data.dims and "group" not in group.dims:
-        raise ValueError("The result needs the name 'group', which the data uses. Rename it.")
+        checks.vacant(data, "group")
     numbered = group.copy(deep=False, data=codes.reshape(group.shape).astype(np.float64))
     return numbered.reset_coords(drop=True).drop_attrs(deep=False), pd.Index(labels, name="group")

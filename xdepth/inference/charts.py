@@ -27,7 +27,7 @@ def control_chart(
     reference: xr.DataArray,
     chart: Literal["r", "Q", "S"] = "r",
     size: int = 5,
-    alpha: float = 0.05,
+    level: float = 0.05,
     method: Method = "mbd",
     sample: Dims | None = None,
     weights: Weights = None,
@@ -38,7 +38,7 @@ def control_chart(
     Each has the rank ``r = (1 + c) / (1 + n)``, where c of the n baseline curves are no deeper.
     In control r is uniform, and low values are a sign of change:
 
-    - the r chart signals where ``r <= alpha``, which takes a baseline of ``1/alpha - 1``;
+    - the r chart signals where ``r <= level``, which takes a baseline of ``1/level - 1``;
     - the Q chart follows the mean of r in consecutive subgroups of ``size``;
     - the S chart follows the sum of ``r - 1/2`` over the first k, divided by its standard
       deviation, ``sqrt(k (1 + k/n) / 12)`` for independent curves. It is the quickest to find a
@@ -50,9 +50,8 @@ def control_chart(
     The ranks are those of ``depth_rank``: the baseline's curves are held out, here and in the
     data, and curves are compared at the coarser resolution, on the points that both have. Equal
     depths, such as the zeros outside a hull, are ordered by distance from the median. Gaps are
-    quick for the means of pointwise ranks, such as "mbd": curves with gaps are compared in pairs,
-    up to 2 × 10¹³ pairs of values. Other depths take a pass over the baseline for each pattern of
-    gaps, and are refused if a batch of curves would need more than 10⁹ values scored.
+    quick for the means of pointwise ranks, such as "mbd". Other depths take a pass over the
+    baseline for each pattern of gaps.
 
     Parameters
     ----------
@@ -65,7 +64,7 @@ def control_chart(
         Which statistic to follow.
     size : int, default 5
         The curves in a subgroup of the Q chart. The last subgroup may be smaller.
-    alpha : float, default 0.05
+    level : float, default 0.05
         The chance of a false signal at any one step, not over the whole chart.
     method : str or callable, default "mbd"
         The depth. For a cloud, name one such as "halfspace".
@@ -89,7 +88,7 @@ def control_chart(
     """
     kind = chart.lower() if isinstance(chart, str) else chart
     _options.choice(kind, "chart", "r", "q", "s")
-    alpha = _options.check_alpha(alpha)
+    level = _options.check_level(level)
     if not isinstance(size, Integral) or size < 1:
         raise ValueError(f"size is the number of curves in a subgroup, not {size!r}.")
     if reference is None:
@@ -100,10 +99,10 @@ def control_chart(
             f"The {chart} chart follows curves along one dimension, not along {frame.rows}. Stack "
             "them, or keep independent problems apart with sample=."
         )
-    if kind == "r" and alpha * (frame.size + 1) < 1 - 1e-9:
+    if kind == "r" and level * (frame.size + 1) < 1 - 1e-9:
         raise ValueError(
             f"With a baseline of {frame.size}, no rank is below 1/{frame.size + 1}, so the chart "
-            f"could never signal at alpha={alpha}. Raise alpha, or use a larger baseline."
+            f"could never signal at level={level}. Raise level, or use a larger baseline."
         )
     order = np.arange(0)
     if kind != "r":
@@ -118,7 +117,7 @@ def control_chart(
             prior, fields, [Output("problem")], frame.axes, whole="problem", name="persistence"
         )
     outputs = [Output("curve"), Output("curve"), Output("curve", dtype=bool)]
-    follow = partial(_follow, kind, int(size), alpha, order, dated)
+    follow = partial(_follow, kind, int(size), level, order, dated)
     found = sweep(follow, counts, outputs, frame.axes, whole="problem", name="control_chart")
 
     statistic = {"r": "depth rank", "q": "mean depth rank", "s": "standardised sum of depth ranks"}
@@ -127,7 +126,7 @@ def control_chart(
         name: frame.variable(field, {"long_name": text})
         for (name, text), field in zip(described.items(), found, strict=True)
     }
-    attrs = {"long_name": "control chart", "chart": chart, "alpha": alpha, "method": method}
+    attrs = {"long_name": "control chart", "chart": chart, "level": level, "method": method}
     attrs |= {"size": size if kind == "q" else None, "weights": weights}
     result = frame.dataset(variables, attrs)
     if kind == "q":
@@ -150,7 +149,7 @@ def _own_ranks(frame: Frame, method: Method) -> Field:
 def _follow(
     kind: str,
     size: int,
-    alpha: float,
+    level: float,
     order: np.ndarray,
     dated: np.ndarray | None,
     less: np.ndarray,
@@ -163,7 +162,7 @@ def _follow(
     seen = n > 0
     if kind == "r":
         rank = standing.share(less, equal, n)
-        return [rank, np.full(rank.shape, alpha), rank <= alpha * (1 + 1e-12)]
+        return [rank, np.full(rank.shape, level), rank <= level * (1 + 1e-12)]
     # Sums need a mean of exactly one half, which mid-ranks have.
     excess = np.where(seen, (less + (equal + 1) / 2) / (n + 1) - 0.5, 0)
     parts = np.stack([excess, seen, ratio(seen, n + ~seen)])[..., order].cumsum(axis=-1)
@@ -181,11 +180,11 @@ def _follow(
     if kind == "s":
         total, k, inverse = parts
         statistic[:, order] = ratio(total, np.sqrt(k * variance(k, inverse) / 12))
-        statistic[~seen], limit[:] = np.nan, ndtri(alpha)
+        statistic[~seen], limit[:] = np.nan, ndtri(level)
     else:
         ends = _ends(len(order), size)
         total, k, inverse = np.diff(parts[..., ends], prepend=0)
-        reach = np.vectorize(_mean_of_uniforms, [float])(k.round().astype(int), alpha) - 0.5
+        reach = np.vectorize(_mean_of_uniforms, [float])(k.round().astype(int), level) - 0.5
         statistic[:, order[ends]] = 0.5 + ratio(total, k)
         limit[:, order[ends]] = 0.5 + reach * np.sqrt(variance(k, inverse))
     return [statistic, limit, statistic <= limit]
@@ -196,10 +195,10 @@ def _ends(count: int, size: int) -> np.ndarray:
 
 
 @cache
-def _mean_of_uniforms(k: int, alpha: float) -> float:
-    """Its quantile at ``alpha``."""
+def _mean_of_uniforms(k: int, level: float) -> float:
+    """Its quantile at ``level``."""
     from scipy import stats
 
     if k > 100:
-        return stats.norm.ppf(alpha, 0.5, (12 * k) ** -0.5)
-    return stats.irwinhall.ppf(alpha, k) / k if k else np.nan
+        return stats.norm.ppf(level, 0.5, (12 * k) ** -0.5)
+    return stats.irwinhall.ppf(level, k) / k if k else np.nan

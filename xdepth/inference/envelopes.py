@@ -4,24 +4,25 @@ import math
 import warnings
 from collections.abc import Hashable
 from functools import partial
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import xarray as xr
 
 from .._engine import Output, is_lazy, sweep
 from .._frame import Dims, Frame, needs_one_variable
+from .._frame.cost import afford
 from .._reference import storage
 from .._reference.standing import tile_size
 from .._scoring import aggregates
 from . import _options
-from ._kernels import rank_envelope
+from ._kernels import permutation, rank_envelope
 
 __all__ = ["envelope_test"]
 
 _SIDES = {"two-sided": 0, "greater": 1, "less": -1}
-#: The most pairs of values in one problem: some 20 minutes of one core.
-_LIMIT = 1e12
+#: Nanoseconds for a value of the curve and one of a member.
+_PAIR = 1.2
 
 
 @needs_one_variable
@@ -30,7 +31,7 @@ def envelope_test(
     dim: Dims,
     *,
     reference: xr.DataArray,
-    alpha: float = 0.05,
+    level: float = 0.05,
     alternative: Literal["two-sided", "greater", "less"] = "two-sided",
     sample: Dims | None = None,
     component: Hashable | None = None,
@@ -43,8 +44,7 @@ def envelope_test(
     never below 1 / (n + 1): a test at 5% needs 19 members. Ties get mid-ranks and count against
     rejection. The curve meets each member on the points that both have, so gaps make the test
     cautious, not hasty. Both are taken at the coarser resolution. Several curves are each tested on
-    their own, in one pass over the ensemble each; more than 10¹² pairs of values in one problem
-    are refused.
+    their own, in one pass over the ensemble each.
 
     Parameters
     ----------
@@ -53,7 +53,7 @@ def envelope_test(
     {shared}
     reference : DataArray
         The ensemble. It must not contain the curve.
-    alpha : float, default 0.05
+    level : float, default 0.05
         The level of the test and of the envelope, for the whole curve at once.
     alternative : {"two-sided", "greater", "less"}, default "two-sided"
         "greater" looks only for values that are too high. The lower edge is then -inf.
@@ -61,12 +61,12 @@ def envelope_test(
     Returns
     -------
     Dataset
-        Per curve: ``pvalue``; ``reject``, whether it is at most ``alpha``; ``statistic``, the most
+        Per curve: ``pvalue``; ``reject``, whether it is at most ``level``; ``statistic``, the most
         extreme rank, 1 if the curve is somewhere beyond all members; the number of ``members``; and
-        the ``attained_level`` that they allow: the largest multiple of 1 / (n + 1) up to ``alpha``.
-        At 0 the test cannot reject. The attributes ``level`` and ``least_pvalue`` are for the
-        largest n; in a lazy result they count the members that are never observed too.
-        Per value: ``lower`` and ``upper``, which span all but the most extreme share ``alpha`` of
+        the ``attained_level`` that they allow: the largest multiple of 1 / (n + 1) up to ``level``.
+        At 0 the test cannot reject. The attributes ``attained_level`` and ``least_pvalue`` are
+        for the largest n; in a lazy result they count the members that are never observed too.
+        Per value: ``lower`` and ``upper``, which span all but the most extreme share ``level`` of
         the n + 1, and ``outside``. Only a rejected curve is ever outside; without ties and gaps it
         always is somewhere.
 
@@ -83,29 +83,29 @@ def envelope_test(
     (0.01, array([False, False,  True,  True, False]))
     """
     _options.choice(alternative, "alternative", *_SIDES)
-    alpha = _options.check_alpha(alpha)
+    level = _options.check_level(level)
     if reference is None:
         raise TypeError("envelope_test needs reference=, the ensemble to compare with.")
     frame = Frame.of(locals(), joint=True)
     n, extra = frame.curves, frame.data.array.shape[frame.axes.ndim :]
     width = frame.points * math.prod(extra)
-    if n * frame.size * width > _LIMIT:
-        raise ValueError(
-            f"Testing {n:,} curves against {frame.size:,} members is out of reach: each takes "
-            "a pass over the ensemble. Use fewer members, or rank the curves with control_chart."
-        )
+    afford(
+        f"Testing {n:,} curves against {frame.size:,} members, with a pass over them for each,",
+        frame, _PAIR * n * frame.size * width,
+        "Use fewer members, or rank the curves with control_chart.",
+    )  # fmt: skip
     outputs = {
         "statistic": (Output("curve"), {"long_name": "most extreme pointwise rank"}),
         "pvalue": (Output("curve"), {"long_name": "p-value"}),
         "members": (Output("curve", dtype=np.int64), {"long_name": "number of members compared"}),
         "lower": (Output("value", extra), aggregates.in_units(frame, "lower edge of the envelope")),
         "upper": (Output("value", extra), aggregates.in_units(frame, "upper edge of the envelope")),
-        "reject": (Output("curve", dtype=bool), {"long_name": "whether the p-value is <= alpha"}),
+        "reject": (Output("curve", dtype=bool), {"long_name": "whether the p-value is <= level"}),
         "outside": (Output("value", extra, bool), {"long_name": "whether outside the envelope"}),
         "attained_level": (Output("curve"), {"long_name": "level that the members allow"}),
     }
     assert frame.reference is not None
-    run, kinds = partial(_tests, _SIDES[alternative], alpha), [o for o, _ in outputs.values()]
+    run, kinds = partial(_tests, _SIDES[alternative], level), [o for o, _ in outputs.values()]
     fields = [frame.data, frame.reference]
     tile = tile_size(frame, max((1 << 22) // (frame.size * width), 32))
     found = sweep(
@@ -115,35 +115,42 @@ def envelope_test(
         name: frame.variable(field, attrs, frame.extra if output.extra else None)
         for (name, (output, attrs)), field in zip(outputs.items(), found, strict=True)
     }
-    attrs = {"long_name": "global envelope test", "alpha": alpha, "alternative": alternative}
+    attrs = {"long_name": "global envelope test", "level": level, "alternative": alternative}
     members = found[2].array
     m = frame.size if is_lazy(members) else int(members.max()) or frame.size
-    attrs |= {"level": float(_level(alpha, m)), "least_pvalue": 1 / (m + 1)}
-    if not attrs["level"]:
+    attrs |= {"attained_level": float(_attained(level, m)), "least_pvalue": 1 / (m + 1)}
+    if not attrs["attained_level"]:
         warnings.warn(
             f"With {m} members no p-value is below 1/{m + 1}, so the test cannot reject at "
-            f"alpha={alpha:g}. That takes {math.ceil(1 / alpha - 1 - 1e-9)} members; these allow "
-            f"alpha={math.ceil(1e4 / (m + 1)) / 1e4:g}.",
+            f"level={level:g}. That takes {math.ceil(1 / level - 1 - 1e-9)} members; these allow "
+            f"level={math.ceil(1e4 / (m + 1)) / 1e4:g}.",
             stacklevel=3,
         )
     return frame.dataset(variables, attrs)
 
 
-def _level(alpha: float, members: int | np.ndarray) -> np.ndarray:
-    """The largest p-value that can occur and is at most ``alpha``, or 0."""
-    return np.floor(alpha * (members + 1) + 1e-9) / (members + 1)
+def _attained(level: float, members: int | np.ndarray) -> np.ndarray:
+    """The largest p-value that can occur and is at most ``level``, or 0."""
+    return np.floor(level * (members + 1) + 1e-9) / (members + 1)
 
 
-def _tests(side: int, alpha: float, curves: np.ndarray, ensembles: np.ndarray) -> list[np.ndarray]:
+def _ranked(_: Any, ensembles: np.ndarray, kind: type) -> tuple[np.ndarray, np.ndarray]:
+    """The ensembles (problem, member, point), and their centred ranks."""
+    flat = np.ascontiguousarray(ensembles).reshape(*ensembles.shape[:2], -1)
+    return flat, permutation.midranks(
+        flat.mT.astype(kind if flat.shape[1] < 1 << 23 else float)
+    ).mT.copy()
+
+
+def _tests(side: int, level: float, curves: np.ndarray, ensembles: np.ndarray) -> list[np.ndarray]:
     shape = curves.shape
     curves, ensembles = (v.reshape(*v.shape[:3], -1) for v in (curves, ensembles))
     statistic, pvalue, members = np.empty((3, *shape[:2]))
     lower, upper = np.empty((2, *curves.shape))
     outside, found = np.empty(curves.shape, bool), (statistic, pvalue, members, lower, upper)
-    for index, meant, new, ensemble in storage.paired(curves.copy(), ensembles):
-        pairs = zip(*(v.reshape(*v.shape[:2], -1) for v in (new, ensemble)), strict=True)
-        each = [rank_envelope.judge(ours, theirs, side, alpha) for ours, theirs in pairs]
-        parts = list(map(np.stack, zip(*each, strict=True)))
+    stored = storage.Stored(ensembles)
+    for index, meant, new, ensemble in stored.paired(curves.copy(), _ranked):
+        parts = rank_envelope.judge(new.reshape(*new.shape[:2], -1), *ensemble, side, level)
         parts[3:] = [edge.reshape(new.shape) for edge in parts[3:]]
         parts.append((new < parts[3]) | (new > parts[4]))
         for whole, part in zip((*found, outside), parts, strict=True):
@@ -154,5 +161,5 @@ def _tests(side: int, alpha: float, curves: np.ndarray, ensembles: np.ndarray) -
     lower = np.where(~outside & (curves < lower), curves, lower)
     upper = np.where(~outside & (curves > upper), curves, upper)
     lower, upper, outside = (each.reshape(shape) for each in (lower, upper, outside))
-    level = np.where(members > 0, _level(alpha, members), np.nan)
-    return [statistic, pvalue, members, lower, upper, pvalue <= alpha, outside, level]
+    attained = np.where(members > 0, _attained(level, members), np.nan)
+    return [statistic, pvalue, members, lower, upper, pvalue <= level, outside, attained]

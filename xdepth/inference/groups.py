@@ -9,10 +9,11 @@ import numpy as np
 import xarray as xr
 
 from .._engine import Field, Output, sweep
-from .._frame import Dims, Frame, Weights, needs_one_variable
+from .._frame import Dims, Frame, Weights, checks, needs_one_variable
+from .._frame.cost import afford
 from .._frame.weighting import grid_weights, ratio
 from .._reference import serial, storage
-from .._reference.standing import equal_rows
+from .._reference.identity import equal_rows
 from .._scoring.method import Method, resolve
 from .._scoring.ordering import depths_of, rounded
 from . import _options
@@ -22,8 +23,8 @@ __all__ = ["rank_test"]
 
 #: Permutations by default, and the group size from which the scale test does without them.
 _PERMUTATIONS, _LARGE = 1999, 50
-#: The most products for the location test of one problem: some minutes of one core.
-_LIMIT = 2e12
+#: Nanoseconds for one product of the location test.
+_PRODUCT = 0.6
 
 
 @needs_one_variable
@@ -40,7 +41,7 @@ def rank_test(
     sample: Dims | None = None,
     weights: Weights = None,
     component: Hashable | None = None,
-    rng: int | np.random.Generator = 0,
+    rng: checks.Seed = None,
 ) -> xr.Dataset:
     """Test whether two or more groups of curves or points share one distribution.
 
@@ -55,8 +56,7 @@ def rank_test(
     curve from every other group. Gaps must be unrelated to the values. If a group is rounded more
     coarsely than the others, all are compared at its resolution. If the curves are labelled by
     dates or years, the p-value allows for their serial correlation, measured within the groups.
-    A whole problem is held in memory, unless ``method`` holds depths. The location test is refused
-    beyond 2 × 10¹² for permutations × groups × curves × (points + 30).
+    A whole problem is held in memory, unless ``method`` holds depths.
 
     Parameters
     ----------
@@ -101,7 +101,7 @@ def rank_test(
     numbered, labels = _options.groups(frame, group)
     codes = frame.field(numbered, "curve", "group")
     _check(frame, numbered, labels.tolist(), test, alternative, method, permutations)
-    seed = int(np.random.default_rng(rng).integers(1 << 62))
+    seed = checks.seed(rng)
     if test == "scale" and method is None:
         method = "mbd"
 
@@ -170,11 +170,12 @@ def _check(
     count = _PERMUTATIONS if permutations is None else permutations
     # A group's members are picked out at about the cost of 30 products.
     columns = frame.points * frame.source.sizes.get(frame.component, 1)
-    if test == "location" and count * len(labels) * frame.size * (columns + 30) > _LIMIT:
-        raise ValueError(
-            f"{count:,} permutations of {frame.size:,} curves in {len(labels):,} groups are out of "
-            "reach. Merge groups, keep problems apart with sample=, or use fewer permutations."
-        )
+    if test == "location":
+        afford(
+            f"Taking {count:,} permutations of {frame.size:,} curves in {len(labels):,} groups",
+            frame, _PRODUCT * count * len(labels) * frame.size * (columns + 30),
+            "Merge groups, keep problems apart with sample=, or use fewer permutations.",
+        )  # fmt: skip
 
 
 def _with_matched_gaps(frame: Frame, codes: Field, always: bool, seed: int) -> Frame:

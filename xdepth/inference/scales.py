@@ -76,8 +76,7 @@ def scale_curve(
     fractions = [checks.share(share, "fraction") for share in given.tolist()]
     if not fractions:
         raise ValueError("fraction is empty. Give at least one share, such as 0.5.")
-    if "fraction" in data.dims or "fraction" in data.coords:
-        raise ValueError("The result needs the name 'fraction', which the data uses. Rename it.")
+    checks.vacant(data, "fraction")
     if region is None:
         named = method.name if isinstance(method, xr.DataArray) else method
         try:

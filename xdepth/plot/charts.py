@@ -40,7 +40,7 @@ def control_chart(
     ax, col, col_wrap : optional
         The axes to draw on; a dimension with a panel for each label; the panels in a row.
     **options
-        ``chart``, ``alpha``, ``method`` and the other keywords of ``xdepth.control_chart``.
+        ``chart``, ``level``, ``method`` and the other keywords of ``xdepth.control_chart``.
 
     Returns
     -------
@@ -119,7 +119,7 @@ def envelope_test(
     ax, col, col_wrap : optional
         The axes to draw on; a dimension with a panel for each label; the panels in a row.
     **options
-        ``alpha`` and the other keywords of ``xdepth.envelope_test``.
+        ``level`` and the other keywords of ``xdepth.envelope_test``.
 
     Returns
     -------

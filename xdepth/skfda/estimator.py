@@ -7,6 +7,7 @@ import numpy as np
 import xarray as xr
 
 from .._extras import require
+from .._reference import Reference
 from .._scoring.method import resolve
 from .convert import evaluate
 
@@ -52,7 +53,11 @@ class Depth(_Base):
     def fit(self, X: Any, y: object = None) -> "Depth":
         """Keep the sample that later curves are scored against."""
         resolve(self.method)
-        self.reference_ = self._labelled(X)
+        data = self._labelled(X)
+        grid = [name for name in data.dims if str(name).startswith("t")]
+        sample = "sample" if "problem0" in data.dims else None
+        component = "component" if "component" in data.dims else None
+        self.reference_ = Reference(data, grid, sample, component)
         return self
 
     def transform(self, X: Any) -> np.ndarray:
@@ -60,31 +65,26 @@ class Depth(_Base):
         from sklearn.utils.validation import check_is_fitted
 
         check_is_fitted(self, "reference_")
-        data = self._labelled(X, self.reference_)
-        if data.dims != self.reference_.dims:
+        fitted = self.reference_.array
+        data = self._labelled(X, fitted)
+        if data.dims != fitted.dims:
             raise ValueError(
                 f"These curves have the dimensions {data.dims}, but the fitted ones had "
-                f"{self.reference_.dims}. Pass the same kind of data."
+                f"{fitted.dims}. Pass the same kind of data."
             )
-        return self._score(data, self.reference_)
+        return self.reference_.depth(data, self.method).to_numpy()
 
     def fit_transform(self, X: Any, y: object = None) -> np.ndarray:
         """The depth of each curve among the others, in one pass."""
-        return self._score(self.fit(X).reference_, None)
+        own = self.fit(X).reference_
+        roles = {"sample": own.sample, "component": own.component}
+        return resolve(self.method)(own.array, own.dim, **roles).to_numpy()
 
     def _get_tags(self) -> dict[str, bool]:
         """scikit-fda's depth classifiers ask for these, which scikit-learn no longer supplies."""
         # scikit-learn 1.6 still reads all of its own here.
         older: dict[str, bool] = getattr(super(), "_get_tags", dict)()
         return older | {"stateless": False, "requires_y": False}
-
-    def _score(self, data: xr.DataArray, reference: xr.DataArray | None) -> np.ndarray:
-        roles = {
-            "sample": "sample" if "problem0" in data.dims else None,
-            "component": "component" if "component" in data.dims else None,
-        }
-        grid = [name for name in data.dims if str(name).startswith("t")]
-        return resolve(self.method)(data, grid, reference=reference, **roles).to_numpy()
 
     def _labelled(self, X: Any, fitted: xr.DataArray | None = None) -> xr.DataArray:
         if isinstance(X, _skfda.representation.FData):

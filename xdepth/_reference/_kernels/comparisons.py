@@ -102,47 +102,54 @@ def without_neighbours(counts: np.ndarray, m: np.ndarray, reach: int) -> tuple[n
     return left, sizes
 
 
-def tally(depths: np.ndarray, far: np.ndarray, weights: np.ndarray, n: int) -> np.ndarray:
-    """How many of the later curves are less deep than each of the first n, as deep, and comparable.
+def tally(
+    depths: np.ndarray,
+    far: np.ndarray,
+    theirs: np.ndarray,
+    their_depths: np.ndarray,
+    their_far: np.ndarray,
+    weights: np.ndarray,
+) -> np.ndarray:
+    """How many of their curves are less deep than each of ours, as deep, and comparable.
 
-    ``depths`` and ``far`` are (problem, component, point, curve), and ``weights`` lack the last
-    axis. Of two equally deep curves, the less far one counts as deeper. One matrix product decides
-    all pairs but the close ones.
+    Depths and distances are (problem, formula, component, point, curve), and ``weights`` (problem,
+    component, point). ``theirs`` is their ``operand``. Of two equally deep curves, the less far
+    one counts as deeper. Matrix products decide all pairs but the close ones.
     """
-    problems, components, points, size = depths.shape
-    total = weights.sum(axis=2, keepdims=True)
-    weights = weights / np.where(total > 0, total, 1)
-    ours, theirs = (np.empty((problems, components, 2 * points, k)) for k in (n, size - n))
-    _operands(depths, weights, ours, theirs)
-    counts, step = np.zeros((3, problems, n)), max(_PAIRS // (problems * (size - n)), 64)
+    problems, formulas, components, points, n = depths.shape
+    ours = operand(depths, weights, False)
+    counts, step = np.zeros((3, problems, n)), max(_PAIRS // (problems * theirs.shape[4]), 64)
     step = min(step, max((1 << 32) // theirs.size, 1))  # A product cannot be interrupted.
+    first, second = np.s_[..., :points, :], np.s_[..., points:, :]
     for start in range(0, n, step):
-        some = ours[..., start : start + step].mT
-        lead = some @ theirs
+        some = ours[..., start : start + step]
+        if formulas == 1:
+            lead = (some.mT @ theirs)[:, 0]
+        else:
+            lead = (some[first].mT @ theirs[first]).min(axis=1)
+            lead += (some[second].mT @ theirs[second]).max(axis=1)
         if components > 1:
-            overlap = some[..., points:] @ theirs[:, :, :points]
+            overlap = some[:, 0][second].mT @ theirs[:, 0][first]
             lead = (lead / np.where(overlap > 0, overlap, np.inf)).sum(axis=1, keepdims=True)
-        _count(lead, start, depths, far, weights, counts)
+        _count(lead, start, depths, far, their_depths, their_far, weights, counts)
     return counts
 
 
 @kernel
-def _operands(
-    depths: np.ndarray, weights: np.ndarray, ours: np.ndarray, theirs: np.ndarray
-) -> None:
-    points, n = depths.shape[2], ours.shape[3]
-    for p, c, t in np.ndindex(weights.shape):
+def operand(depths: np.ndarray, weights: np.ndarray, theirs: bool) -> np.ndarray:
+    """Ours is [w × depth, w] along the points, and theirs [w, -w × depth]; 0 in the gaps."""
+    problems, formulas, components, points, n = depths.shape
+    out = np.empty((problems, formulas, components, 2 * points, n))
+    for p, f, c, t in np.ndindex(problems, formulas, components, points):
         if t % 64 == 0:
             checkpoint()
-        first, second, weight = depths[p, c, t, :n], depths[p, c, t, n:], weights[p, c, t]
+        row, weight = depths[p, f, c, t], weights[p, c, t]
+        factor, at = (-weight, points) if theirs else (weight, 0)
         for i in range(n):
-            x = first[i]
-            ours[p, c, t, i] = weight * x if x == x else 0.0
-            ours[p, c, points + t, i] = weight if x == x else 0.0
-        for j in range(len(second)):
-            x = second[j]
-            theirs[p, c, t, j] = 1.0 if x == x else 0.0
-            theirs[p, c, points + t, j] = -x if x == x else 0.0
+            x = row[i]
+            out[p, f, c, at + t, i] = factor * x if x == x else 0.0
+            out[p, f, c, points - at + t, i] = weight if x == x else 0.0
+    return out
 
 
 @kernel
@@ -151,11 +158,13 @@ def _count(
     start: int,
     depths: np.ndarray,
     far: np.ndarray,
+    their_depths: np.ndarray,
+    their_far: np.ndarray,
     weights: np.ndarray,
     counts: np.ndarray,
 ) -> None:
-    n = counts.shape[2]
     for p in range(len(lead)):
+        ours, theirs, part = depths[p], their_depths[p], weights[p]
         for i in range(start, start + lead.shape[2]):
             checkpoint()
             row, less, equal, compared = lead[p, 0, i - start], 0, 0, 0
@@ -164,9 +173,9 @@ def _count(
                 compared += abs(row[j]) > _CLEAR
             for j in range(len(row) if compared < len(row) else 0):
                 if abs(row[j]) <= _CLEAR:
-                    ahead = _lead(depths[p], depths[p], weights[p], i, n + j)
+                    ahead = _lead(ours, theirs, ours, theirs, part, i, j)
                     if ahead == 0:
-                        ahead = -_lead(far[p], depths[p], weights[p], i, n + j)
+                        ahead = -_lead(far[p], their_far[p], ours, theirs, part, i, j)
                     less += ahead > 0
                     equal += ahead == 0
                     compared += ahead == ahead
@@ -174,19 +183,33 @@ def _count(
 
 
 @inner
-def _lead(values: np.ndarray, depths: np.ndarray, weights: np.ndarray, i: int, j: int) -> float:
-    """Curve i's mean less curve j's, where both have depths. Rounding gives 0, and no point NaN."""
+def _lead(
+    values: np.ndarray,
+    their_values: np.ndarray,
+    depths: np.ndarray,
+    their_depths: np.ndarray,
+    weights: np.ndarray,
+    i: int,
+    j: int,
+) -> float:
+    """Our curve i's least mean less their curve j's, where both have depths.
+
+    Rounding gives 0, and no such point NaN.
+    """
     first = second = 0.0
     met = False
-    for c in range(values.shape[0]):
-        ours = theirs = overlap = 0.0
-        for t in range(values.shape[1]):
-            if depths[c, t, i] + depths[c, t, j] >= 0:
-                ours += weights[c, t] * values[c, t, i]
-                theirs += weights[c, t] * values[c, t, j]
-                overlap += weights[c, t]
+    for c in range(values.shape[1]):
+        least, their_least, overlap = np.inf, np.inf, 0.0
+        for f in range(len(values)):
+            ours = theirs = overlap = 0.0
+            for t in range(values.shape[2]):
+                if depths[0, c, t, i] == depths[0, c, t, i] and their_depths[0, c, t, j] >= 0:
+                    ours += weights[c, t] * values[f, c, t, i]
+                    theirs += weights[c, t] * their_values[f, c, t, j]
+                    overlap += weights[c, t]
+            least, their_least = min(least, ours), min(their_least, theirs)
         if overlap > 0:
-            first, second, met = first + ours / overlap, second + theirs / overlap, True
+            first, second, met = first + least / overlap, second + their_least / overlap, True
     if not met:
         return np.nan
     return first - second if abs(first - second) > 1e-12 * (first + second) else 0.0

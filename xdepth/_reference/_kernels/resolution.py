@@ -158,6 +158,15 @@ def snap(
 
 
 @kernel
+def narrow(values: np.ndarray, problems: np.ndarray) -> None:
+    """Round these problems to float32, in place."""
+    for p in np.flatnonzero(problems):
+        flat = values[p].reshape(-1)
+        for i in range(len(flat)):
+            flat[i] = np.float32(flat[i])
+
+
+@kernel
 def whole_numbers(values: np.ndarray, spread: np.ndarray, steps: np.ndarray) -> None:
     """Give the step 1 to curves that are too short to show a step, but hold whole numbers."""
     for p, i in np.ndindex(steps.shape):

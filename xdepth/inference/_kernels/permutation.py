@@ -12,13 +12,13 @@ from ..._kernels.ranks.ranking import rank
 
 def midranks(columns: np.ndarray) -> np.ndarray:
     """The mid-rank of each value (..., row) less the middle rank, NaN where unobserved."""
-    ranks = np.array(columns, np.float64, order="C")
+    ranks = np.array(columns, np.result_type(columns, np.float32), order="C")
     flat, step = ranks.reshape(-1, ranks.shape[-1]), max((1 << 20) // ranks.shape[-1], 1)
     for start in range(0, len(flat), step):
         counts = rank(flat[start : start + step])[0].view(np.int32)
         below, above = counts[:, 0::2], counts[:, 1::2]
         flat[start : start + step] = np.where(below < 0, np.nan, (below - above) / 2)
-    return ranks
+    return ranks.astype(np.float64, copy=False)
 
 
 def membership(labels: np.ndarray, size: int) -> Any:

@@ -8,27 +8,28 @@ import numpy as np
 
 from ..._compile.interrupt import checkpoint
 from ..._compile.jit import inner, kernel
-from .permutation import midranks
 
 #: Positive floats are ordered as their bits are, and only a minimum of integers is vectorised.
 _UNSEEN = int(np.float64(np.inf).view(np.int64))
 
 
 def judge(
-    curves: np.ndarray, ensemble: np.ndarray, side: int, alpha: float
-) -> tuple[np.ndarray, ...]:
+    curves: np.ndarray, ensembles: np.ndarray, centred: np.ndarray, side: int, level: float
+) -> list[np.ndarray]:
     """Each curve's extreme rank, p-value and number of rivals, and its envelope's two edges.
 
-    ``side`` is 1 if only high values are extreme, -1 if only low ones, and 0 if both.
+    Arrays are (problem, curve, point), and ``centred`` are the ensembles' mid-ranks. ``side`` is 1
+    if only high values are extreme, -1 if only low ones, and 0 if both.
     """
-    statistic, pvalue = np.full((2, len(curves)), np.nan)
-    rivals = np.zeros(len(curves), np.int64)
+    statistic, pvalue = np.full((2, *curves.shape[:2]), np.nan)
     lower, upper = np.full((2, *curves.shape), np.nan)
-    centred, m = midranks(ensemble.T).T.copy(), (~np.isnan(ensemble)).sum(axis=0, dtype=float)
-    _judge(curves, ensemble, centred, m, side, alpha, statistic, pvalue, rivals, lower, upper)
+    found = [statistic, pvalue, np.zeros(curves.shape[:2], np.int64), lower, upper]
+    m = (~np.isnan(ensembles)).sum(axis=1, dtype=float)
+    for problem in zip(np.ascontiguousarray(curves), ensembles, centred, m, *found, strict=True):
+        _judge(*problem[:4], side, level, *problem[4:])
     if side:
         (lower if side > 0 else upper)[:] = -side * np.inf
-    return statistic, pvalue, rivals, lower, upper
+    return found
 
 
 @kernel
@@ -38,7 +39,7 @@ def _judge(
     centred: np.ndarray,
     m: np.ndarray,
     side: int,
-    alpha: float,
+    level: float,
     statistic: np.ndarray,
     pvalue: np.ndarray,
     rivals: np.ndarray,
@@ -84,8 +85,8 @@ def _judge(
         for j in rows[:count]:
             reached += least[j] < least[n] or _lead(keys, j, n, True) >= 0
         rivals[i], pvalue[i] = count, reached / (count + 1)
-        rejected = pvalue[i] <= alpha
-        pooled, dropped = rows[: count + 1 - rejected], int(alpha * (count + 1) + 1e-9) - rejected
+        rejected = pvalue[i] <= level
+        pooled, dropped = rows[: count + 1 - rejected], int(level * (count + 1) + 1e-9) - rejected
         for t in range(points):
             lower[i, t] = upper[i, t] = np.nan if rejected or not m[t] else curve[t]
         for j in pooled[_set_aside(keys, least, pooled, dropped) :]:
@@ -108,20 +109,20 @@ def _lead(keys: np.ndarray, a: int, b: int, common: bool) -> int:
     while True:
         if floor >= 0:
             checkpoint()
-        level, lead = _UNSEEN, 0
+        lowest, lead = _UNSEEN, 0
         for t in range(keys.shape[1]):
             x, y = keys[a, t], keys[b, t]
             counts = (x != y) & ((x < _UNSEEN) | (not common))
             x, y = x if x > floor else _UNSEEN, y if y > floor else _UNSEEN
-            level = min(level, min(x, y) if counts else _UNSEEN)
-        if level == _UNSEEN:
+            lowest = min(lowest, min(x, y) if counts else _UNSEEN)
+        if lowest == _UNSEEN:
             return 0
         for t in range(keys.shape[1]):
             x, y = keys[a, t], keys[b, t]
-            lead += int(x == level) - int((y == level) & ((x < _UNSEEN) | (not common)))
+            lead += int(x == lowest) - int((y == lowest) & ((x < _UNSEEN) | (not common)))
         if lead:
             return lead
-        floor = level
+        floor = lowest
 
 
 @inner

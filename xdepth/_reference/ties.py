@@ -1,0 +1,44 @@
+"""Count curves by depth. Of two equally deep ones, the one nearer to the median is deeper."""
+
+import numpy as np
+
+from .._engine import Ranks
+from .._kernels.ranks.ranking import rank_against
+
+#: Sums that differ by less than this share of each are equal but for their rounding errors.
+TIED = 2e-12
+
+
+def counts_among(ours: np.ndarray, theirs: np.ndarray, slack: float = 0) -> np.ndarray:
+    """How many of their keys (problem, curve) are below each of ours, equal, and not NaN."""
+    margin = slack * abs(ours)
+    ranks = Ranks(*rank_against(np.hstack([ours - margin, ours + margin]), theirs.copy()))
+    less, more, m = ranks.below[:, : ours.shape[1]], ranks.above[:, ours.shape[1] :], ranks.m
+    return np.where(less < 0, 0.0, [less, m[:, None] - less - more, m[:, None] + 0 * less])
+
+
+def settled(
+    depths: np.ndarray, far: np.ndarray, their_depths: np.ndarray, their_far: np.ndarray
+) -> np.ndarray:
+    """``counts_among`` by depth, and then by distance."""
+    first, second = (
+        _levels(np.hstack(both)) for both in ((depths, their_depths), (far, their_far))
+    )
+    return counts_among(*np.hsplit(first * first.shape[1] - second, [depths.shape[1]]))
+
+
+def squares(values: np.ndarray, median: np.ndarray, mad: np.ndarray) -> np.ndarray:
+    """Squared distances (..., curve) from the medians, in MADs. Gaps give 0."""
+    with np.errstate(invalid="ignore", over="ignore"):
+        away = values - median[..., None]
+        away /= np.where(mad > 0, mad, 1)[..., None]
+        return np.fmax(np.square(away, out=away).clip(max=1e100, out=away), 0, out=away)
+
+
+def _levels(sums: np.ndarray) -> np.ndarray:
+    """Each row's distinct sums, numbered in order."""
+    order = np.argsort(sums)
+    ordered, levels = np.take_along_axis(sums, order, axis=1), np.empty(sums.shape)
+    steps = np.diff(ordered, prepend=ordered[:, :1]) > TIED * ordered
+    np.put_along_axis(levels, order, steps.cumsum(axis=1), axis=1)
+    return levels + 0 * sums
