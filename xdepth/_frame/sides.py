@@ -1,16 +1,12 @@
 """The two sides of a call with ``reference=``: the data, and the sample that it is held against."""
 
 import copy
-from collections.abc import Callable
-from typing import TypeVar
 
 import numpy as np
 
 from .._engine import Field
 from .frame import Frame
 from .order import ascending
-
-T = TypeVar("T")
 
 
 def within(frame: Frame) -> Frame:
@@ -20,12 +16,6 @@ def within(frame: Frame) -> Frame:
     own = copy.copy(frame)
     own.data, own.reference = frame.sample_field, None
     return own
-
-
-def both(frame: Frame, score: Callable[[Frame], T]) -> tuple[T, T]:
-    """The scores of the data and of the sample, computed once if these are the same."""
-    found = score(frame)
-    return found, found if frame.reference is None else score(within(frame))
 
 
 def compared(frame: Frame) -> list[Field]:

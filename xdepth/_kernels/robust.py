@@ -44,6 +44,22 @@ def median_scale(
     return median, scale, m
 
 
+def median_unit(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The median, and a positive unit that brings the usual values near 1 for arithmetic.
+
+    It is the MAD, without the ties at the median if that is 0. Unlike ``median_scale`` it
+    estimates nothing, and one huge value cannot make it so large that the others' digits are lost.
+    """
+    centre, scale, _ = median_mad(values)
+    floor = 2.0**-46 * np.abs(centre)  # Values this near differ by rounding alone.
+    flat = ~(scale > floor)
+    if flat.any():
+        away = np.abs(values[flat] - centre[flat][:, None])
+        typical, _, real = median_mad(np.where(away > floor[flat][:, None], away, np.nan))
+        scale[flat] = np.where(real > 0, typical, np.abs(centre[flat]))
+    return centre, np.where(scale > 0, scale, 1.0)
+
+
 def hinges(values: np.ndarray, low_median: bool = False) -> np.ndarray:
     """Tukey's lower hinge, the median and his upper hinge of floats (..., row), as (3, ..., 1).
 

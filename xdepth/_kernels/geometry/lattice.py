@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..._compile.jit import inner, kernel
-from ..robust import median_mad
+from ..robust import median_unit
 
 #: Positions that differ by less than this share of the sample's spread are the same.
 RESOLUTION = 2.0**-40
@@ -32,7 +32,7 @@ def scaled(points: np.ndarray, sample: np.ndarray) -> Scaled:
     """Remove the units, in a way that outliers do not disturb."""
     points, sample = restore(points, sample)
     columns, counts = pack(sample)
-    centre, scale = centre_and_spread(columns)
+    centre, scale = median_unit(columns)
     offset = np.where(_whole(columns), 0, np.abs(centre) / scale)
     points = (points - centre[:, None]) / scale[:, None]
     noise = RESOLUTION + DOUBLE * (np.abs(points) + offset[:, None]).max(axis=2)
@@ -46,18 +46,6 @@ def pack(sample: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         order = np.argsort(missing, axis=1, kind="stable")
         sample = np.take_along_axis(sample, order[..., None], axis=1)
     return np.array(sample.transpose(0, 2, 1), order="C"), sample.shape[1] - missing.sum(axis=1)
-
-
-def centre_and_spread(columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The medians, and a positive scale: the MAD, without the ties at the median if it is 0."""
-    centre, scale, _ = median_mad(columns)
-    floor = 16 * DOUBLE * np.abs(centre)
-    flat = ~(scale > floor)
-    if flat.any():
-        away = np.abs(columns[flat] - centre[flat][:, None])
-        typical, _, real = median_mad(np.where(away > floor[flat][:, None], away, np.nan))
-        scale[flat] = np.where(real > 0, typical, np.abs(centre[flat]))
-    return centre, np.where(scale > 0, scale, 1.0)
 
 
 @inner

@@ -6,7 +6,8 @@ import numpy as np
 
 from ..._compile.background import aside
 from ..._compile.jit import kernel
-from .lattice import RESOLUTION, centre_and_spread, rounding
+from ..robust import median_unit
+from .lattice import RESOLUTION, rounding
 
 
 class Span(NamedTuple):
@@ -114,7 +115,7 @@ def _standardise(
 
 def robust_span(sample: np.ndarray) -> Span:
     """The same flat, with far points drawn in so that they cannot hide the others' extent."""
-    centre, scale = centre_and_spread(np.array(sample.transpose(0, 2, 1), order="C"))
+    centre, scale = median_unit(np.array(sample.transpose(0, 2, 1), order="C"))
     distance = (np.abs(sample - centre[:, None]) / scale[:, None]).max(axis=2)
     return span(sample, (10 / np.maximum(distance, 10)) ** 2)
 

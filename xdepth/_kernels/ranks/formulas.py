@@ -84,7 +84,7 @@ class Formula:
                         scale = (1.0 if band else size) / whole
                         for i in range(counts.shape[2]):
                             b, a = np.int32(counts[p, c, i]), np.int32(counts[p, c, i] >> 32)
-                            below, above = low[np.uint64(max(b, 0))], high[np.uint64(max(a, 0))]
+                            below, above = low[np.uint64(b * (b > 0))], high[np.uint64(a * (a > 0))]
                             share = weight * (b >= 0)
                             depths[i] += share * value(scale * below, scale * above, size, order)
                             seen[i] += share

@@ -11,6 +11,7 @@ from ..._frame.checks import Seed, count, seed
 from ..._frame.vocabulary import Dims
 from ..._kernels.geometry import lattice
 from ..._kernels.geometry.span import span
+from ..._kernels.robust import median_unit
 from ..._scoring.cloud import SIMPLICES, CloudDepth, score
 from ..._scoring.record import declare
 from .._kernels.distances import nearness
@@ -120,7 +121,7 @@ def _by_volume(
         (points, off), sample = fit.place(points), fit.place(sample)[0]
         ranks, unit = fit.rank, np.ones(problems)
     else:
-        centre, scale = lattice.centre_and_spread(lattice.pack(sample)[0])
+        centre, scale = median_unit(lattice.pack(sample)[0])
         points, sample = ((a - centre[:, None]) / scale[:, None] for a in (points, sample))
         ranks, unit, off = (
             np.full(problems, size),

@@ -111,7 +111,7 @@ def random_projection(
     if tail is not None:
         check_tail(tail, frame.size)
     domain = Domain(frame, complete=tail is not None)
-    generator = np.random.default_rng(0 if rng is None else rng)
+    generator = checks.generator(rng)
     mixtures = projections.mixtures(1 if component is None else data.sizes[component], generator)
     lines = Directions(frame, int(directions), generator)
 

@@ -8,6 +8,7 @@ import xarray as xr
 
 from ..._engine import Field, Output, each_problem
 from ..._frame import Dims, Frame, Phi, Weights, needs_one_variable
+from ..._frame.checks import vacant
 from .._kernels import distances, tails
 from ._centred import centred
 from ._domain import Domain
@@ -75,8 +76,7 @@ def hill(
     >>> round(float(cauchy.depth.hill().gamma.sel(kappa=500)))
     1
     """
-    if "kappa" in (*data.dims, *data.coords):
-        raise ValueError("The result has a dimension 'kappa', and so has the data. Rename it.")
+    vacant(data, "kappa")
     tails.check_center(center)
     if side not in _SIGNS:
         raise ValueError(f"side must be 'both', 'low' or 'high', not {side!r}.")

@@ -4,8 +4,9 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ...._kernels.geometry.lattice import centre_and_spread, restore
+from ...._kernels.geometry.lattice import restore
 from ...._kernels.geometry.span import robust_span, span, transform, trimmed_span
+from ...._kernels.robust import median_unit
 
 #: In these coordinates, where the sample's spread is near 1, closer positions are the same.
 TOUCHING = 1e-9
@@ -75,7 +76,7 @@ def _standard_position(
     axes *= np.where(lengths < 0, -1.0, 1.0)[:, None]
     vanished = (np.abs(lengths) <= _VANISHED) & (np.arange(size) < rank[:, None])
     for p in np.flatnonzero(vanished.any(axis=1)):
-        centre, spread = centre_and_spread(given[p].T.copy())
+        centre, spread = median_unit(given[p].T.copy())
         weights = np.nan_to_num((given[p] - centre) / spread) / (1 + squared[p])
         axes[p] = _first_axes(np.concatenate([sums[p].T, weights.T @ placed[p], np.eye(size)]))
     return fit.centre, fit.matrix @ axes
