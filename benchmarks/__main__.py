@@ -1,14 +1,21 @@
-"""Print every speed table: ``python -m benchmarks [subject ...]``."""
+"""Measure, and write the tables into the manual: ``python -m benchmarks [subject ...]``."""
 
 import subprocess
 import sys
 
+from benchmarks import tables
+
 SUBJECTS = [
     "core", "chunked", "prepare", "detect", "outliers", "curves", "clouds", "joint", "classify",
     "invariant", "width", "plots", "reference", "bulletins", "ensembles",
+    "representatives",
 ]  # fmt: skip
 
 if __name__ == "__main__":
     for subject in sys.argv[1:] or SUBJECTS:
         print(f"\n## {subject}", flush=True)
-        subprocess.run([sys.executable, "-m", f"benchmarks.{subject}"], check=True)
+        command = [sys.executable, "-m", f"benchmarks.{subject}"]
+        printed = subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
+        print(printed)
+        for header in tables.write(subject, printed):
+            print(f"No page has the table {header}")
