@@ -51,8 +51,8 @@ class Fitted:
         given = {"dim": dim} | keywords
         for role in "dim", "sample", "component":
             own, theirs = getattr(self, role), given.get(role)
-            if theirs is None and role != "dim" and role in accepted:
-                keywords[role] = own
+            if theirs is None and role in accepted:
+                keywords[role] = self.dim[0] if role == "dim" and len(self.dim) == 1 else own
             elif set(as_dims(own)) != set(as_dims(theirs)) and (role != "sample" or own):
                 raise ValueError(
                     f"The Reference was fitted with {role}={own!r}, but the call has {role}="

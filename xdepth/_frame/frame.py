@@ -15,6 +15,7 @@ from dask.base import tokenize
 from .._engine import Axes, Ecdf, Field, is_lazy, prepare_reference
 from .._engine.fields import Per
 from .align import align, index_of, positions
+from .checks import vacant
 from .dims import Names, as_dims, disjoint, existing
 from .fitted import fitted
 from .presence import present
@@ -70,7 +71,9 @@ class Frame:
         self.component = component
         owner = "data" if reference is None else "reference"
         baseline = (
-            data if reference is None else _check_reference(reference, data, named, component)
+            data
+            if reference is None or reference is data
+            else _check_reference(reference, data, named, component)
         )
 
         others = tuple(name for name in baseline.dims if name not in (*named, *components))
@@ -214,11 +217,7 @@ class Frame:
     def dataset(self, variables: Mapping[str, Any], attrs: Mapping[str, Any]) -> xr.Dataset:
         """Results of ``label`` or ``variable`` as one Dataset, which records the roles too."""
         source = self.source
-        taken = {*source.dims, *source.coords.variables}
-        if clash := [name for name in variables if name in taken]:
-            raise ValueError(
-                f"The result needs the names {clash}, which the data uses. Rename them."
-            )
+        vacant(source, *variables)
         bare = {k: v if type(v) is xr.Variable else v.variable for k, v in variables.items()}
         labels = Labels.of(source, {name for v in bare.values() for name in v.dims})
         return labels.dataset(bare, {**attrs, **self.describe()})
@@ -307,6 +306,8 @@ def _check_reference(
 def _matched(
     reference: xr.DataArray, data: xr.DataArray, problems: Sequence[Hashable], dims: Names
 ) -> xr.DataArray:
+    if reference is data:
+        return reference
     reference = _select_problems(reference, data, problems)
     reference = align(reference, data, [name for name in dims if name in data.dims], "reference")
     return no_finer(reference, data.dtype)

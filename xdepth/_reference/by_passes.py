@@ -11,11 +11,10 @@ from .._frame import Frame
 from .._frame.align import index_of
 from .._frame.cost import afford
 from .._frame.weighting import grid_weights
-from .._kernels.robust import median_mad
 from .._scoring.method import Bound
 from .._scoring.ordering import rounded
 from .identity import Known, equal_rows, near
-from .ties import squares
+from .ties import Spread
 
 #: The parts of the baseline, the most values scored at once, and the dearer depths' nanoseconds
 #: for each.
@@ -121,7 +120,7 @@ class ByPasses:
         """Complex numbers sort by their real parts, the depths, and then by the imaginary ones."""
         options = {"reference": self._curves(sample), "component": self.plan.component}
         depth = method(self._curves(curves), self.plan.dim, **options)
-        far = squares(curves.T, *median_mad(sample.T)[:2]).sum(axis=0)
+        far = Spread(sample.T).squares(curves.T).sum(axis=0)
         return rounded(depth.to_numpy()) - 1j * rounded(far)
 
     def _curves(self, values: np.ndarray) -> xr.DataArray:

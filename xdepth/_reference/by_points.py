@@ -13,13 +13,12 @@ from .._frame.weighting import Rule, ratio
 from .._kernels.clean import clean
 from .._kernels.ranks import ecdf
 from .._kernels.ranks.ranking import rank, rank_against
-from .._kernels.robust import median_mad
 from .._scoring.marginals import Marginal
 from .._scoring.ordering import rounded
 from ._kernels import comparisons
 from .held_out import pointwise
 from .identity import Known, near
-from .ties import TIED, counts_among, settled, squares
+from .ties import TIED, Spread, counts_among, settled
 
 #: From this many curves, a baseline is sorted, and ties with it are to be expected.
 _LARGE = 200
@@ -78,9 +77,10 @@ class ByPoints:
         paired = partial | self.gappy
         means[paired] = np.nan
         counts = counts_among(means, self.means, TIED)
-        if (counts[1] > met).any():
-            far = np.einsum("pct,pctn->pn", self.weights, self._far(values))
-            counts = settled(means, far, self.means, self._mean_far)
+        if (tied := (counts[1] > met).any(axis=1)).any():
+            spread = self._spread if tied.all() else Spread(self.values[tied], self.weights[tied])
+            far = spread.means(values[tied])
+            counts[:, tied] = settled(means[tied], far, self.means[tied], spread.own)
         if (rows := paired.any(axis=0)).any():
             afford(
                 f"Comparing {total:,} curves with gaps with {self.rivals:,}, pair by pair,",
@@ -122,11 +122,8 @@ class ByPoints:
             counts = comparisons.tally(depths, depths, *rivals, rivals[1], weights)
             if not (counts[1] > met)[wanted].any():
                 return counts[:, wanted]
-        far = self._far(values)[:, None]
+        far = self._spread.squares(values)[:, None]
         return comparisons.tally(depths, far, *rivals, self._rivals_far, weights)[:, wanted]
-
-    def _far(self, values: np.ndarray) -> np.ndarray:
-        return squares(values, *self._centre)
 
     def _of_rivals(self, array: np.ndarray) -> np.ndarray:
         if self._rivals is None:
@@ -138,12 +135,8 @@ class ByPoints:
         return ecdf.build(_flat(self.values).copy())
 
     @cached_property
-    def _centre(self) -> tuple[np.ndarray, np.ndarray]:
-        return median_mad(self.values)[:2]
-
-    @cached_property
-    def _mean_far(self) -> np.ndarray:
-        return np.einsum("pct,pctn->pn", self.weights, self._far(self.values))
+    def _spread(self) -> Spread:
+        return Spread(self.values, self.weights)
 
     @cached_property
     def _rivals(self) -> np.ndarray | None:
@@ -164,7 +157,7 @@ class ByPoints:
 
     @cached_property
     def _rivals_far(self) -> np.ndarray:
-        return self._far(self._of_rivals(self.values))[:, None]
+        return self._spread.squares(self._of_rivals(self.values))[:, None]
 
 
 def _columns(tile: np.ndarray, kind: np.dtype | type) -> np.ndarray:

@@ -7,8 +7,7 @@ import numpy as np
 
 from .._engine import Field
 from .._frame import Frame, Weighting
-from .._frame.weighting import average_components
-from .._scoring.integrated import mean_depth
+from .._frame.weighting import average_components, ratio
 from .._scoring.method import Method, resolve
 from . import held_out
 from .grid import Grid
@@ -25,28 +24,32 @@ class GroupDepth:
         Whether it is one of the point-cloud depths.
     marginals : list of Marginal
         Its rank formulas; empty unless it is of the integrated family.
+    shares : ndarray
+        With those, the weights of the components.
     """
 
     def __init__(self, method: Method, grid: Grid, folds: int | None, **options: Any) -> None:
-        self.bound = resolve(method, grid.frame(np.zeros((2, *grid.shape)))).using(**options)
+        frame = grid.frame(np.zeros((2, *grid.shape)))
+        self.bound = resolve(method, frame).using(**options)
         held_out.check(self.bound, folds)
         self.grid, self.folds, self.name = grid, folds, self.bound.name
         self.cloud = bool(self.bound.record and self.bound.record.kind == "clouds")
         self.marginals = self.bound.formulas(grid.component)
+        if self.marginals:
+            self.shares = component_shares(frame, self.bound.options.get("component_weights"))
 
     def groups(self, values: np.ndarray, codes: np.ndarray) -> tuple[list["Group"], np.ndarray]:
         """The groups numbered from 0, and the depths (curve, group), no curve counting itself."""
         groups = [Group(self, values[codes == k]) for k in range(codes.max() + 1)]
         return groups, depths_in(groups, values, codes)
 
-    def weigh(self, members: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The weights of (component, point), and of the components, in a group of these curves."""
+    def weigh(self, members: np.ndarray) -> np.ndarray:
+        """The weights (component, point) in a group of these curves."""
         grid = self.grid
         frame = grid.frame(members).using(self.bound.options)
         weights = Weighting(frame).fields[0].array.squeeze(frame.axes.batch)
         weights = np.broadcast_to(weights, (grid.components, *grid.shape[: len(grid.dim)]))
-        shares = component_shares(frame, frame.options.component_weights)
-        return weights.reshape(grid.components, grid.points), shares
+        return weights.reshape(grid.components, grid.points)
 
 
 class Group:
@@ -70,17 +73,27 @@ class Group:
         frame = self._frame.holding(
             curves if grid.component is None else np.moveaxis(curves, -1, 0)
         )
-        return mean_depth(frame, depth.marginals, depth.name).array.ravel()
+        return self._blended(frame, less=0)
 
     def held_out(self) -> np.ndarray:
         """Each member's depth among the others; in a large group, among the other folds."""
+        if self.depth.marginals:
+            return self._blended(self._frame, less=1)
         return held_out.held_out(self._frame, self.depth.bound, self.depth.folds).array.ravel()
+
+    def _blended(self, frame: Frame, less: int) -> np.ndarray:
+        depths = held_out.means(frame, self.depth.marginals, self._weighting, less).array
+        return blend(depths.reshape(len(self.depth.shares), -1).T, self.depth.shares)
 
     @cached_property
     def _frame(self) -> Frame:
         array, grid = self.reference.array, self.depth.grid
         frame = Frame(array, grid.dim, reference=array, component=grid.component, least=1)
         return frame.using(self.depth.bound.options)
+
+    @cached_property
+    def _weighting(self) -> Weighting:
+        return Weighting(self._frame)
 
     def __getstate__(self) -> dict[str, Any]:
         return {"depth": self.depth, "reference": self.reference}
@@ -107,6 +120,14 @@ def members_of(groups: list[Group], codes: np.ndarray) -> np.ndarray:
 def observed(values: np.ndarray) -> np.ndarray:
     """Which curves have any value."""
     return ~np.isnan(values).all(axis=(1, 2))
+
+
+def blend(depths: np.ndarray, shares: np.ndarray) -> np.ndarray:
+    """The mean of depths (..., component) over the components on which they are defined."""
+    if shares.shape == (1,):
+        return depths[..., 0]
+    seen = ~np.isnan(depths)
+    return ratio(np.where(seen, depths, 0) @ shares, seen @ shares)
 
 
 def component_shares(frame: Frame, weights: Any) -> np.ndarray:

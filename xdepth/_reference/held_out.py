@@ -21,13 +21,7 @@ def held_out(frame: Frame, bound: Bound, folds: int | None) -> Field:
     check(bound, folds)
     if formulas := bound.formulas(frame.component):
         frame = frame.using(bound.options)
-        weighting = Weighting(frame)
-        add, kinds = partial(_sums, formulas, weighting.rule), [Output("curve", (len(formulas), 2))]
-        (sums,) = sweep_ranks(
-            add, frame.data, frame.ranked_against, weighting.fields, kinds, frame.axes, name="own"
-        )
-        depths = reduce(np.minimum, ratio(*sums.array.T)).T
-        return average_components(frame, Field(depths, "curve"))
+        return average_components(frame, means(frame, formulas, Weighting(frame), less=1))
 
     grid, baseline = Grid(frame.baseline, frame.grid, frame.component), frame.baseline
     rows = [*(name for name in frame.batch if name != frame.component), *frame.sample]
@@ -36,6 +30,17 @@ def held_out(frame: Frame, bound: Bound, folds: int | None) -> Field:
     depths = np.stack([_in_folds(grid, bound, members, folds) for members in problems])
     shape = [baseline.sizes[name] if name in rows else 1 for name in frame.dims("value")]
     return Field(depths.reshape(shape), "curve")
+
+
+def means(frame: Frame, formulas: Sequence[Marginal], weighting: Weighting, less: int) -> Field:
+    """The least of the formulas' means along each curve, in a baseline that is ``less`` smaller."""
+    add = partial(_sums, formulas, weighting.rule, less)
+    kinds = [Output("curve")] * (2 * len(formulas))
+    sums = sweep_ranks(
+        add, frame.data, frame.ranked_against, weighting.fields, kinds, frame.axes, name="means"
+    )
+    pairs = zip(sums[::2], sums[1::2], strict=True)
+    return Field(reduce(np.minimum, [ratio(a.array, b.array) for a, b in pairs]), "curve")
 
 
 def check(bound: Bound, folds: Any) -> None:
@@ -62,11 +67,10 @@ def pointwise(formula: Marginal, counts: np.ndarray, m: np.ndarray) -> np.ndarra
 
 
 def _sums(
-    formulas: Sequence[Marginal], rule: Rule, ranks: Ranks, weights: np.ndarray, *curves: np.ndarray
-) -> np.ndarray:
-    others = Ranks(ranks.counts, np.maximum(ranks.m - 1, 0))
-    sums = weighted_sums(formulas, rule, others, weights, *(count - 1 for count in curves))[1:]
-    return np.stack(sums, axis=-1).reshape(*sums[0].shape, -1, 2)
+    formulas: Sequence[Marginal], rule: Rule, less: int, ranks: Ranks, *tiles: np.ndarray
+) -> list[np.ndarray]:
+    others, curves = Ranks(ranks.counts, np.maximum(ranks.m - less, 0)), tiles[1:]
+    return weighted_sums(formulas, rule, others, tiles[0], *(n - less for n in curves))[1:]
 
 
 def _in_folds(grid: Grid, bound: Bound, members: np.ndarray, folds: int | None) -> np.ndarray:

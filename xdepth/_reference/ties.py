@@ -1,9 +1,13 @@
 """Count curves by depth. Of two equally deep ones, the one nearer to the median is deeper."""
 
+from functools import cached_property
+from typing import Any
+
 import numpy as np
 
 from .._engine import Ranks
 from .._kernels.ranks.ranking import rank_against
+from .._kernels.robust import median_scale
 
 #: Sums that differ by less than this share of each are equal but for their rounding errors.
 TIED = 2e-12
@@ -27,12 +31,29 @@ def settled(
     return counts_among(*np.hsplit(first * first.shape[1] - second, [depths.shape[1]]))
 
 
-def squares(values: np.ndarray, median: np.ndarray, mad: np.ndarray) -> np.ndarray:
-    """Squared distances (..., curve) from the medians, in MADs. Gaps give 0."""
-    with np.errstate(invalid="ignore", over="ignore"):
-        away = values - median[..., None]
-        away /= np.where(mad > 0, mad, 1)[..., None]
-        return np.fmax(np.square(away, out=away).clip(max=1e100, out=away), 0, out=away)
+class Spread:
+    """Squared robust distances from the pointwise median of a baseline (..., point, curve)."""
+
+    def __init__(self, baseline: np.ndarray, weights: Any = None) -> None:
+        self.baseline, self.weights = baseline, weights
+        self.median, scale, _ = median_scale(baseline, 1.0, 1.0)
+        self.scale = np.where(scale > 0, scale, 1)
+
+    def squares(self, values: np.ndarray) -> np.ndarray:
+        """Those of each value. Gaps give 0."""
+        with np.errstate(invalid="ignore", over="ignore"):
+            away = values - self.median[..., None]
+            away /= self.scale[..., None]
+            return np.fmax(np.square(away, out=away).clip(max=1e100, out=away), 0, out=away)
+
+    def means(self, values: np.ndarray) -> np.ndarray:
+        """Their weighted sums along curves (problem, component, point, curve)."""
+        return np.einsum("pct,pctn->pn", self.weights, self.squares(values))
+
+    @cached_property
+    def own(self) -> np.ndarray:
+        """The ``means`` of the baseline's curves."""
+        return self.means(self.baseline)
 
 
 def _levels(sums: np.ndarray) -> np.ndarray:

@@ -30,8 +30,8 @@ class Distance:
         self.scale = np.where(spread > 0, spread, 1) / np.maximum(count, 1)
         self.weights = np.ones(training[0].size)
         if depth.marginals:
-            grid, own = depth.weigh(training)
-            self.weights = (grid.T * (own if shares is None else shares)).ravel()
+            shares = depth.shares if shares is None else shares
+            self.weights = (depth.weigh(training).T * shares).ravel()
 
     def between(self, values: np.ndarray, others: np.ndarray) -> np.ndarray:
         """Distances (value, other); NaN where two curves share no point."""

@@ -13,7 +13,7 @@ from .._frame.cost import afford
 from .._frame.weighting import Rule, ratio
 from .._reference import Grid, GroupDepth, encode, labels_of
 from .._reference.classes import FEWEST
-from .._reference.groups import component_shares, observed
+from .._reference.groups import blend, component_shares, observed
 from .._reference.held_out import pointwise
 from .._reference.identity import same
 from .._scoring.method import Method
@@ -142,7 +142,7 @@ class Folds:
         shares: np.ndarray,
     ) -> None:
         self.marginals, self.codes, self.rules, self.shares = depth.marginals, codes, rules, shares
-        self.grid = depth.weigh(values)[0]
+        self.grid = depth.weigh(values)
         self.columns = np.ascontiguousarray(values.T)  # (component, point, curve)
         self.seen = ~np.isnan(self.columns)
         self.ever = self.seen.any(axis=1)
@@ -180,8 +180,7 @@ class Folds:
                 [rule(size, self.grid, curves - less) for rule in self.rules], axis=1
             )
             means[:, rows] = reduce(np.minimum, self._means(part, size, weights)).transpose(1, 2, 0)
-        seen = ~np.isnan(means)
-        return ratio(np.where(seen, means, 0) @ self.shares.T, seen @ self.shares.T).mT
+        return blend(means, self.shares.T).mT
 
     def _means(
         self, counts: np.ndarray, m: np.ndarray, weights: np.ndarray

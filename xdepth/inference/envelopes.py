@@ -137,9 +137,8 @@ def _attained(level: float, members: int | np.ndarray) -> np.ndarray:
 def _ranked(_: Any, ensembles: np.ndarray, kind: type) -> tuple[np.ndarray, np.ndarray]:
     """The ensembles (problem, member, point), and their centred ranks."""
     flat = np.ascontiguousarray(ensembles).reshape(*ensembles.shape[:2], -1)
-    return flat, permutation.midranks(
-        flat.mT.astype(kind if flat.shape[1] < 1 << 23 else float)
-    ).mT.copy()
+    kind = kind if flat.shape[1] < 1 << 23 else np.float64  # It holds the ranks too.
+    return flat, permutation.midranks(flat.mT.astype(kind)).mT.copy()
 
 
 def _tests(side: int, level: float, curves: np.ndarray, ensembles: np.ndarray) -> list[np.ndarray]:
