@@ -1,0 +1,1 @@
+"""The summaries on bare arrays."""
