@@ -74,5 +74,5 @@ def test_refusals():
         select_domain(da, "t", group="label")
     with pytest.raises(ValueError, match="GridSearchCV"):
         select_domain(da, "t", group="label", method="halfspace")
-    with pytest.raises(ValueError, match="past the limit"):
+    with pytest.raises(ValueError, match="out of reach"):
         select_domain(xdepth.datasets.curve_classes((120_000, 120_000), 2), "t", group="label")

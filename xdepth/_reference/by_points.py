@@ -4,7 +4,7 @@ Values are (problem, component, point, curve). Depths have a formula axis after 
 """
 
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -48,7 +48,7 @@ class ByPoints:
         self.known, self.values = Known(baseline), _columns(baseline, kind)
         own, self.m = _ranked(self.values)
         whole = (self.m == baseline.shape[1]).any(axis=2, keepdims=True)
-        ever = np.ones_like(own[:, :, 0], bool) if whole.all() else (own >= 0).any(axis=2)
+        ever: Any = np.ones_like(own[:, :, 0], bool) if whole.all() else (own >= 0).any(axis=2)
         self.enough = ever.any(axis=1).sum(axis=1, keepdims=True) >= plan.least
 
         m, rule = self.m.reshape(-1, self.m.shape[2]), plan.rule

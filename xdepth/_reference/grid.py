@@ -13,7 +13,7 @@ from .._frame import Dims, Frame
 from .._frame.align import index_of, positions, some
 from .._frame.dims import disjoint, existing
 from .._frame.finish import finished
-from .._frame.results import Labels
+from .._frame.results import Labels, new_variable
 from .._frame.units import same_units, units_of
 from .._frame.values import finer, no_finer, numeric
 from .._kernels.clean import clean, rounded
@@ -65,7 +65,8 @@ class Grid:
 
     def labelled(self, values: np.ndarray) -> xr.DataArray:
         """Bare values as the DataArray that a depth function takes."""
-        return xr.DataArray(values.reshape(-1, *self.shape), self.coords, (ROW, *self.dims))
+        variable = new_variable((ROW, *self.dims), values.reshape(-1, *self.shape), {})
+        return Labels.of(self.template, self.dims).array(variable, None)
 
     def frame(self, values: np.ndarray) -> Frame:
         """Bare values as a sample."""

@@ -35,6 +35,7 @@ class GroupDepth:
         self.grid, self.folds, self.name = grid, folds, self.bound.name
         self.cloud = bool(self.bound.record and self.bound.record.kind == "clouds")
         self.marginals = self.bound.formulas(grid.component)
+        self._shared: Weighting | None = None
         if self.marginals:
             self.shares = component_shares(frame, self.bound.options.get("component_weights"))
 
@@ -42,6 +43,15 @@ class GroupDepth:
         """The groups numbered from 0, and the depths (curve, group), no curve counting itself."""
         groups = [Group(self, values[codes == k]) for k in range(codes.max() + 1)]
         return groups, depths_in(groups, values, codes)
+
+    def weighting(self, frame: Frame) -> Weighting:
+        """That of a group. Groups that have every point share it, unless it depends on them."""
+        options = frame.options
+        own = options.by_spread or options.phi or options.min_coverage
+        if own or not frame.present.array.all():
+            return Weighting(frame)
+        self._shared = self._shared or Weighting(frame)
+        return self._shared
 
     def weigh(self, members: np.ndarray) -> np.ndarray:
         """The weights (component, point) in a group of these curves."""
@@ -93,7 +103,7 @@ class Group:
 
     @cached_property
     def _weighting(self) -> Weighting:
-        return Weighting(self._frame)
+        return self.depth.weighting(self._frame)
 
     def __getstate__(self) -> dict[str, Any]:
         return {"depth": self.depth, "reference": self.reference}

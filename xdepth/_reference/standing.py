@@ -31,6 +31,8 @@ def standing(frame: Frame, method: Method, least: int, rivals: int | None = None
     order = frame.keep(partial(serial.time_order, frame.baseline, frame.sample), "time order")
     formulas, options = bound.formulas(frame.component), frame.options
     plan: Any
+    prepare: Callable[..., ByPoints | ByPasses]
+    kept: dict[bytes, Any] | None
     if formulas and not options.by_spread and options.component_weights is None:
         weighting = Weighting(frame)
         plan = Points(formulas, weighting.rule, order is not None, least, rivals)

@@ -28,7 +28,8 @@ def settled(
     first, second = (
         _levels(np.hstack(both)) for both in ((depths, their_depths), (far, their_far))
     )
-    return counts_among(*np.hsplit(first * first.shape[1] - second, [depths.shape[1]]))
+    ours, theirs = np.hsplit(first * first.shape[1] - second, [depths.shape[1]])
+    return counts_among(ours, theirs)
 
 
 class Spread:

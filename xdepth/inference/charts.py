@@ -111,11 +111,8 @@ def control_chart(
     counts = standing.standing(frame, method, least=5)
     dated = None if kind == "r" else serial.time_order(frame.baseline, frame.sample)
     if dated is not None:
-        prior, fields = partial(serial.prior, dated), [frame.sample_field]
-        counts.append(_own_ranks(frame, method))
-        counts += sweep(
-            prior, fields, [Output("problem")], frame.axes, whole="problem", name="persistence"
-        )
+        learn = partial(_persistence, frame, method, dated)
+        counts += frame.keep(learn, "persistence", method, *frame.options)
     outputs = [Output("curve"), Output("curve"), Output("curve", dtype=bool)]
     follow = partial(_follow, kind, int(size), level, order, dated)
     found = sweep(follow, counts, outputs, frame.axes, whole="problem", name="control_chart")
@@ -132,6 +129,13 @@ def control_chart(
     if kind == "q":
         result = result.isel({frame.rows[0]: np.sort(order[_ends(len(order), size)])})
     return result
+
+
+def _persistence(frame: Frame, method: Method, dated: np.ndarray) -> list[Field]:
+    """The baseline's own ranks, and the chance that they are independent."""
+    prior, fields, kinds = partial(serial.prior, dated), [frame.sample_field], [Output("problem")]
+    white = sweep(prior, fields, kinds, frame.axes, whole="problem", name="persistence")
+    return [_own_ranks(frame, method), *white]
 
 
 def _own_ranks(frame: Frame, method: Method) -> Field:

@@ -25,8 +25,8 @@ def judge(
     lower, upper = np.full((2, *curves.shape), np.nan)
     found = [statistic, pvalue, np.zeros(curves.shape[:2], np.int64), lower, upper]
     m = (~np.isnan(ensembles)).sum(axis=1, dtype=float)
-    for problem in zip(np.ascontiguousarray(curves), ensembles, centred, m, *found, strict=True):
-        _judge(*problem[:4], side, level, *problem[4:])
+    for p, ours in enumerate(np.ascontiguousarray(curves)):
+        _judge(ours, ensembles[p], centred[p], m[p], side, level, *(each[p] for each in found))
     if side:
         (lower if side > 0 else upper)[:] = -side * np.inf
     return found
