@@ -10,7 +10,7 @@ import numpy as np
 import xarray as xr
 
 from ..._engine import Axes, Field, Output, is_lazy, sweep
-from ..._frame import Dims, Phi, Weights
+from ..._frame import Dims, Phi, Weights, checks
 from ..._frame.cost import refusal
 from ..._frame.values import refuse_infinite
 from ..._frame.weighting import ratio
