@@ -4,9 +4,13 @@ Features describe work on a small tile of bare values; ``sweep`` and ``sweep_ran
 whole arrays, eagerly on threads or as a lazy graph.
 """
 
+from dask.base import tokenize
+
+from dask.base import tokenize
+
 from .chunks import even_chunks
 from .ecdfs import Ecdf, prepare_reference
-from .fields import Axes, Field, Output, is_lazy
+from .fields import Axes, Field, Output, is_lazy, is_part
 from .ranks import Ranks, sweep_ranks
 from .sweep import each_problem, elementwise, sweep
 
@@ -20,7 +24,10 @@ __all__ = [
     "elementwise",
     "even_chunks",
     "is_lazy",
+    "is_part",
     "prepare_reference",
     "sweep",
     "sweep_ranks",
+    "tokenize",
+    "tokenize",
 ]

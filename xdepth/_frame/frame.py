@@ -10,9 +10,8 @@ from typing import Any, TypeVar
 import numpy as np
 import pandas as pd
 import xarray as xr
-from dask.base import tokenize
 
-from .._engine import Axes, Ecdf, Field, is_lazy, prepare_reference
+from .._engine import Axes, Ecdf, Field, is_lazy, prepare_reference, tokenize
 from .._engine.fields import Per
 from .align import align, index_of, positions
 from .checks import vacant
