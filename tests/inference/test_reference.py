@@ -94,3 +94,12 @@ def test_plots_take_it_and_other_roles_are_refused():
     plt.close("all")
     with pytest.raises(ValueError, match="was fitted with"):
         xdepth.mbd(data, "day", reference=fitted)
+
+
+def test_weights_of_a_reference_count_as_copies():
+    data, times = sample(), np.arange(19) % 3
+    rank = partial(xdepth.depth_rank, data[:, :5], "t", method="fraiman_muniz", component="s")
+    found = rank(reference=data[:, 5:], sample_weights=times, calibrated=False)
+    close(found, rank(reference=data[:, np.repeat(np.arange(5, 24), times)], calibrated=False))
+    with pytest.raises(ValueError, match="calibrated=False"):
+        rank(reference=data[:, 5:], sample_weights=times)

@@ -1,13 +1,15 @@
 """Where a curve stands among the curves of a sample."""
 
 from collections.abc import Hashable
+from functools import partial
 from typing import Any
 
 import numpy as np
 import xarray as xr
 
-from .._engine import Field, Output, Ranks, elementwise, sweep, sweep_ranks
+from .._engine import Field, Output, Ranks, each_problem, elementwise, sweep, sweep_ranks
 from .._frame import Dims, Frame, Phi, Weights, maps_over_variables
+from .._frame.sample_weights import curve_weights
 from .._frame.weighting import ratio
 from .._reference import standing
 from .._scoring.method import Method
@@ -29,6 +31,7 @@ def depth_rank(
     weights: Weights = None,
     phi: Phi = None,
     min_coverage: float | None = None,
+    sample_weights: Any = None,
     component: Hashable | None = None,
 ) -> xr.DataArray:
     """The share of the sample that is no deeper than a curve.
@@ -50,7 +53,8 @@ def depth_rank(
         False gives the published form, ``#{i: D(X_i) ≤ D(x)} / n``. There a baseline curve counts
         itself and a new one does not, so against a few decades of daily values most ordinary years
         rank 0. It is quicker, and never holds a whole baseline in memory. Without a reference,
-        both are this form.
+        both are this form. Only this form takes ``sample_weights``, and gives the share of the
+        sample's weight.
 
     Returns
     -------
@@ -72,6 +76,11 @@ def depth_rank(
     attrs = {"long_name": "share of the sample that is no deeper", "method": method}
     options = frame.describe() | frame.options.described | {"calibrated": calibrated}
     if calibrated and reference is not None:
+        if sample_weights is not None:
+            raise ValueError(
+                "Curves are not held out of a weighted reference. Pass calibrated=False, for the "
+                "share of its weight that is no deeper, or leave out sample_weights."
+            )
         if frame.size < 3:
             raise ValueError(
                 "Holding a curve out takes a reference of three. Pass more, or calibrated=False."
@@ -89,9 +98,15 @@ def depth_rank(
 
     own = Field(levels(True), "value")
     others = None if reference is None else Field(levels(False), "reference")
-    (share,) = sweep_ranks(
-        _no_deeper, own, others, [], [Output("value")], frame.axes, name="depth_rank"
-    )
+    kinds, axes, masses = [Output("value")], frame.axes, curve_weights(frame)
+    if masses is None:
+        (share,) = sweep_ranks(_no_deeper, own, others, [], kinds, axes, name="depth_rank")
+    else:
+        depths = (others or own).array  # They have no axis of components.
+        mass = masses.array[tuple(map(slice, depths.shape))]
+        fields = [own, Field(depths, "reference"), Field(mass, "reference")]
+        run = partial(each_problem, _mass_no_deeper)
+        (share,) = sweep(run, fields, kinds, axes, whole="problem", name="depth_rank")
     return frame.label(
         Field(share.array, "curve"), "depth_rank", attrs | options, without=component
     )
@@ -100,3 +115,11 @@ def depth_rank(
 def _no_deeper(ranks: Ranks) -> np.ndarray:
     m = ranks.m[..., None]
     return np.where(ranks.above < 0, np.nan, ratio(m - ranks.above, m))
+
+
+def _mass_no_deeper(ours: np.ndarray, theirs: np.ndarray, masses: np.ndarray) -> np.ndarray:
+    theirs, masses = theirs[theirs == theirs], masses[theirs == theirs]
+    order = np.argsort(theirs)
+    totals = np.append(0, masses[order].cumsum())
+    shares = ratio(totals[theirs[order].searchsorted(ours, "right")], totals[-1])
+    return np.where(np.isnan(ours), np.nan, shares)
