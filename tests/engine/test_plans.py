@@ -43,7 +43,7 @@ class Held(Callback):
 
 
 @pytest.mark.parametrize("seed", range(8))
-def test_passes_give_the_eager_answer(seed, tight):
+def test_the_store_gives_the_eager_answer(seed, tight):
     rng = np.random.default_rng(seed)
     dims = tuple(str(d) for d in rng.permutation(["site", "year", "member", "day", "hour"]))
     shape = [{"site": 2, "year": 20, "member": 5, "day": 9, "hour": 4}[d] for d in dims]
@@ -55,7 +55,7 @@ def test_passes_give_the_eager_answer(seed, tight):
         options["reference"] = other.chunk(member=2)
     with nothing_computed():
         lazy = da.chunk(year=7, site=1 + seed // 4).depth.mbd(**options)
-    assert "keep" in tasks(lazy)
+    assert "store" in tasks(lazy)
     close(lazy.compute(scheduler="sync" if seed % 2 else "threads"), expected)
 
 
@@ -63,19 +63,19 @@ def test_passes_give_the_eager_answer(seed, tight):
 def test_memory_is_bounded(options):
     values = np.random.default_rng(0).normal(size=(200_000, 40))
     da, _ = counted_source(values, (12_500, -1))
-    da = xr.concat([da[:100_000], da[100_000:]], "curve")  # Slices and aliases are read again too.
+    da = xr.concat([da[:100_000], da[100_000:]], "curve")
     with dask.config.set({"xdepth.memory": values.nbytes // 6}), Held() as held:
         result = da.depth.mbd("t", **options).compute(scheduler="sync")
     close(result, curves(values).depth.mbd("t"), options.get("tolerance", 1e-3))
     assert held.peak < values.nbytes / 2
 
 
-def test_no_movement_when_samples_are_whole(tight):
-    da = xr.DataArray(messy(np.random.default_rng(1), (8, 20, 12)), dims=("site", "year", "day"))
-    for chunks in {"site": 1}, {"day": 2}:
-        lazy = da.chunk(chunks).depth.mbd("day", sample="year")
-        assert not {"gather", "keep"} & set(tasks(lazy))
-        close(lazy, da.depth.mbd("day", sample="year"))
+@pytest.mark.parametrize(("chunks", "sample"), [({"site": 1}, "year"), ({"day": 2}, None)])
+def test_no_movement_when_samples_are_whole(chunks, sample, tight):
+    da = xr.DataArray(messy(np.random.default_rng(1), (8, 10, 12)), dims=("site", "year", "day"))
+    lazy = da.chunk(chunks).depth.mbd("day", sample=sample)
+    assert not {"gather", "store"} & set(tasks(lazy))
+    close(lazy, da.depth.mbd("day", sample=sample))
 
 
 def test_small_data_is_one_task():
@@ -88,8 +88,9 @@ def test_empty_chunks():
     close(da.chunk(curve=(0, 2, 0, 4), t=(1, 0, 3, 0)).depth.mbd("t"), da.depth.mbd("t"))
 
 
-def test_depths_share_reads_and_sorts(tight):
-    values = messy(np.random.default_rng(3), (100, 60))
+@pytest.mark.parametrize("points", [60, 16])
+def test_depths_share_reads_and_in_memory_sorts(points, tight):
+    values = messy(np.random.default_rng(3), (100, points))
     da, reads = counted_source(values, (25, -1))
     depths = [depth(da, "t") for depth in (xdepth.mbd, xdepth.mei, xdepth.integrated)]
     depths[0].compute()
@@ -97,6 +98,7 @@ def test_depths_share_reads_and_sorts(tight):
     together = dask.compute(*depths)
     assert len(reads) == 2 * alone
     assert tasks(*depths)["rank"] == tasks(depths[0])["rank"]
+    assert tasks(*depths)["rank" if points == 16 else "stored"]
     close(together[1], curves(values).depth.mei("t"))
 
 
@@ -129,20 +131,13 @@ def test_blas_is_limited_in_the_pool_and_in_tasks_and_restored(chunks, tight):
     assert blas_threads() == before
 
 
-def test_a_source_that_shuffles_is_not_cloned():
-    from xdepth._engine.moves import after
-
-    shuffled = dask.array.ones((4, 4), chunks=(1, 4)).rechunk((4, 1), method="p2p")
-    assert after(shuffled, [shuffled.sum(keepdims=True)]) is shuffled
-
-
 @pytest.mark.parametrize("name", ["boxplot", "outliers", "outliergram", "trimmed_mean", "deepest"])
 def test_chains_of_passes_are_bounded(name):
     values = np.random.default_rng(5).normal(size=(12_000, 1000))
-    da, _ = counted_source(values, (600, -1))
+    da, reads = counted_source(values, (600, -1))
     with dask.config.set({"xdepth.memory": values.nbytes // 4}), Held() as held:
         result = getattr(xdepth, name)(da, "t").compute(scheduler="sync")
-    # The outliergram's second stage can hold a pass both as it was read and as slabs.
-    assert held.peak < (2.5 if name == "outliergram" else 2) * values.nbytes / 4
+    assert held.peak < values.nbytes / 3
+    assert len(reads) == 20
     expected = getattr(xdepth, name)(curves(values), "t")
     close(*(r.outlier if isinstance(r, xr.Dataset) else r for r in (result, expected)))

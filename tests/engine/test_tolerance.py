@@ -65,7 +65,7 @@ def test_with_a_reference_and_several_sample_dimensions():
     )
 
 
-def test_at_most_two_passes():
+def test_the_source_is_read_once():
     da, reads = counted_source(np.random.default_rng(3).normal(size=(ROWS, 2)), (4000, -1))
     da.depth.mbd("t", tolerance=0.01).compute()
-    assert 10 <= len(reads) <= 20
+    assert len(reads) == 10

@@ -49,7 +49,7 @@ def run(
     tiles = _tiles(fields, shape, axes, whole or "sample", tile_size)
     if len(tiles) == 1:
         parts = [
-            a.transpose(r.order).reshape(r.flat) for a, r in zip(sources, readers, strict=True)
+            a[()].transpose(r.order).reshape(r.flat) for a, r in zip(sources, readers, strict=True)
         ]
         return [
             writer.restore(result.astype(output.dtype, copy=False))

@@ -8,7 +8,7 @@ import numpy as np
 
 from .._kernels.clean import clean, exact_dtype
 from .._kernels.ranks import ecdf
-from . import settings
+from . import workers
 from .fields import Axes, Field, Output
 from .sweep import sweep
 
@@ -32,7 +32,7 @@ def prepare_reference(reference: Field, axes: Axes) -> Ecdf:
 
 def fits(knots: int) -> bool:
     """Whether an ECDF, at up to 12 bytes a knot, can wait in memory while the data streams."""
-    return 12 * knots <= settings.memory()
+    return 12 * knots <= workers.budget()
 
 
 def row_count(field: Field, axes: Axes) -> int:

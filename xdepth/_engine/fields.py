@@ -12,6 +12,8 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from numpy.typing import DTypeLike
 
+from . import settings
+
 #: What an array holds one entry for. A "reference" is like a "value", with rows of its own.
 Per = Literal["value", "reference", "curve", "point", "problem"]
 
@@ -68,6 +70,8 @@ class Field(NamedTuple):
     array: Any
     per: Per
     raw: bool = False
+    #: Only within a plan: the ``store.Source`` from which the blocks are to be read.
+    stored: Any = None
 
     def holding(self, array: Any) -> "Field":
         return Field(array, self.per, self.raw)
@@ -89,6 +93,11 @@ class Output(NamedTuple):
 def is_lazy(array: Any) -> bool:
     """Whether this is a dask array."""
     return hasattr(array, "__dask_graph__") and array.__dask_graph__() is not None
+
+
+def is_part(array: Any) -> bool:
+    """Whether values of the call are out of sight: they are lazy, or in another block."""
+    return is_lazy(array) or settings.block.get() is not None
 
 
 def common_shape(fields: Sequence[Field], axes: Axes) -> Shape:

@@ -9,10 +9,10 @@ import dask.array
 import numpy as np
 from dask.base import tokenize
 
-from . import eager, threads
+from . import eager, threads, workers
 from .fields import Axes, Field, Output, Per, Whole
 from .moves import from_tasks
-from .plans import on_cluster
+from .store import Window
 
 
 def run(
@@ -46,7 +46,7 @@ def assemble(blocks: Any, outputs: Sequence[Output], axes: Axes, name: str) -> l
     """The outputs' dask arrays, from the results of their tasks."""
     arrays = [pick(blocks, number, output, axes, name) for number, output in enumerate(outputs)]
     # A tree merges in parallel, but holds a part for each of its levels. A chain holds one.
-    fan = 2 if on_cluster() else None
+    fan = 2 if workers.client() else None
     return [
         merge(array, partial(reduce, output.combine), _others(output, axes), fan, f"{name}-merge")
         for array, output in zip(arrays, outputs, strict=True)
@@ -62,15 +62,18 @@ def each_block(func: Callable[..., Any], fields: Sequence[Field], axes: Axes, na
         varying = axes.varying(field.per)
         labels = [i if i in varying else 100 * (number + 1) + i for i in range(field.array.ndim)]
         arguments += [field.array, tuple(labels)]
+    # The task itself depends on the store, which keeps the file there until it has read.
+    stored = [(number, f.stored.step) for number, f in enumerate(fields) if f.stored]
+    arguments += [each for f in fields if f.stored for each in (f.stored.array, ())]
     index = tuple(range(axes.ndim))
     return dask.array.blockwise(
-        func,
+        partial(_on_blocks, func, stored),
         index,
         *arguments,
-        name=f"{name}-{tokenize(func, [field.array.name for field in fields])}",
+        name=f"{name}-{tokenize(func, stored, [array.name for array in arguments[::2]])}",
         new_axes={i: 1 for i in index if not any(i in labels for labels in arguments[1::2])},
         align_arrays=False,
-        concatenate=True,
+        concatenate=False,
         meta=np.empty((0,) * axes.ndim, object),
     )
 
@@ -117,6 +120,18 @@ def merge(
     return from_tasks(f"{name}-{token}", graph, [array], chunks)
 
 
+def _on_blocks(func: Callable[..., Any], stored: list[tuple[int, Any]], *given: Any) -> Any:
+    blocks, count = list(map(_only, given)), len(given) - len(stored)
+    for (number, step), store in zip(stored, blocks[count:], strict=True):
+        blocks[number] = Window(blocks[number], store, step)
+    return func(*blocks[:count])
+
+
+def _only(block: Any) -> Any:
+    """dask wraps a block in a list for each axis that the result lacks."""
+    return _only(block[0]) if type(block) is list else block
+
+
 def _task(
     func: Callable[..., Any],
     kinds: list[tuple[Per, bool]],
@@ -126,7 +141,12 @@ def _task(
     tile_size: int | None,
     *blocks: np.ndarray,
 ) -> tuple[np.ndarray, ...]:
-    fields = [Field(np.asarray(b), *kind) for b, kind in zip(blocks, kinds, strict=True)]
+    steps = [block.step for block in blocks if isinstance(block, Window) and block.step]
+    if steps and (step := min(steps)) < max(block.size for block in blocks):
+        tile_size = min(step, tile_size or step)
+    else:
+        blocks = tuple(map(np.asarray, blocks))
+    fields = [Field(block, *kind) for block, kind in zip(blocks, kinds, strict=True)]
     with threads.serial(), threads.one_blas_thread():
         return tuple(eager.run(func, fields, outputs, axes, whole, tile_size))
 

@@ -1,8 +1,8 @@
 """Choose the chunks of a lazy sweep, and a way to reach them within the memory budget.
 
 A *stripe* is the set of chunks that must meet before one block of work is whole: for ranks,
-all chunks across the sample. Small stripes are simply gathered. Large ones go through dask's
-shuffle on a cluster, and through repeated passes over the source without one.
+all chunks across the sample. Small stripes are simply gathered. Large ones go through the
+temporary store, or through dask's shuffle where the workers share no disk.
 """
 
 import math
@@ -10,10 +10,9 @@ from collections.abc import Sequence
 from typing import Any
 
 import dask.array
-from dask.base import get_scheduler
-from dask.system import CPU_COUNT
+import numpy as np
 
-from . import moves, settings
+from . import moves, scratch, settings, store, workers
 from .fields import Axes, Field, Shape, Whole, common_shape, is_lazy
 
 #: Chunk lengths along some of the axes.
@@ -28,16 +27,31 @@ LARGE = 1 << 23
 
 
 def arrange(
-    fields: Sequence[Field], axes: Axes, whole: Whole, tile_size: int | None = None
+    fields: Sequence[Field],
+    axes: Axes,
+    whole: Whole,
+    tile_size: int | None = None,
+    *,
+    reduces: bool = False,
+    waits: bool = True,
 ) -> list[Field]:
     """The fields as dask arrays whose blocks pair up, and hold what ``whole`` asks for.
 
     A small ``tile_size`` tells of costly work, which is worth a task per core even on few values.
+    ``reduces`` says that no output is as large as the data. Without ``waits``, the small fields
+    are known to need no pass over the large ones.
     """
-    shape, free, budget = common_shape(fields, axes), axes.divisible(whole), settings.memory()
+    for field in fields:
+        known_chunks(field.array)
+    shape, free = common_shape(fields, axes), axes.divisible(whole)
+    cuts: Cuts = {axis: (shape[axis],) for axis in free}
+    if (tiles := settings.outline.get()) is not None:
+        tiles += [tile_size] if tile_size else []
+        return [_outlined(field, shape, axes) for field in fields]
+
+    budget, threads = workers.budget(), workers.threads()
     spanning = [f for f in fields if all(_spans(f, axis, shape, axes) for axis in free)] or fields
     chunked = [f for f in spanning if is_lazy(f.array)]
-    cuts: Cuts = {axis: (shape[axis],) for axis in free}
     gathered = not chunked
     if chunked:
         lead = max(chunked, key=lambda f: _stripe(f.array, free))
@@ -49,45 +63,120 @@ def arrange(
     cells = math.prod(shape[axis] for axis in free)
     cell_values = max(max(f.array.size for f in spanning) // cells, 1)
     cell_bytes = max(sum(f.array.nbytes for f in spanning) // cells, 1)
-    stripes = _split(_join(cuts, SMALL // cell_values), budget // cell_bytes)
+    stripes = split(join(cuts, SMALL // cell_values), budget // cell_bytes)
     # Several cells to a slab leave fewer partial sums to merge, however long each cell is.
-    # Without a cluster, slabs share their process with a pass's worth of input.
-    room = min(max(SLAB // cell_values, 4), budget // ((16 if on_cluster() else 20) * cell_bytes))
-    share = max(cells // (2 * CPU_COUNT), min(tile_size or SMALL, SMALL) // cell_values)
+    room = min(max(SLAB // cell_values, 4), budget // (16 * cell_bytes))
+    share = max(cells // (2 * threads), min(tile_size or SMALL, SMALL) // cell_values)
     fine = not gathered and _cells(stripes) <= min(LARGE // cell_values, 2 * share)
-    slabs = stripes if fine else _split(stripes, min(room, share))
+    slabs = stripes if fine else split(stripes, min(room, share))
 
-    def place(field: Field, earlier: Sequence[Any] = ()) -> Field:
-        array, varying = field.array, axes.varying(field.per)
-        full = tuple(shape[i] if i in varying else n for i, n in enumerate(array.shape))
-        wanted = tuple(slabs.get(i, (n,)) if i in varying else (n,) for i, n in enumerate(full))
-        if not is_lazy(array):
-            return field.holding(moves.spread(array, full, wanted))
-        own = {axis: stripes[axis] for axis in free if _spans(field, axis, shape, axes)}
-        chunks = tuple(slabs[i] if i in own else (n,) for i, n in enumerate(array.shape))
-        array = _move(array, chunks, own, earlier) if _bulk(field) else moves.gather(array, chunks)
-        return field.holding(dask.array.broadcast_to(array, full, wanted))
+    def shared(field: Field) -> list[int]:
+        return [axis for axis in free if axis in axes.varying(field.per)]
 
-    small = {i: place(field) for i, field in enumerate(fields) if not _bulk(field)}
-    earlier = [field.array for i, field in small.items() if is_lazy(fields[i].array)]
-    return [small.get(i) or place(field, earlier) for i, field in enumerate(fields)]
+    bulk = [f for f in fields if _bulk(f)]
+    wide = [f.array for f in bulk if scattered_widely(f.array, shared(f))]
+    earlier = wide + [f.array for f in fields if waits and not _bulk(f)]
+    again = [_bulk(f) and must_wait(f.array, earlier) for f in fields]
+    step, sums = None, 16 * cell_values * math.prod(map(len, slabs.values()))
+    through = max(len(wide), sum(again)) == len(bulk) > 0
+    if reduces and whole == "sample" and through and sums > budget // 4 and scratch.reachable():
+        # Each slab leaves a sum for every curve, so a task adds up many before it lets go.
+        whole_axes = {axis: (shape[axis],) for axis in free}
+        step = _cells(slabs) * cell_values
+        slabs = split(whole_axes, max(math.ceil(cells / (2 * threads)), _cells(slabs)))
+    fields = [f.holding(_broadcast(f, shape, axes, free)) for f in fields]
+    return [
+        place(field, shape, slabs, shared(field), _filing(field, axes), wait, step)
+        for field, wait in zip(fields, again, strict=True)
+    ]
 
 
-def _move(array: Any, chunks: moves.Chunks, stripes: Cuts, earlier: Sequence[Any]) -> Any:
-    budget = settings.memory()
-    stripe = _stripe(array, list(stripes)) if _scattered(array, list(stripes)) else 0
-    if stripe > budget // 4:  # Both plans below spend several tasks on each chunk.
-        across = {i: tuple(filter(None, c)) for i, c in enumerate(array.chunks) if i not in stripes}
-        across = _join(across, SMALL // math.prod(max(array.chunks[i]) for i in stripes))
-        array = moves.gather(array, tuple(across.get(i, c) for i, c in enumerate(array.chunks)))
-    if on_cluster() and stripe > budget // 4:
-        return moves.shuffle(moves.after(array, earlier), chunks)
-    if array.nbytes > budget and stripe > budget // 2:
-        return moves.in_passes(array, chunks, stripes, earlier)
-    if array.nbytes > budget // 2:
-        # Earlier passes over this source must finish first: read again, not hold every chunk.
-        array = moves.after(array, earlier)
-    return moves.gather(array, chunks)
+def place(
+    field: Field,
+    shape: Shape,
+    cuts: Cuts,
+    axes: Sequence[int],
+    order: Sequence[int],
+    waits: bool,
+    step: int | None = None,
+) -> Field:
+    """A field cut along ``axes``, where it is as long as ``shape`` or is broadcast to that.
+
+    It goes through the store, with its axes in ``order``, if it ``waits`` or is widely scattered.
+    """
+    array = field.array
+    full = tuple(shape[i] if i in axes else n for i, n in enumerate(array.shape))
+    wanted = tuple(cuts[i] if i in axes else (n,) for i, n in enumerate(full))
+    if not is_lazy(array):
+        return field.holding(moves.spread(array, full, wanted))
+    own = [axis for axis in axes if array.shape[axis] == shape[axis]]
+    chunks = tuple(cuts[i] if i in own else (n,) for i, n in enumerate(array.shape))
+    wide = scattered_widely(array, own) and any(len(sizes) > 1 for sizes in chunks)
+    if (wide or waits) and array.shape == full and scratch.reachable():
+        stored = store.Source(store.write(_joined(array), order), step)
+        return Field(store.places(array, chunks), field.per, field.raw, stored)
+    # Elsewhere the workers keep what must wait, on their own disks if need be.
+    shuffled = wide and workers.client() is not None
+    array = moves.shuffle(_joined(array), chunks) if shuffled else moves.gather(array, chunks)
+    return field.holding(dask.array.broadcast_to(array, full, wanted))
+
+
+def known_chunks(array: Any) -> None:
+    """Refuse a dask array whose shape is not known."""
+    if any(size != size for size in array.shape):
+        raise ValueError(
+            "The sizes of the chunks are unknown, as they are after selecting with a lazy mask. "
+            "Compute the mask first, or call compute_chunk_sizes() on the dask array."
+        )
+
+
+def scattered_widely(array: Any, free: Sequence[int]) -> bool:
+    """Whether the chunks that must meet are too many to be gathered in memory."""
+    if not is_lazy(array) or not _scattered(array, free):
+        return False
+    stripe, budget = _stripe(array, free), workers.budget()
+    if workers.client() is not None:
+        return stripe > budget // 4
+    return array.nbytes > budget and stripe > budget // 2
+
+
+def must_wait(array: Any, earlier: Sequence[Any]) -> bool:
+    """Whether a large array's chunks would pile up until another pass over them has ended."""
+    others = [other for other in earlier if is_lazy(other) and other is not array]
+    if not others or not is_lazy(array) or array.npartitions == 1:
+        return False
+    related = any(not array.dask.layers.keys().isdisjoint(other.dask.layers) for other in others)
+    return related and array.nbytes > workers.budget() // 2
+
+
+def _outlined(field: Field, shape: Shape, axes: Axes) -> Field:
+    array, varying = field.array, axes.varying(field.per)
+    full = tuple(shape[i] if i in varying else n for i, n in enumerate(array.shape))
+    if not is_lazy(array):
+        return field.holding(moves.spread(array, full, tuple((n,) for n in full)))
+    whole = moves.gather(array, tuple((n,) for n in array.shape))
+    return field.holding(dask.array.broadcast_to(whole, full))
+
+
+def _broadcast(field: Field, shape: Shape, axes: Axes, free: Sequence[int]) -> Any:
+    """The field's array, as long as the data along the axes that are not cut."""
+    array, whole = field.array, set(axes.varying(field.per)) - set(free)
+    full = tuple(shape[i] if i in whole else n for i, n in enumerate(array.shape))
+    return array if array.shape == full else np.broadcast_to(array, full)
+
+
+def _filing(field: Field, axes: Axes) -> Sequence[int]:
+    """The order of the axes on disk. All sweeps choose alike, and so share one file."""
+    batch, rows, grid = axes.groups()
+    if is_lazy(field.array) and any(field.array.numblocks[axis] > 1 for axis in rows):
+        return (*batch, *grid, *rows, *range(axes.ndim, field.array.ndim))
+    return range(field.array.ndim)
+
+
+def _joined(array: Any) -> Any:
+    """The array without tiny chunks, each of which would leave a piece for every block."""
+    cuts = join({i: tuple(filter(None, sizes)) for i, sizes in enumerate(array.chunks)}, SMALL)
+    return moves.gather(array, tuple(cuts.values()))
 
 
 def _bulk(field: Field) -> bool:
@@ -110,16 +199,11 @@ def _scattered(array: Any, free: Sequence[int]) -> bool:
     return any(n > 1 for axis, n in enumerate(array.numblocks) if axis not in free)
 
 
-def on_cluster() -> bool:
-    """Whether a dask.distributed client is the scheduler in use."""
-    return hasattr(getattr(get_scheduler(), "__self__", None), "scheduler_info")
-
-
 def _cells(cuts: Cuts) -> int:
     return math.prod(map(max, cuts.values()))
 
 
-def _join(cuts: Cuts, room: int) -> Cuts:
+def join(cuts: Cuts, room: int) -> Cuts:
     """Merge neighbours, from the last axis, while a block stays within ``room`` cells."""
     cuts = dict(cuts)
     for axis in reversed(cuts):
@@ -134,7 +218,7 @@ def _join(cuts: Cuts, room: int) -> Cuts:
     return cuts
 
 
-def _split(cuts: Cuts, room: int) -> Cuts:
+def split(cuts: Cuts, room: int) -> Cuts:
     """Cut evenly, from the first axis, until a block is within ``room`` cells or is one cell."""
     cuts = dict(cuts)
     for axis in cuts:

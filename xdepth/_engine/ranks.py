@@ -57,15 +57,22 @@ def sweep_ranks(
     inputs = [data, *basis]
     way = _on_ecdf if isinstance(basis, Ecdf) else _against if basis else rank
     step = partial(_rank, way, exact_dtype(*(field.array.dtype for field in inputs[:2])))
+    fused = partial(_rank_and_apply, step, len(inputs), func)
     if not any(is_lazy(field.array) for field in (*inputs, *fields)):
-        fused = partial(_rank_and_apply, step, len(inputs), func)
         return sweep(fused, [*inputs, *fields], outputs, axes, whole="sample", name=name)
 
     from . import lazy, plans
 
     streams = isinstance(basis, Ecdf) and fits(basis.knots.array.size)
     whole: Whole = None if streams else "sample"
-    arranged = plans.arrange([*inputs, *fields], axes, whole)
+    reduces = all(output.per != "value" for output in outputs)
+    # A reference that is small enough to be sorted in memory keeps the data waiting only briefly.
+    brief = isinstance(reference, Ecdf) or (reference is not None and fits(reference.array.size))
+    arranged = plans.arrange([*inputs, *fields], axes, whole, reduces=reduces, waits=not brief)
+    if any(field.stored and field.stored.step for field in arranged):
+        # The ranks of such large blocks cannot be kept for other functions.
+        arrays = lazy.run(fused, arranged, outputs, axes, whole, None, name)
+        return [Field(array, output.per) for array, output in zip(arrays, outputs, strict=True)]
     inputs, fields = arranged[: len(inputs)], arranged[len(inputs) :]
     kinds = [Output("value", dtype=np.int64), Output("point", dtype=np.int64)]
     ranked = lazy.each_block(lazy.task(step, inputs, kinds, axes, whole), inputs, axes, "rank")

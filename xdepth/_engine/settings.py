@@ -1,9 +1,16 @@
 """The settings that users make through ``dask.config``."""
 
+from contextvars import ContextVar
+
 import dask.config
 import numba
 from dask.system import CPU_COUNT
 from dask.utils import parse_bytes, parse_timedelta
+
+#: While eager code runs on one block of a chunked call, the time limit under which that was made.
+block: ContextVar[float | None] = ContextVar("block", default=None)
+#: While a call is only outlined, the sizes of its sweeps' tiles.
+outline: ContextVar[list[int] | None] = ContextVar("outline", default=None)
 
 
 def threads() -> int:
@@ -27,7 +34,7 @@ def memory() -> int:
 
 def time_limit() -> float:
     """``xdepth.time_limit``: the seconds of one core past which a problem is refused."""
-    setting = dask.config.get("xdepth.time_limit", 1200)
+    setting = block.get() or dask.config.get("xdepth.time_limit", 1200)
     limit = parse_timedelta(setting)
     if not limit > 0:
         raise ValueError(

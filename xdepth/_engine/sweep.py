@@ -54,7 +54,8 @@ def sweep(
     if any(is_lazy(field.array) for field in fields):
         from . import lazy, plans
 
-        fields = plans.arrange(fields, axes, whole, tile_size)
+        reduces = all(output.per != "value" for output in outputs)
+        fields = plans.arrange(fields, axes, whole, tile_size, reduces=reduces)
         arrays = lazy.run(func, fields, outputs, axes, whole, tile_size, name)
     else:
         arrays = eager.run(func, fields, outputs, axes, whole, tile_size)

@@ -22,7 +22,7 @@ def finished(result: R, source: xr.DataArray) -> R:
     """The result with even chunks, the source's ``grid_mapping``, and nothing stale."""
     if not isinstance(result, xr.DataArray | xr.Dataset):
         return result
-    mapping, variables = grid_mapping(source), _variables(result)
+    mapping, variables = grid_mapping(source), variables_of(result)
     if not mapping and not any(map(_suspect, variables.values())):
         return result
     variables = {name: _portable(variable, variables) for name, variable in variables.items()}
@@ -32,13 +32,17 @@ def finished(result: R, source: xr.DataArray) -> R:
         for variable in variables.values():
             if not grid_mapping(variable):
                 getattr(variable, where)["grid_mapping"] = getattr(source, where)["grid_mapping"]
-    labels = Labels(coords, dict(result.xindexes))
-    own: Any
+    return rebuilt(result, variables | coords)
+
+
+def rebuilt(result: Any, variables: Mapping[Hashable, xr.Variable]) -> Any:
+    """A result with other variables in place of those that ``variables_of`` lists."""
+    variables = dict(variables)
+    labels = Labels({name: variables.pop(name) for name in result.coords}, dict(result.xindexes))
     if isinstance(result, xr.DataArray):
-        own = labels.array(variables[None], result.name)
-    else:
-        own = labels.dataset(variables, {})
-        own.attrs = result.attrs
+        return labels.array(variables[None], result.name)
+    own = labels.dataset(variables, {})
+    own.attrs = result.attrs
     return own
 
 
@@ -61,7 +65,8 @@ def _portable(variable: xr.Variable, present: Container[Hashable]) -> xr.Variabl
     return variable
 
 
-def _variables(result: xr.DataArray | xr.Dataset) -> Mapping[Hashable, xr.Variable]:
+def variables_of(result: xr.DataArray | xr.Dataset) -> Mapping[Hashable, xr.Variable]:
+    """All variables and coordinates. A DataArray's own has the name None."""
     if isinstance(result, xr.Dataset):
         return result.variables
     return {**result.coords.variables, None: result.variable}
