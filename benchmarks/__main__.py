@@ -6,7 +6,8 @@ import sys
 from benchmarks import tables
 
 SUBJECTS = [
-    "core", "chunked", "prepare", "detect", "outliers", "curves", "clouds", "joint", "classify",
+    "core", "chunked",
+    "archives", "prepare", "detect", "outliers", "curves", "clouds", "joint", "classify",
     "invariant", "width", "plots", "reference", "bulletins", "ensembles",
     "representatives",
 ]  # fmt: skip
