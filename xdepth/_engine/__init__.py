@@ -6,8 +6,6 @@ whole arrays, eagerly on threads or as a lazy graph.
 
 from dask.base import tokenize
 
-from dask.base import tokenize
-
 from .chunks import even_chunks
 from .ecdfs import Ecdf, prepare_reference
 from .fields import Axes, Field, Output, is_lazy, is_part
@@ -28,6 +26,5 @@ __all__ = [
     "prepare_reference",
     "sweep",
     "sweep_ranks",
-    "tokenize",
     "tokenize",
 ]
