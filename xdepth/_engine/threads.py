@@ -14,7 +14,7 @@ from dask.system import CPU_COUNT
 from threadpoolctl import ThreadpoolController
 
 from .._compile.interrupt import Abandoned, abandoned, checkpoint
-from . import settings
+from . import progress, settings
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -49,7 +49,7 @@ def run(job: Callable[[T], R], items: Sequence[T], commit: Callable[[T, R], None
     queue = iter(enumerate(items))
     finished: dict[int, R] = {}
     lock = threading.Lock()
-    turn, shared = 0, _Work()
+    turn, shared, outermost = 0, _Work(), not getattr(_local, "serial", False)
 
     def work() -> None:
         nonlocal turn
@@ -63,12 +63,14 @@ def run(job: Callable[[T], R], items: Sequence[T], commit: Callable[[T, R], None
                         while turn in finished:
                             commit(items[turn], finished.pop(turn))
                             turn += 1
+                    if outermost:
+                        progress.report(shared, turn, len(items))
         except BaseException as error:
             shared.errors.append(error)
         finally:
             abandoned.reset(token)
 
-    count = 1 if getattr(_local, "serial", False) else min(settings.threads(), len(items))
+    count = min(settings.threads(), len(items)) if outermost else 1
     with one_blas_thread() if count > 1 else nullcontext():
         try:
             others = [_pool().submit(work) for _ in range(count - 1)]

@@ -8,6 +8,7 @@ from typing import Any, Concatenate, ParamSpec, Protocol, TypeVar, overload
 import xarray as xr
 
 from .blocks import by_blocks
+from .._engine.progress import Progress
 from .dims import as_dims
 from .finish import finished, grid_mapping
 from .fitted import Fitted
@@ -76,7 +77,8 @@ def _run(func: Any, data: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) ->
     """Every public call on one array passes here."""
     if isinstance(reference := kwargs.get("reference"), Fitted):
         kwargs = reference.fill_in(args[0] if args else kwargs.get("dim"), kwargs, _keywords(func))
-    return finished(by_blocks(func, (_checked(data, func), *args), kwargs), data)
+    with Progress(func.__name__):
+        return finished(by_blocks(func, (_checked(data, func), *args), kwargs), data)
 
 
 @cache
