@@ -7,8 +7,8 @@ from typing import Any, Concatenate, ParamSpec, Protocol, TypeVar, overload
 
 import xarray as xr
 
-from .blocks import by_blocks
 from .._engine.progress import Progress
+from .blocks import by_blocks
 from .dims import as_dims
 from .finish import finished, grid_mapping
 from .fitted import Fitted
