@@ -2,7 +2,7 @@
 
 import inspect
 import warnings
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 import pandas as pd
@@ -45,6 +45,9 @@ def given(kind):
         return labelled(values, t=np.arange(6), part=["u", "v"]), "t"
     if kind == "cloud":
         return labelled(rng.standard_t(4, size=(2, 30, 2)).round(2), axis=["u", "v"]), "axis"
+    if kind == "maps":
+        values = rng.normal(size=(2, 30, 4, 5)).cumsum(axis=-1).round(1)
+        return labelled(values, lat=np.arange(4), lon=np.arange(5)), ("lat", "lon")
     if kind == "days":
         return labelled(rng.normal(size=(2, 30, 366)).round(1), day=np.arange(1, 367)), "day"
     if kind == "densities":
@@ -69,6 +72,9 @@ CASES = {
     **each("curves", "outliers boxplot outliergram magnitude_shape tvd_outliers muod", **YEARLY),
     **each("curves", "control_chart envelope_test", reference=BASELINE, sample="member"),
     **each("curves", "rank_test", group=xr.DataArray(YEARS % 2, {"year": YEARS}), **YEARLY),
+    **each("curves", "rarity", **YEARLY),
+    **each("curves", "inclusion", isovalue=0.1, **YEARLY),
+    **each("curves", "representatives", n=3, **YEARLY),
     **each("curves", "to_grid", grid=[0.25, 1.0, 3.0]),
     **each("complete", "band half_region", **YEARLY),
     **each("joint", "simplicial_band", component="part", **YEARLY),
@@ -87,12 +93,15 @@ CONVERSIONS = {
     "to_fdatairregular": ({}, "values"),
     "to_fdatabasis": ({"basis": MonomialBasis(domain_range=(0, 5.5), n_basis=3)}, "coefficients"),
 }
+#: They only move values of any type back, and are tested with what they undo.
+INVERSES = {"unfold"}
 PLOTS = {
     **each("curves", "rainbow boxplot outliers outliergram magnitude_shape scale_curve hill"),
     **each("curves", "control_chart envelope_test", reference=BASELINE[0]),
     **each("curves", "dd", group=xr.DataArray(YEARS % 2, {"year": YEARS})),
     **each("cloud", "bagplot contours"),
     **each("densities", "densities"),
+    **each("maps", "contour_boxplot", isovalue=0.1),
 }
 #: They draw another function's result, and are tested with it.
 PLOTS_OF_RESULTS = {"scree", "eigendensities", "ics_scores", "ics_distances", "domain_selection"}
@@ -132,14 +141,14 @@ def same(actual, wanted):
 
 def test_every_method_is_listed():
     methods = {name for name, _ in inspect.getmembers(xr.DataArray.depth, inspect.isfunction)}
-    assert {name for name in methods if name[0] != "_"} == {*CASES, *CONVERSIONS}
+    assert {name for name in methods if name[0] != "_"} == {*CASES, *CONVERSIONS, *INVERSES}
     assert set(dict(inspect.getmembers(xdepth.plot, inspect.isfunction))) == {
         *PLOTS,
         *PLOTS_OF_RESULTS,
     }
 
 
-@pytest.mark.parametrize("name", [*CASES, *CONVERSIONS])
+@pytest.mark.parametrize("name", [*CASES, *CONVERSIONS, *INVERSES])
 def test_help(name):
     text = getattr(xdepth, name).__doc__
     assert ">>>" in text and "{shared}" not in text
@@ -200,6 +209,9 @@ def test_labels_in_any_order(name):
 def test_the_data_as_its_own_reference(name):
     # By default, depth_rank holds each of a reference's curves out.
     more = {"calibrated": False} if name == "depth_rank" else {}
+    if name == "ics_outliers":  # Against a reference it has other cut-offs, on all coordinates.
+        own = partial(call, name, source(name), components=1)
+        return same(own(reference=source(name)).distance, own().distance)
     same(call(name, source(name), reference=source(name), **more), expected(name))
 
 

@@ -21,6 +21,7 @@ KINDS = {
     "joint": ["simplicial_band"],
     "days": ["densities"],
     "series": ["fold"],
+    "folded": ["unfold"],
     "densities": DENSITIES.split(),
 }
 POINTS = {"cloud": 2, "days": 365, "series": 1100}
@@ -47,6 +48,8 @@ def make(kind: str, cells: int, n: int, points: int = 0, seed: int = 0) -> xr.Da
     rng = np.random.default_rng(seed)
     if kind == "densities":
         return make("days", cells, n).depth.densities("t", support=(-9, 9)).rename(value="t")
+    if kind == "folded":
+        return make("series", cells, n, points, seed).depth.fold("t")
     points = points or POINTS.get(kind, 96)
     shape = (cells, n, points, 2) if kind == "joint" else (cells, n, points)
     values = rng.standard_t(8, shape).round(2 if kind == "cloud" else 1).astype("f4")
@@ -71,6 +74,7 @@ def bound(
         options["reference"] = reference
     options |= {
         "rank_test": {"group": data.curve % 2},
+        "inclusion": {"isovalue": 0},
         "simplicial_band": {"component": "part"},
         "densities": {"support": (-9, 9)},
         "density_trend": {"value": "t"},

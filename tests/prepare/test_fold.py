@@ -120,7 +120,8 @@ def test_local_clock(zone):
     folded = da.depth.fold("time", period="day", tz=zone)
     close(folded, expected)
     aware = da.assign_coords(time=time.tz_localize("UTC").tz_convert(zone))
-    xr.testing.assert_identical(aware.depth.fold("time", period="day"), folded)
+    zoned = folded.assign_coords(time=folded.time.assign_attrs(zone=zone))
+    xr.testing.assert_identical(aware.depth.fold("time", period="day"), zoned)
     shuffled = da[np.random.default_rng(0).permutation(da.size)]
     xr.testing.assert_identical(shuffled.depth.fold("time", period="day", tz=zone), folded)
     years = da.depth.fold("time", tz=zone)

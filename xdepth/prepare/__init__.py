@@ -2,5 +2,6 @@
 
 from .folding import fold
 from .gridding import to_grid
+from .unfolding import unfold
 
-__all__ = ["fold", "to_grid"]
+__all__ = ["fold", "to_grid", "unfold"]

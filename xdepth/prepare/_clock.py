@@ -33,6 +33,8 @@ class Clock:
         Microseconds since a midnight: as time passes, and as the local clock shows it.
     before, after, gaps
         The times between which the series step, as indexers, and how long those steps are.
+    kind
+        What the stamps do not tell of the original times, as attributes: their zone or period.
     months
         The lengths of the months in the calendar's longest year.
     """
@@ -40,6 +42,9 @@ class Clock:
     def __init__(self, data: xr.DataArray, dim: Hashable, tz: Any) -> None:
         self.dim = dim
         index = _times(data, dim)
+        self.kind = _kind(index)
+        if isinstance(index, pd.PeriodIndex):
+            index = index.to_timestamp()
         self.positions = np.arange(len(index))
         self.cftime = isinstance(index, xr.CFTimeIndex)
         if self.cftime:
@@ -131,12 +136,10 @@ class Clock:
 
 
 def _times(data: xr.DataArray, dim: Hashable) -> Any:
-    """The labels of ``dim`` as a DatetimeIndex or a CFTimeIndex."""
+    """The labels of ``dim`` as an index of dates or periods."""
     index = index_of(data, dim)
-    if isinstance(index, pd.DatetimeIndex | xr.CFTimeIndex):
+    if isinstance(index, pd.DatetimeIndex | pd.PeriodIndex | xr.CFTimeIndex):
         return index
-    if isinstance(index, pd.PeriodIndex):
-        return index.to_timestamp()
     if index is not None and " since " in str(data[dim].attrs.get("units")):
         return index_of(xr.decode_cf(xr.Dataset(coords={dim: data[dim].variable})), dim)
     if index is not None and index.inferred_type in ("date", "datetime"):
@@ -154,6 +157,17 @@ def _times(data: xr.DataArray, dim: Hashable) -> Any:
         else "Assign some; pandas.to_datetime(..., format=...) converts text and numbers."
     )
     raise TypeError(f"fold needs dates along {dim!r}, which has {found}. {remedy}")
+
+
+def _kind(index: pd.Index) -> dict[str, str]:
+    if isinstance(index, pd.PeriodIndex):
+        return {"periods": index.freqstr}
+    if (zone := getattr(index, "tz", None)) is None:
+        return {}
+    if (fixed := zone.utcoffset(None)) is not None:
+        return {"zone": str(dt.timezone(fixed))}
+    file = getattr(zone, "_filename", None)  # All that dateutil's zones know of their name.
+    return {"zone": file.rpartition("zoneinfo/")[2] if file else str(zone)}
 
 
 def _zone(tz: Any) -> dt.tzinfo | None:

@@ -33,6 +33,11 @@ def together(func: F) -> F:
     return public  # type: ignore[return-value]
 
 
+def in_dataset() -> bool:
+    """Whether the array at hand is one variable of a Dataset."""
+    return _DATASET.get() is not None
+
+
 def in_memory(data: xr.DataArray, dim: Hashable) -> list[xr.DataArray]:
     """The arrays whose gaps may shape the result: none if any is chunked."""
     arrays = [data]

@@ -30,7 +30,7 @@ def follow_reports(clock: Clock, arrays: Sequence[np.ndarray]) -> None:
         return
     before, after, usual = found
     if DAY % usual or np.ptp(clock.instants[before] % usual):
-        seen = [_seen(values).reshape(-1, values.shape[-1]).any(axis=0) for values in arrays]
+        seen = [reported(values).reshape(-1, values.shape[-1]).any(axis=0) for values in arrays]
         clock.follow(np.any(seen, axis=0)[clock.positions], before, after)
 
 
@@ -83,12 +83,12 @@ def _on_longer_steps(values: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.nda
     size = values.shape[-1]
     # A month's times now and then show most series to be dense, or empty.
     runs = np.arange(0, size - 30, 229)[:, None] + np.arange(30)
-    if _seen(values[..., runs[len(runs) // 2 :: 16, :8]]).all():
+    if reported(values[..., runs[len(runs) // 2 :: 16, :8]]).all():
         runs = runs[:0]
-    seen = _seen(values[..., runs])
+    seen = reported(values[..., runs])
     pairs = np.count_nonzero(seen[..., 1:] & seen[..., :-1], axis=(-2, -1))
     suspect = np.atleast_1d(5 * pairs < np.count_nonzero(seen, axis=(-2, -1)))
-    seen = _seen(np.atleast_2d(values)[suspect])
+    seen = reported(np.atleast_2d(values)[suspect])
     series, times = np.nonzero(seen)
     gaps = np.diff(times) * (np.diff(series) == 0)
     alike = np.flatnonzero((gaps[1:] > 1) & (abs(np.diff(gaps)) <= 0.3 * gaps[1:])) + 1
@@ -120,7 +120,8 @@ def _own_steps(
     return before, after, int(usual)
 
 
-def _seen(values: np.ndarray) -> np.ndarray:
+def reported(values: np.ndarray) -> np.ndarray:
+    """Where there is a value."""
     if values.dtype.kind != "f":
         return np.ones(values.shape, bool)
     return (values == values) & (values != np.float64(NETCDF_FILL))
@@ -130,7 +131,7 @@ def _dense(values: np.ndarray, positions: np.ndarray, probes: np.ndarray) -> boo
     """Whether values at the probed times are often followed by one at the next time."""
     for count in (2, _PROBES) if values.size > 1000 * len(positions) else (_PROBES,):
         tried = probes[:: -(-len(probes) // count)]
-        first, second = (_seen(values[..., positions[tried + k]]) for k in (0, 1))
+        first, second = (reported(values[..., positions[tried + k]]) for k in (0, 1))
         if 5 * np.count_nonzero(first & second) > np.count_nonzero(first):
             return True
     return False
@@ -140,6 +141,6 @@ def _steps(arrays: Sequence[np.ndarray], positions: np.ndarray) -> tuple[np.ndar
     """The distinct pairs of times at which some series has consecutive values."""
     size, pairs = len(positions), []
     for values in arrays:
-        series, times = np.nonzero(_seen(values)[..., positions].reshape(-1, size))
+        series, times = np.nonzero(reported(values)[..., positions].reshape(-1, size))
         pairs.append(pd.unique((times[:-1] * size + times[1:])[series[:-1] == series[1:]]))
     return np.divmod(np.unique(np.concatenate(pairs)), size)

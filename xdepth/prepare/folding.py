@@ -1,7 +1,6 @@
 """Cut a time axis into years, weeks or days."""
 
 import datetime as dt
-import math
 from collections.abc import Hashable
 from typing import Any, Literal
 
@@ -13,10 +12,12 @@ from .._frame import maps_over_variables
 from .._frame.results import new_variable
 from .._frame.values import numeric
 from ._clock import Clock
-from ._folding_plan import FoldingPlan, plan_folding
+from ._folding_plan import plan_folding
 from ._labels import in_memory, one_dimension, relabel, together
 from ._reports import refuse_mixed_steps
 from ._scatter import scatter
+from ._stamps import stamp_coords
+from ._tables import takes_time_series
 
 _LONG_NAMES = {
     "year": "year",
@@ -29,11 +30,12 @@ _LONG_NAMES = {
 }
 
 
+@takes_time_series
 @together
 @maps_over_variables
 def fold(
     data: xr.DataArray,
-    dim: Hashable,
+    dim: Hashable | None = None,
     *,
     period: Literal["year", "week", "day"] = "year",
     start: str | None = None,
@@ -62,11 +64,13 @@ def fold(
 
     Parameters
     ----------
-    data : DataArray
-        The series. Chunked data stays lazy.
-    dim : str
-        The time dimension, labelled by datetime64, cftime or periods, in any order. Values whose
-        time is NaT are left out. Duplicate times are an error, and so are extra ones in a step.
+    data : DataArray, Series or DataFrame
+        The series. Chunked data stays lazy. A DataFrame's columns, such as stations, become a
+        dimension, which is called ``column`` unless they have a name.
+    dim : str, optional
+        The time dimension or column; by default the one with dates, or the table's index. It may
+        hold datetime64, cftime or periods, in any order. Values whose time is NaT are left out.
+        Duplicate times are an error, and so are extra ones in a step.
     period : {"year", "week", "day"}
     start : str, optional
         Where a period begins: a month and day such as "07-01", a weekday such as "sunday" (by
@@ -75,14 +79,16 @@ def fold(
     tz : str or tzinfo, optional
         Fold by the clock of this zone, such as "Europe/Berlin"; by default the times' own.
         Naive times are then taken as UTC. The hour that a clock change skips is unobserved, and
-        the two passes of the hour that it repeats are averaged.
+        the two passes of the hour that it repeats are averaged. That day's sum counts them
+        once, so take totals from ``unfold``, which returns both.
 
     Returns
     -------
     DataArray
         Floats, with the data's name and attributes. ``dim`` lives on as a coordinate that gives
         each value's timestamp (UTC if there is a zone), or NaT. cftime has no NaT, so there the
-        nominal date stands in. Other coordinates along ``dim`` are dropped.
+        nominal date stands in. Coordinates named after it hold what else ``unfold`` needs. Other
+        coordinates along ``dim`` are dropped.
 
     Examples
     --------
@@ -112,26 +118,8 @@ def fold(
     rows.attrs |= {k: str(v) for k, v in (("start", start), ("tz", clock.zone)) if v is not None}
     if columns.values[0] > columns.values[-1]:
         columns.attrs["cycle"] = plan.cycle
-    described = {"long_name": "time" if clock.zone is None else "time in UTC"}
-    stamps = new_variable(tuple(coords), _timestamps(clock, plan), described)
-    coords["time" if dim in coords else dim] = stamps
-    result = relabel(data, dim, folded, stamps.dims, coords)
+    coords |= stamp_coords(data, clock, plan)
+    result = relabel(data, dim, folded, tuple(plan.labels), coords)
     if drifting and not is_lazy(folded):
         refuse_mixed_steps(result)
     return result
-
-
-def _timestamps(clock: Clock, plan: FoldingPlan) -> np.ndarray:
-    """Each cell's time; of several, the first."""
-    size = math.prod(plan.shape)
-    if clock.cftime:
-        stamps, absent = np.empty(size, object), np.ones(size, bool)
-        absent[plan.cells] = False
-        stamps[absent] = clock.dates(plan.nominal().ravel()[absent])
-    else:
-        stamps = np.full(size, "NaT", clock.stamps.dtype)
-    stamps[plan.cells] = clock.stamps
-    if clock.zone is not None or not isinstance(clock.before, slice):
-        twice = np.flatnonzero(stamps[plan.cells] != clock.stamps)
-        np.minimum.at(stamps, plan.cells[twice], clock.stamps[twice])
-    return stamps.reshape(plan.shape)
