@@ -19,6 +19,8 @@ def sample(record, n=40, seed=0):
     """Rounded, with gaps if the depth takes them."""
     rng = np.random.default_rng(seed)
     values = rng.normal(size=(n, 2 if record.kind == "clouds" else 8)).round(1)
+    if "isovalue" in record.defaults:  # By name, it takes regions.
+        values = np.float64(rng.normal(size=(n, 40)) > 0)
     if record.gaps:
         values[:2, 0] = np.nan
     return curves(values).assign_coords(group=("curve", np.arange(n) % 2))

@@ -8,6 +8,7 @@ else:
     from .charts import *
     from .clouds import *
     from .curves import *
+    from .ensembles import *
     from .flagged import *
     from .groups import *
     from .invariant import *
