@@ -3,4 +3,5 @@
 from .charts import *
 from .envelopes import *
 from .groups import *
+from .rarities import *
 from .scales import *
