@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 import xarray as xr
 
-from .._engine import Field, Output, is_lazy, sweep
+from .._engine import Field, Output, is_part, sweep
 from .._engine.fields import Per
 from .._frame import Dims, Frame, checks, needs_one_variable
 from .._frame.results import Labels, new_variable
@@ -141,7 +141,7 @@ def labelled(
     """The result, without the coordinates that no problem is known to have."""
     source, kurtosis = frame.source, fields["kurtosis"].array
     count = space.most
-    if not is_lazy(kurtosis):
+    if not is_part(kurtosis):
         count = int((~np.isnan(kurtosis)).sum(-1).max())
         if not count:
             raise ValueError("No sample is observed: the data is NaN, or has too many gaps.")

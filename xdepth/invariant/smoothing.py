@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 import numpy as np
 import xarray as xr
 
-from .._engine import Output, is_lazy, sweep
+from .._engine import Output, is_lazy, is_part, sweep
 from .._frame import Dims, Frame, checks, maps_over_variables
 from .._frame.dims import existing
 from .._frame.order import ascending
@@ -137,7 +137,7 @@ def densities(
     )
     outputs = [Output("curve", (len(x),))]
     (field,) = sweep(smoother, [frame.data], outputs, frame.axes, whole="curve", name="densities")
-    if not is_lazy(field.array) and np.isnan(field.array[..., 0]).all():
+    if not is_part(field.array) and np.isnan(field.array[..., 0]).all():
         warnings.warn(
             f"No sample has min_count={min_count} values, not all equal, spread over all of "
             f"{frame.grid}. For one season, select it rather than mask it, or pass balance=0.",
