@@ -1,7 +1,7 @@
 """Every function on data larger than the budget: ``python -m benchmarks.archives --help``.
 
 The data is written once to the temporary folder. Each function runs warm in a process of its own,
-whose peak resident size is its memory. A read is the best of three runs of ``max``. The eager time
+whose peak resident size is its memory. A read is the best of three runs of ``sum``. The eager time
 is that of a part of the problems in memory, scaled to all of them.
 """
 
@@ -35,9 +35,8 @@ MAIN = [
 CLOUDS = {name for name, depth in DEPTHS.items() if depth.kind == "clouds"}
 CLOUDS |= {"bagplot", "ics", "ics_outliers"}
 #: They take what ``densities`` returns.
-DENSITIES = {
-    "bayes_mean", "clr", "inverse_clr", "quantile_function", "log_quantile_density", "density_trend",
-}  # fmt: skip
+DENSITIES = {"bayes_mean", "clr", "inverse_clr", "quantile_function", "log_quantile_density"}
+DENSITIES |= {"density_trend"}
 HEADS = {"archive": "On the archive", "fleet": "On the fleet", "pooled": "On the pooled sample"}
 
 
@@ -92,7 +91,7 @@ def apply(name: str, kind: str, data: xr.DataArray) -> Any:
     if name == "simplicial_band":
         data, options = data.expand_dims("part"), {"component": "part"}
     if name in ("depth_rank", "control_chart", "envelope_test"):
-        options["reference"] = data.isel({sample: slice(3 * size // 4)})
+        options["reference"] = data.isel({sample: slice(min(3 * size // 4, 20_000))})
         data = data.isel({sample: slice(3 * size // 4, None)})
     given = {
         "sample": None if kind == "pooled" else sample,
@@ -141,13 +140,12 @@ def measure(name: str, args: argparse.Namespace) -> None:
             return row(f"`{name}`", "not run", "", eager, "")
         apply(name, kind, part)
         eager = min(eager, seconds(lambda: apply(name, kind, part)) * da.sizes[along] / length)
-        del part
         took = seconds(lambda: consume(apply(name, kind, folded(kind, da))))
     except (ValueError, TypeError) as error:
         print(f"{name}: {error}", file=sys.stderr)
         return row(f"`{name}`", "refused", "", "", "")
     memory = peak()
-    read = min(seconds(lambda: da.max().compute()) for _ in range(3))
+    read = min(seconds(lambda: da.sum().compute()) for _ in range(3))
     row(f"`{name}`", took, took / read, eager, memory)
 
 

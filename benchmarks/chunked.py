@@ -1,10 +1,11 @@
-"""Depths of data larger than memory: ``python -m benchmarks.chunked [curves] [word in a plan]``.
+"""Depths of data larger than memory: ``python -m benchmarks.chunked --help``.
 
 The data is curves × 365 float32 in Zarr, 2% NaN, written once to the temporary folder. Each plan
 runs warm in a process of its own, then two plain passes (``sum``), of which the better counts.
 Memory is the peak resident size of the process, or of the largest worker.
 """
 
+import argparse
 import resource
 import subprocess
 import sys
@@ -48,12 +49,6 @@ def store(layout: str, curves: int) -> Path:
     return path
 
 
-def seconds(call: Callable[[], Any]) -> float:
-    start = time.perf_counter()
-    call()
-    return time.perf_counter() - start
-
-
 def peak() -> float:
     """MiB. getrusage would include the peak of the process that started this one."""
     status = Path("/proc/self/status")
@@ -62,7 +57,17 @@ def peak() -> float:
     return int(status.read_text().split("VmHWM:")[1].split()[0]) / 1024
 
 
-def measure(plan: str, curves: int) -> None:
+def measure(plan: str, curves: int, cpu: bool) -> None:
+    def clock() -> float:
+        if not cpu:
+            return time.perf_counter()
+        return time.process_time() + (sum(client.run(time.process_time).values()) if client else 0)
+
+    def seconds(call: Callable[[], Any]) -> float:
+        start = clock()
+        call()
+        return clock() - start
+
     layout, options = PLANS[plan]
     da = xr.open_zarr(store(layout, curves), consolidated=False).x
     with ExitStack() as stack:
@@ -74,7 +79,7 @@ def measure(plan: str, curves: int) -> None:
             cluster = LocalCluster(**size, host="127.0.0.1", dashboard_address="127.0.0.1:0")
             client = stack.enter_context(Client(stack.enter_context(cluster)))
             workers = set(client.nthreads())
-        da[: 800 if layout == "stations" else 40_000, ..., :32].depth.mbd(
+        da[: 800 if layout == "stations" else 160_000, ..., :32].depth.mbd(
             "day", **options
         ).compute()
         took = seconds(lambda: da.depth.mbd("day", **options).compute())
@@ -117,16 +122,21 @@ def graphs() -> None:
 
 
 def main() -> None:
-    curves = int(sys.argv[1]) if sys.argv[1:] else 2_000_000
-    word = sys.argv[2] if sys.argv[2:] else ""
-    if word in PLANS:
-        return measure(word, curves)
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("curves", nargs="*", type=int, default=[2_000_000, 6_000_000])
+    parser.add_argument("--only", default="", help="a word in a plan's name, or 'memory'")
+    parser.add_argument("--cpu", action="store_true", help="CPU time, for a busy machine")
+    parser.add_argument("--one", help=argparse.SUPPRESS)
+    args = parser.parse_args()
+    if args.one:
+        return measure(args.one, args.curves[0], args.cpu)
     header("Plan", "Curves", "pass s", "mbd s", "passes", "peak MiB")
     for plan, (layout, _) in PLANS.items():
-        if word in plan:
+        for curves in args.curves[: None if layout == "curves" else 1] if args.only in plan else ():
             store(layout, curves)
-            subprocess.run([sys.executable, "-m", __spec__.name, str(curves), plan], check=True)
-    if word in "memory":
+            command = [sys.executable, "-m", __spec__.name, str(curves), "--one", plan]
+            subprocess.run(command + ["--cpu"] * args.cpu, check=True)
+    if args.only in "memory":
         in_memory()
         graphs()
 

@@ -1,5 +1,6 @@
 """Many independent problems: eager calls on blocks give the eager call's result."""
 
+import pickle
 from functools import partial
 
 import dask
@@ -41,7 +42,7 @@ def test_every_function_runs_by_blocks_and_spares_one_never_observed(name):
     data[0] = np.nan
     lazy = contract.variables(contract.call(name, data.chunk(year=7)))
     assert tasks(*lazy.values())["box"] == 2
-    contract.same(lazy.compute(), contract.call(name, data))
+    contract.same(pickle.loads(pickle.dumps(lazy)).compute(), contract.call(name, data))
 
 
 @pytest.mark.parametrize("name", POOLED)
@@ -82,6 +83,10 @@ def test_computed_depths_and_lazy_labels():
     agree(xdepth.boxplot, MAPS, {"method": depths}, method=depths.compute())
     lazy = agree(xdepth.deepest, MAPS.assign_coords(tag=("year", np.arange(30.0) / 2)))
     assert lazy.year.chunks and lazy.tag.chunks
+    data = MAPS.chunk(year=1)
+    lazy = data.assign_coords(mean=data.mean(["day", "x", "y"])).depth.mbd("day", sample="year")
+    assert "box" in tasks(lazy)
+    xr.testing.assert_allclose(lazy.drop_vars("mean"), MAPS.depth.mbd("day", sample="year"))
 
 
 def test_stacked_problems_and_components():

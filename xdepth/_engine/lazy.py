@@ -139,7 +139,7 @@ def _task(
     axes: Axes,
     whole: Whole,
     tile_size: int | None,
-    *blocks: np.ndarray,
+    *blocks: Any,
 ) -> tuple[np.ndarray, ...]:
     steps = [block.step for block in blocks if isinstance(block, Window) and block.step]
     if steps and (step := min(steps)) < max(block.size for block in blocks):

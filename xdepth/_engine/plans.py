@@ -67,6 +67,11 @@ def arrange(
     # Several cells to a slab leave fewer partial sums to merge, however long each cell is.
     room = min(max(SLAB // cell_values, 4), budget // (16 * cell_bytes))
     share = max(cells // (2 * threads), min(tile_size or SMALL, SMALL) // cell_values)
+    # A reference that every block must hold and prepare is worth as much data as the tile asks.
+    held = [f.array.size for f in fields if f.per == "reference" and whole == "curve"]
+    if least := min(tile_size or 0, max(held, default=0) // math.prod(shape[: axes.batch])):
+        room, share = max(room, least // cell_values), max(share, least // cell_values)
+        stripes = join(stripes, least // cell_values)
     fine = not gathered and _cells(stripes) <= min(LARGE // cell_values, 2 * share)
     slabs = stripes if fine else split(stripes, min(room, share))
 
@@ -81,7 +86,7 @@ def arrange(
     through = max(len(wide), sum(again)) == len(bulk) > 0
     if reduces and whole == "sample" and through and sums > budget // 4 and scratch.reachable():
         # Each slab leaves a sum for every curve, so a task adds up many before it lets go.
-        whole_axes = {axis: (shape[axis],) for axis in free}
+        whole_axes: Cuts = {axis: (shape[axis],) for axis in free}
         step = _cells(slabs) * cell_values
         slabs = split(whole_axes, max(math.ceil(cells / (2 * threads)), _cells(slabs)))
     fields = [f.holding(_broadcast(f, shape, axes, free)) for f in fields]

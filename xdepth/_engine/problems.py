@@ -111,7 +111,7 @@ def _leading(named: Named, batch: Mapping[Hashable, int]) -> Any:
 
 def _cuts(arrays: Sequence[Any], shape: tuple[int, ...], tile_size: int | None) -> plans.Cuts:
     spanning = [array for array in arrays if array.shape[: len(shape)] == shape]
-    cuts = {axis: (size,) for axis, size in enumerate(shape)}
+    cuts: plans.Cuts = {axis: (size,) for axis, size in enumerate(shape)}
     if chunked := [array for array in spanning if is_lazy(array)]:
         lead = max(chunked, key=lambda array: array.size)
         cuts = {axis: tuple(filter(None, lead.chunks[axis])) for axis in cuts}

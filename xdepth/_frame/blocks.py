@@ -5,6 +5,7 @@ raises the errors in the options, and gives the result's labels, shapes, types a
 """
 
 import copy
+import importlib
 import math
 from collections.abc import Callable, Hashable, Iterator, Mapping
 from functools import partial
@@ -17,11 +18,20 @@ from .._engine import is_lazy, settings
 from .align import align
 from .dims import Names, as_dims
 from .finish import rebuilt, variables_of
+from .results import Labels
 from .values import unwrapped
 
 Labelled = xr.DataArray | xr.Dataset
 #: The keywords that name the dimensions within a problem, and leave the others independent.
 _POOLING = ("sample", "along")
+#: Our undecorated functions, which pickle cannot find under their names.
+_FUNCTIONS: dict[tuple[str, ...], Callable[..., Any]] = {}
+
+
+def register(func: Callable[..., Any]) -> None:
+    """Let workers find a function that is being published."""
+    if func.__module__.startswith("xdepth."):
+        _FUNCTIONS[_key(func)] = func
 
 
 def by_blocks(func: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
@@ -54,18 +64,25 @@ def by_blocks(func: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str,
         outline = func(whole.pop("data"), *args[1:], **kwargs | whole)
     found = variables_of(outline)
     sources += [v._data for each in arrays for v in _values(each).values() if is_lazy(v._data)]
-    wanted = {name: v for name, v in found.items() if problems.follows(v._data, sources)}
+    labels = {c.data.name for c in data.coords.variables.values() if is_lazy(c._data)}
+    wanted = {
+        name: variable
+        for name, variable in found.items()
+        if problems.follows(variable._data, sources) and variable.data.name not in labels
+    }
+    if not wanted:
+        return outline
     batch = {
         dim: n for dim, n in batch.items() if all(v.sizes.get(dim) == n for v in wanted.values())
     }
-    if not wanted or _unsuited(arrays, batch):
+    if _unsuited(arrays, batch):
         return func(*call[0], **call[1])
 
     inputs: list[xr.Variable] = []
     call = _mapped(partial(_taken_apart, data, batch, inputs), call)
     kinds = {name: (v.dims, v.shape, v.dtype) for name, v in wanted.items()}
     computed = problems.in_blocks(
-        partial(_block, func, call, kinds),
+        partial(_block, _Call(func), call, kinds),
         [problems.Named(_bare(v), v.dims) for v in inputs],
         [problems.Named(v.data, v.dims) for v in wanted.values()],
         batch,
@@ -101,6 +118,29 @@ def _unsuited(arrays: list[Labelled], batch: Mapping[Hashable, int]) -> bool:
     return not math.prod(batch.values()) > 1 or problems.too_large(values)
 
 
+class _Call:
+    """A function that travels by name if it is registered."""
+
+    def __init__(self, func: Callable[..., Any]) -> None:
+        self.func = func
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        return self.func(*args, **kwargs)
+
+    def __reduce__(self) -> Any:
+        key = _key(self.func)
+        return (_registered, key) if _FUNCTIONS.get(key) is self.func else (_Call, (self.func,))
+
+
+def _key(func: Callable[..., Any]) -> tuple[str, ...]:
+    return func.__module__, func.__name__, func.__code__.co_qualname
+
+
+def _registered(*key: str) -> _Call:
+    importlib.import_module(key[0])
+    return _Call(_FUNCTIONS[key])
+
+
 class _Parts:
     """A labelled argument without the arrays that the graph carries."""
 
@@ -118,10 +158,10 @@ class _Parts:
         labels = self.labels.isel(box, missing_dims="ignore")
         found = {k: xr.Variable(c.dims, blocks[c.number], c.attrs) for k, c in self.carried.items()}
         values = {name: found.pop(name) for name in self.values}
-        coords = (labels.assign_coords(found) if found else labels).coords
+        own = Labels({**labels.variables, **found}, dict(labels.xindexes))
         if None in values:
-            return xr.DataArray(values[None], coords, name=self.name, attrs=self.attrs)
-        return xr.Dataset(values, coords, self.attrs)
+            return own.array(values[None], self.name)
+        return xr.Dataset(values, own.dataset({}, {}).coords, self.attrs)
 
 
 class _Carried(NamedTuple):
@@ -160,9 +200,7 @@ def _block(
             box[d].stop - box[d].start if d in box else n for d, n in zip(dims, shape, strict=True)
         ]
         if list(values.shape) != due:
-            raise RuntimeError(
-                f"{func.__name__} gave {name!r} the shape {values.shape}, not {due}."
-            )
+            raise RuntimeError(f"The function gave {name!r} the shape {values.shape}, not {due}.")
         results.append(values)
     return results
 

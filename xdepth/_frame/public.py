@@ -8,7 +8,7 @@ from typing import Any, Concatenate, ParamSpec, Protocol, TypeVar, overload
 import xarray as xr
 
 from .._engine.progress import Progress
-from .blocks import by_blocks
+from .blocks import by_blocks, register
 from .dims import as_dims
 from .finish import finished, grid_mapping
 from .fitted import Fitted
@@ -52,6 +52,7 @@ def maps_over_variables(func: Callable[Concatenate[xr.DataArray, P], xr.DataArra
                 raise
         return xr.Dataset(results)
 
+    register(func)
     public.__doc__ = fill_docstring(func)
     return public
 
@@ -69,6 +70,7 @@ def needs_one_variable(func: Callable[P, R]) -> Callable[P, R]:
             )
         return _run(func, data, args, kwargs)
 
+    register(func)
     public.__doc__ = fill_docstring(func)
     return public  # type: ignore[return-value]
 

@@ -9,7 +9,7 @@ from typing import Any, Literal
 import numpy as np
 import xarray as xr
 
-from .._engine import Output, is_lazy, sweep
+from .._engine import Output, is_lazy, is_part, sweep
 from .._frame import Dims, Frame, needs_one_variable
 from .._frame.cost import afford
 from .._reference import storage
@@ -119,7 +119,7 @@ def envelope_test(
     members = found[2].array
     m = frame.size if is_lazy(members) else int(members.max()) or frame.size
     attrs |= {"attained_level": float(_attained(level, m)), "least_pvalue": 1 / (m + 1)}
-    if not attrs["attained_level"]:
+    if not attrs["attained_level"] and (is_lazy(members) or not is_part(members)):
         warnings.warn(
             f"With {m} members no p-value is below 1/{m + 1}, so the test cannot reject at "
             f"level={level:g}. That takes {math.ceil(1 / level - 1 - 1e-9)} members; these allow "
