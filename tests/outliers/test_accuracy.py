@@ -9,7 +9,7 @@ import xdepth
 from benchmarks.outlier_accuracy import fragments, gaps, rates, samples
 from tests.support import curves
 from xdepth.datasets import outlier_model
-from xdepth.detect.default._kernels import robust_fences
+from xdepth.detect.default import fences
 
 SEEDS = range(300, 308)
 
@@ -192,12 +192,10 @@ def test_equal_and_constant_curves():
         assert not curves(levels * np.ones(points)).depth.outliers("t").outlier.any()
 
 
-@pytest.mark.parametrize(
-    ("law", "tolerance"), [(stats.norm(3, 2), 0.05), (stats.lognorm(0.35), 0.15)]
-)
-def test_fences_lie_at_the_quantiles(law, tolerance):
-    ordered = law.ppf((np.arange(200) + 0.5) / 200)[None]
-    out = np.empty((1, 3))
-    robust_fences.fences(ordered, np.zeros(1), np.full((1, 2), 1e-3), robust_fences.SHAPES, out)
-    expected = law.isf(1e-3) - law.median()
-    assert out[0, 0] + out[0, 2] - law.median() == pytest.approx(expected, rel=tolerance)
+@pytest.mark.parametrize("chance", [1e-2, 1e-3])
+def test_a_normal_measure_has_its_fence_at_the_quantile(chance):
+    law, limits = stats.norm(3, 2), fences.Limits(1.0, 0.0, np.inf, common=np.array([[0.22]]))
+    x = law.ppf((np.arange(200) + 0.5) / 200)[None, None]
+    usual = fences.bulk(x, 0.0)
+    fence = usual.centre + fences.reach(x, usual, limits, chance, np.array(200))
+    assert fence.item() - 3 == pytest.approx(law.isf(chance) - 3, rel=0.05)

@@ -6,7 +6,7 @@ import xarray as xr
 
 import xdepth
 from tests.support import close, curves, nothing_computed
-from xdepth.detect.default._kernels import traits
+from xdepth.detect.default._kernels import departures
 
 
 @pytest.fixture(scope="module")
@@ -26,7 +26,7 @@ def pair(da):
 
 
 def same(actual, expected):
-    actual = actual.transpose(*expected.score.dims)
+    actual = actual.transpose(*expected.score.dims, ...)
     close(actual.score, expected.score, 1e-6)
     assert (actual.kind.values == expected.kind.values).all()
     assert (actual.outlier.values == expected.outlier.values).all()
@@ -127,12 +127,12 @@ def test_too_few_observed_curves_are_not_judged():
 def test_a_member_is_measured_against_the_others_alone():
     rng = np.random.default_rng(0)
     values, prior = rng.normal(size=(9, 6)), rng.uniform(1, 2, 6)
-    model = np.array([[9] * 6, values.mean(0), 9 * values.var(0) + prior, [1] * 6])
-    work = np.empty((4, 6))
-    traits._standardise(values[0], model, 1.0, work)
+    model = np.array([[9] * 6, values.mean(0), 9 * values.var(0), prior, [1] * 6])
+    z = values[0].copy()
+    departures.standardise(z, model, 1.0, np.empty(6))
     others = values[1:]
-    variance = (8 * others.var(0) + prior) / (7 + traits.BORROWED)
-    close(work[0], (values[0] - others.mean(0)) / np.sqrt(variance * (1 + 1 / 8)))
+    variance = (8 * others.var(0) + prior) / (7 + departures.BORROWED)
+    close(z, (values[0] - others.mean(0)) / np.sqrt(variance * (1 + 1 / 8)))
 
 
 def test_errors(da, pair):
@@ -145,5 +145,5 @@ def test_errors(da, pair):
     for data, reference in ((infinite, None), (infinite, da), (da, infinite)):
         with pytest.raises(ValueError, match="infinite"):
             data.depth.outliers("day", reference=reference)
-    with pytest.raises(ValueError, match="differs between components"):
+    with pytest.raises(ValueError, match="measures one component"):
         pair.depth.outliers("day", component="part", weights="std")

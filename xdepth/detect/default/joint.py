@@ -7,45 +7,58 @@ import numpy as np
 from ..._engine import Axes, Field, Output, sweep
 from ..._frame import Frame
 from ..._frame.values import refuse_infinite
-from ..._kernels.robust import median_mad
+from ..._frame.weighting import grid_weights
+from ..._kernels.robust import median_mad, median_scale
 from .kinds import KINDS
-from .measure import floored, location
+from .passes import Sides
 
 
-def channels(frame: Frame, weights: Field) -> tuple[Field, Field | None, Field, Axes]:
-    """The sample, the data if it differs, and the weights, with channels as a last batch axis."""
-    axes, sample = frame.axes, frame.sample_field
+def channels(frame: Frame, sides: Sides) -> Sides:
+    """The sides with channels as a last batch axis."""
+    axes, sample = frame.axes, sides.sample[0]
     d = sample.array.shape[-1]
     run = partial(sweep, axes=axes, name="outliers-joint")
-    per_point = Output("point", (d,))
-    centre, scale, m = run(_location, [sample], [per_point] * 3, whole="sample")
-    (scale,) = run(_floored, [centre, scale, m], [per_point], whole="problem")
-    pairs = [Output("curve", (d, d))]
-    (products,) = run(_products, [sample, centre, scale, weights], pairs, whole="curve")
-    (mix,) = run(_regressions, [products], [Output("problem", (d, d))], whole="problem")
 
-    def spread(field: Field) -> Field:
+    def fit() -> list[Field]:
+        per_point, pairs = Output("point", (d,)), [Output("curve", (d, d))]
+        centre, scale, m = run(_location, [sample], [per_point] * 3, whole="sample")
+        (scale,) = run(_floored, [centre, scale, m], [per_point], whole="problem")
+        weights = grid_weights(frame, masked=False)
+        (products,) = run(_products, [sample, centre, scale, weights], pairs, whole="curve")
+        (mix,) = run(_regressions, [products], [Output("problem", (d, d))], whole="problem")
+        return [centre, scale, mix]
+
+    def spread(fields: list[Field]) -> list[Field]:
         both = [Output("value", (2 * d,))]
-        (result,) = run(_channels, [field, centre, scale, mix], both, whole="curve")
-        return result.holding(np.moveaxis(result.array, -1, axes.batch))
+        found = [run(_channels, [field, *terms], both, whole="curve")[0] for field in fields]
+        return [each.holding(np.moveaxis(each.array, -1, axes.batch)) for each in found]
 
-    data = None if frame.reference is None else spread(frame.data)
-    weights = weights.holding(np.expand_dims(weights.array, axes.batch))
-    return spread(sample), data, weights, axes._replace(batch=axes.batch + 1)
-
-
-def combine(score: Field, kind: Field, axes: Axes) -> list[Field]:
-    """Each curve's largest score over the channels, and its kind."""
-    fields = [field.holding(np.moveaxis(field.array, axes.batch, -1)) for field in (score, kind)]
-    results = [Output("curve"), Output("curve", dtype=np.int8)]
-    return sweep(_combine, fields, results, axes, whole="curve", name="outliers-combine")
+    terms = frame.keep(fit, "outliers-joint", *sides.key)
+    return sides._replace(
+        sample=frame.keep(partial(spread, sides.sample), "outliers-channels", *sides.key),
+        data=sides.data and spread(sides.data),
+        expected=spread(sides.expected),
+        axes=axes._replace(batch=axes.batch + 1),
+    )
 
 
-def _combine(scores: np.ndarray, kinds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    score = np.fmax.reduce(scores, axis=-1)
-    worst = np.nan_to_num(scores[..., : scores.shape[-1] // 2]).argmax(axis=-1, keepdims=True)
+def combine(fields: list[Field], axes: Axes) -> list[Field]:
+    """The verdicts of the channels as one score and kind, and the rest for each component."""
+    fields = [Field(np.moveaxis(f.array, axes.batch, -1), f.per, raw=True) for f in fields]
+    d = fields[0].array.shape[-1] // 2
+    outputs = [Output(f.per, (d,) * (k > 1), f.array.dtype) for k, f in enumerate(fields)]
+    return sweep(_combine, fields, outputs, axes, whole="curve", name="outliers-combine")
+
+
+def _combine(scores: np.ndarray, kinds: np.ndarray, *others: np.ndarray) -> list[np.ndarray]:
+    d, score = scores.shape[-1] // 2, np.fmax.reduce(scores, axis=-1)
+    worst = np.nan_to_num(scores[..., :d]).argmax(axis=-1, keepdims=True)
     kind = np.take_along_axis(kinds, worst, -1)[..., 0]
-    return score, np.where((kind == 0) & (score > 1), KINDS.index("dependence"), kind)
+    together = (kind == 0) & (score > 1)
+    own = [each[..., :d] for each in others]
+    if len(own) > 3:
+        own[-1] = np.where(together[..., None, None], others[-1][..., d:], own[-1])
+    return [score, np.where(together, KINDS.index("dependence"), kind), *own]
 
 
 def _complete(values: np.ndarray) -> np.ndarray:
@@ -54,11 +67,14 @@ def _complete(values: np.ndarray) -> np.ndarray:
 
 
 def _location(values: np.ndarray) -> tuple[np.ndarray, ...]:
-    return location(np.ascontiguousarray(_complete(values).swapaxes(2, 3)))
+    return median_scale(np.ascontiguousarray(_complete(values).swapaxes(2, 3)))
 
 
-def _floored(*tiles: np.ndarray) -> np.ndarray:
-    return floored(*(tile.swapaxes(1, 2) for tile in tiles))[0].swapaxes(1, 2)
+def _floored(centre: np.ndarray, scale: np.ndarray, m: np.ndarray) -> np.ndarray:
+    """Scales of at least a tenth of the component's typical one."""
+    typical = median_mad(np.where((m > 1) & (scale > 0), scale, np.nan).swapaxes(1, 2))[0]
+    typical = np.fmax(typical, 1e-12 * np.fmax.reduce(abs(centre), axis=1))
+    return np.fmax(scale, 0.1 * np.where(typical > 0, typical, 1)[:, None])
 
 
 def _standardised(values: np.ndarray, centre: np.ndarray, scale: np.ndarray) -> np.ndarray:

@@ -1,125 +1,108 @@
 """The grids on which curves are judged: the points that the sample has, and a coarser step's.
 
-Tile functions see only a view's points, as if they had been selected beforehand. So a point that
-no curve has changes nothing, and an hourly day among 15-minute ones is a whole curve.
+A norm sees only its view's points, as if they had been selected beforehand. So a point that no
+curve has changes nothing, and an hourly day among 15-minute ones is a whole curve.
 """
 
-from collections.abc import Callable, Sequence
-from functools import partial
-from typing import Any, NamedTuple
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from ..._engine import Axes, Field, Output, sweep
-from ..._engine.fields import Whole
-from ..._frame import Frame
-from ..._frame.steps import courses
-from .._coarser import Coarser, among
-from .layout import Layout
-
-#: No value can be judged at a point with fewer sample curves.
-_JUDGED = 3
+from ..._reference.identity import Known
+from .kinds import account, within
+from .lattice import Lattice
+from .norm import Curves, Judged, Norm
 
 
-class Views(NamedTuple):
-    """One grid for each problem, or two where some curves may be on a coarser step."""
+class Part(NamedTuple):
+    """The problems of a tile that have as many points in a view, and where those are stored."""
 
-    layout: Layout
-    axes: Axes
-    #: For each view, its points, and the sample's curves that it leaves out.
-    points: list[Field]
-    left_out: list[Field]
-    steps: Coarser | None
+    view: int
+    lattice: Lattice
+    problems: np.ndarray
+    at: np.ndarray
+    weights: np.ndarray
 
-    @classmethod
-    def of(cls, frame: Frame, sides: list[Field], m: Field, axes: Axes) -> "Views":
-        """From the data, then the sample if that differs, and its count at each point."""
-        layout, live = Layout.of(frame), m.holding(m.array >= _JUDGED)
-        nobody = Field(np.zeros((1,) * axes.ndim), "curve")
-        steps = among(sides, live, courses(frame), axes)
-        if steps is None:
-            return cls(layout, axes, [live], [nobody], None)
-        return cls(
-            layout, axes, [live, steps.points], [Field(steps.coarse[1], "curve"), nobody], steps
-        )
+    def select(self, tile: np.ndarray) -> np.ndarray:
+        """This part of curves (problem, row, point), with NaN where a point has no weight."""
+        tile = tile if len(self.problems) == len(tile) else tile[self.problems]
+        if not (self.at == self.at[0]).all():
+            tile = np.take_along_axis(tile, self.at[:, None], 2)
+        elif not np.array_equal(self.at[0], np.arange(tile.shape[2])):
+            tile = tile.take(self.at[0], 2)
+        tile = tile if self.weights.all() else np.where(self.weights[:, None] > 0, tile, np.nan)
+        return np.ascontiguousarray(tile)
 
-    def run(
+    def curves(self, tiles: Sequence[np.ndarray]) -> Curves:
+        """From the tiles of the values, and of the raw values if those differ."""
+        selected = [self.select(tile) for tile in tiles]
+        return Curves(selected[0], selected[-1])
+
+
+class Fit(NamedTuple):
+    """A part's norm, and the means to recognise the curves that it has learnt from."""
+
+    part: Part
+    norm: Norm
+    known: Known
+
+
+def parts(lattice: Lattice, weights: np.ndarray) -> Iterator[Part]:
+    """From the weights (problem, point, view), which are 0 outside a view."""
+    for view in range(weights.shape[2]):
+        for own, problems, at in lattice.restricted(weights[..., view] > 0):
+            yield Part(view, own, problems, at, weights[problems[:, None], at, view])
+
+
+def fit(part: Part, sample: Curves, level: float, size: np.ndarray | None) -> tuple[Fit, Judged]:
+    """Fit a part to curves, which are the whole sample unless its ``size`` is given."""
+    seen = ~np.isnan(sample.raw)
+    size = seen.any(axis=2).sum(axis=1) if size is None else size
+    norm = Norm(part.lattice, part.weights * seen.sum(axis=1, dtype=np.int16))
+    return Fit(part, norm, Known(sample.raw)), norm.fit(sample, level, size)
+
+
+class Verdicts:
+    """The results for a tile, gathered from its parts: the finer view's, then the coarser one's."""
+
+    def __init__(self, shape: tuple[int, ...], detail: bool) -> None:
+        self.score, self.excess = np.full((2, *shape[:2]), np.nan)
+        self.kind = np.zeros(shape[:2], np.int8)
+        self.first, self.last = np.full((2, *shape[:2]), -1)
+        self.values = [np.full(shape, np.nan), np.zeros(shape, bool)] if detail else []
+
+    def add(
         self,
-        func: Callable[..., Any],
-        fields: Sequence[Field | list[Field]],
-        outputs: list[Output],
-        whole: Whole,
-        tile_size: int | None = None,
-    ) -> list[list[Field]]:
-        """Sweep ``func(layout, *tiles)`` over all views at once, so that the data is read once.
+        fitted: Fit,
+        found: Judged,
+        raw: np.ndarray,
+        expected: np.ndarray | None,
+        coarse: np.ndarray,
+        few: np.ndarray,
+    ) -> None:
+        """A curve gets the verdict of its own step. A few finer ones get the higher score."""
+        part, before = fitted.part, self.score[fitted.part.problems]
+        higher = (few[part.problems, None] > 0) & (found.score > before)
+        taken = ~np.isnan(found.score) & (np.isnan(before) | (coarse[part.problems] > 0) | higher)
+        p, i = np.nonzero(taken)
+        rows = part.problems[p], i
+        kind, first, last, mask = account(fitted.norm, found, bool(self.values))
+        expected = fitted.norm.expected(found.own) if expected is None else part.select(expected)
+        apart = raw - expected
+        inside = within(first, last, raw.shape[2]) & (apart == apart)
+        excess = apart.sum(axis=2, where=inside) / inside.sum(axis=2)
+        self.score[rows], self.kind[rows] = found.score[taken], kind[taken]
+        self.first[rows], self.last[rows] = part.at[p, first[taken]], part.at[p, last[taken]]
+        self.excess[rows] = excess[taken]
+        if mask is not None:
+            problems, at = part.problems[:, None, None], part.at[:, None]
+            everywhere = problems, np.arange(raw.shape[1])[:, None], at
+            unset = np.isnan(self.values[0][everywhere]) | taken[..., None]
+            self.values[0][everywhere] = np.where(unset, expected, self.values[0][everywhere])
+            self.values[1][rows] = False
+            self.values[1][rows[0][:, None], i[:, None], part.at[p]] = mask[taken]
 
-        A list among ``fields`` has a field for each view, and so has each result.
-        """
-        flat: list[Field] = []
-        count, places = len(self.points), []
-        for field in (self.points, *fields):
-            own = field if isinstance(field, list) else [field]
-            places.append([len(flat) + view % len(own) for view in range(count)])
-            flat += own
-        kinds = [flat[place[0]].per for place in places[1:]]
-        tile = partial(_each_view, partial(_on_view, func, self.layout, kinds, outputs), places)
-        name = "outliers" + getattr(func, "func", func).__name__.replace("_", "-")
-        found = sweep(
-            tile, flat, outputs * count, self.axes, whole=whole, name=name, tile_size=tile_size
-        )
-        return [found[k :: len(outputs)] for k in range(len(outputs))]
-
-    def merge(self, scores: list[Field], kinds: list[Field]) -> list[Field]:
-        """Each curve's score and kind on its own step. A few finer ones get the higher score."""
-        if self.steps is None:
-            return [*scores, *kinds]
-        fields = [Field(self.steps.coarse[0], "curve"), Field(self.steps.few, "problem")]
-        outputs = [Output("curve"), Output("curve", dtype=np.int8)]
-        fields += [*scores, *kinds]
-        return sweep(_merge, fields, outputs, self.axes, whole="curve", name="outliers-merge")
-
-
-def _merge(coarse: np.ndarray, few: np.ndarray, *tiles: np.ndarray) -> tuple[np.ndarray, ...]:
-    fine, other, *kinds = tiles
-    take = ((coarse > 0) | (few[:, None] > 0) & (other > fine)) & ~np.isnan(other) | np.isnan(fine)
-    return np.where(take, other, fine), np.where(take, kinds[1], kinds[0])
-
-
-def _each_view(func: Callable[..., Any], places: list[list[int]], *tiles: np.ndarray) -> list[Any]:
-    views = zip(*places, strict=True)
-    return [result for view in views for result in func(*[tiles[k] for k in view])]
-
-
-def _on_view(
-    func: Callable[..., Any],
-    layout: Layout,
-    kinds: Sequence[str],
-    outputs: list[Output],
-    points: np.ndarray,
-    *tiles: np.ndarray,
-) -> Sequence[np.ndarray]:
-    """Call ``func`` on the view's points alone, in the layout's order, and put its results back."""
-    if layout.order is None and points.all():
-        found = func(layout, *tiles)
-        return found if isinstance(found, tuple) else [found]
-    rows = [t.shape[1] for t, per in zip(tiles, kinds, strict=True) if per in ("value", "curve")]
-    sizes = {"curve": rows[:1], "point": points.shape[1:], "problem": []}
-    results = [np.zeros((len(points), *sizes[o.per], *o.extra), o.dtype) for o in outputs]
-    for result, output in zip(results, outputs, strict=True):
-        if output.per == "curve" and result.dtype.kind == "f":
-            result.fill(np.nan)
-    for own, problems, at in layout.restricted(points > 0):
-        found = func(own, *map(partial(_select, problems, at), tiles, kinds))
-        parts = found if isinstance(found, tuple) else [found]
-        for result, output, part in zip(results, outputs, parts, strict=True):
-            result[(problems[:, None], at) if output.per == "point" else problems] = part
-    return results
-
-
-def _select(problems: np.ndarray, at: np.ndarray, tile: np.ndarray, per: str) -> np.ndarray:
-    if per == "point":
-        return tile[problems[:, None], at]
-    tile = tile if len(problems) == len(tile) else tile[problems]
-    if per != "value":
-        return tile
-    return tile.take(at[0], 2) if (at == at[0]).all() else np.take_along_axis(tile, at[:, None], 2)
+    def arrays(self) -> list[np.ndarray]:
+        """The score, kind, first and last point and excess; then the expected values and mask."""
+        return [self.score, self.kind, self.first, self.last, self.excess, *self.values]

@@ -12,15 +12,15 @@ from ..._frame.order import ascending
 
 
 @dataclass(frozen=True)
-class Layout:
+class Lattice:
     """A grid with its dimensions in the order of their names and its labels ascending."""
 
     shape: tuple[int, ...]
-    #: Where each point of the flattened layout is stored, or None if it is stored in this order.
+    #: Where each point of the flattened lattice is stored, or None if it is stored in this order.
     order: np.ndarray | None
 
     @classmethod
-    def of(cls, frame: Frame) -> "Layout":
+    def of(cls, frame: Frame) -> "Lattice":
         sizes = [frame.source.sizes[name] for name in frame.grid]
         stored = np.arange(frame.points).reshape(sizes)
         for axis, name in enumerate(frame.grid):
@@ -31,8 +31,8 @@ class Layout:
         shape = tuple(n for n in stored.shape if n > 1) or (1,)
         return cls(shape, order if (np.diff(order) < 0).any() else None)
 
-    def restricted(self, kept: np.ndarray) -> Iterator[tuple["Layout", np.ndarray, np.ndarray]]:
-        """Layouts without the labels at which no point is ``kept`` (problem, stored point).
+    def restricted(self, kept: np.ndarray) -> Iterator[tuple["Lattice", np.ndarray, np.ndarray]]:
+        """Lattices without the labels at which no point is ``kept`` (problem, stored point).
 
         Each comes with the problems that have it, and with where their points are stored.
         """
@@ -48,16 +48,16 @@ class Layout:
         for each in np.unique(key[key > 0]):
             problems = np.flatnonzero(key == each)
             at = box[problems].reshape(len(problems), -1).nonzero()[1].reshape(len(problems), -1)
-            yield Layout(tuple(int(n[problems[0]]) for n in sizes), None), problems, stored[at]
+            yield Lattice(tuple(int(n[problems[0]]) for n in sizes), None), problems, stored[at]
 
     def steps(self) -> list[tuple[int, int, int]]:
-        """The axis, lag and order of each difference, grouped as ``detect.default._kernels.traits`` reads them."""
+        """The axis, lag and order of each difference: short and long first, then second ones."""
         return [
             (axis, _long(n) if long else 1, order)
             for order in (1, 2)
             for long in (False, True)
             for axis, n in enumerate(self.shape)
-            if n > 1
+            if n > 1 or len(self.shape) == 1
         ]
 
     def offsets(self) -> np.ndarray:
@@ -77,14 +77,6 @@ class Layout:
             out[:, k].swapaxes(axis + 1, -1)[..., : least.shape[-1]] = least
         return out.reshape(*out.shape[:2], -1)
 
-    def blocks(self) -> tuple[np.ndarray, int]:
-        """The patch that each point belongs to, and the number of patches, a multiple of 4."""
-        cuts = {1: 12, 2: 6}.get(len(self.shape), 4)
-        number = np.zeros((), np.int64)
-        for n in self.shape:
-            number = number[..., None] * cuts + np.arange(n) * cuts // n
-        return number.ravel(), cuts ** len(self.shape)
-
     def smooth(self, array: np.ndarray) -> np.ndarray:
         """Means over each point's neighbourhood, along the last axis."""
         from scipy.ndimage import uniform_filter
@@ -95,4 +87,4 @@ class Layout:
 
 
 def _long(n: int) -> int:
-    return min(max(round(n / 16), 2), n - 1)
+    return max(round(n / 16), 2)

@@ -1,0 +1,99 @@
+"""The ways in which a curve can be odd, and how they make one score."""
+
+import numpy as np
+
+from ._kernels import departures as col
+from .fences import Bulk, Limits
+
+#: Added to the cost of a run before its logarithm is taken.
+RUN = 10
+_FOURFOLD, _TENFOLD = np.log([4, 10])
+#: "high" and "low" are mean z-scores. The others are logarithms, so their limits are ratios.
+RULES = {
+    "distance": Limits(0.15, 0.3, _TENFOLD, ample=_FOURFOLD),
+    "high": Limits(0.05, 0.3, np.inf),
+    "low": Limits(0.05, 0.3, np.inf),
+    "noise": Limits(0.15, 0.3, _TENFOLD, ample=_FOURFOLD),
+    "swing": Limits(0.15, 0.3, _TENFOLD, ample=_FOURFOLD),
+    "jitter": Limits(0.03, 0.4, _TENFOLD),
+    "bend": Limits(0.03, 0.4, _TENFOLD),
+    "calm": Limits(0.05, 0.8, np.inf, common=0.16),
+    "jump": Limits(0.05, 0.5, _TENFOLD, ample=_FOURFOLD),
+    "kink": Limits(0.05, 0.5, _TENFOLD, ample=_FOURFOLD),
+    "lone": Limits(0.03, 0.4, _TENFOLD),
+    "peak": Limits(0.04, 0.4, _TENFOLD),
+    "brief": Limits(0.04, 0.4, _TENFOLD),
+    "lasting": Limits(0.05, 0.4, _TENFOLD),
+    "repeats": Limits(0.04, 0.7, _TENFOLD),
+    "rests": Limits(0.02, 1.1, np.inf, common=0.16),
+    "aligned": Limits(0.02, 1.1, np.inf),
+}
+_LIMITS = Limits(*np.array(list(RULES.values())).T[..., None].copy())
+#: The least scale of each measure.
+FLOORS = _LIMITS.nearest / 6
+#: The means, which vary more where less of a curve is seen, and other groups of measures.
+_MEANS, _LEVELS, _LONE, _PEAK, RUNS = slice(8), slice(1, 3), 10, 11, slice(-3, None)
+
+
+def limits(usual: Bulk, spread: np.ndarray, points: int, level: float) -> Limits:
+    """The rules for samples with this bulk of the measures, and this pointwise deviation."""
+    centre = usual.centre
+    nearest, farthest = (each + np.zeros(centre.shape) for each in _LIMITS[1:3])
+    # Peers thin out towards the edge of any sample, so a distance must also exceed its spread.
+    nearest[:, 0] = np.log1p(2 * spread / np.exp(centre[:, 0])).clip(_LIMITS.nearest[0])
+    # Some run of this cost occurs by chance.
+    by_chance = np.log(RUN + np.log(points / (level * _LIMITS.share[RUNS]))) - centre[:, RUNS]
+    nearest[:, RUNS] = np.maximum(nearest[:, RUNS], by_chance)
+    # Where the curves' peaks are as low and as alike as normal noise's, 5 deviations are an error.
+    heavy = 2 * (centre[:, _LONE] - np.log(3)).clip(0) + 8 * (usual.scale[:, _PEAK] - 0.2).clip(0)
+    farthest[:, _LONE] = (np.log(5) + heavy - centre[:, _LONE]).clip(0.4, _TENFOLD)
+    return _LIMITS._replace(nearest=nearest, farthest=farthest)
+
+
+def measures(distance: np.ndarray, columns: np.ndarray, costs: np.ndarray) -> np.ndarray:
+    """The measures (problem, measure, curve), from columns and costs that come first in theirs."""
+    noise = columns[col.NOISE]
+    # Where a curve is wild throughout, its level and its jumps say less.
+    level = columns[col.MEAN] / np.sqrt(np.fmax(noise, 1))
+    sizes = _log(columns[col.NOISE : col.BEND + 1], 0.1)
+    sudden = _log(columns[col.JUMP : col.KINK + 1] / np.sqrt(noise * noise + 0.25), 1)
+    lone = _log(columns[col.LONE] / np.fmax(noise, 1), 0.5)
+    windows = _log(columns[col.PEAK : col.LASTING + 1], 0.2)
+    found = [
+        distance,
+        level,
+        -level,
+        *sizes,
+        -sizes[0],
+        *sudden,
+        lone,
+        *windows,
+        *np.log(costs + RUN),
+    ]
+    return np.where(columns[col.SEEN][:, None] > 0, np.stack(found, axis=1), np.nan)
+
+
+def steadied(apart: np.ndarray, seen: np.ndarray, reach: np.ndarray) -> np.ndarray:
+    """Measures above their centres, discounted where only this share of the usual is seen."""
+    apart[:, _MEANS] *= np.sqrt(seen)
+    # A level can be steady over whole curves, and yet vary in their parts.
+    apart[:, _LEVELS] /= np.sqrt(1 + (2 * (1 - seen) / reach[:, _LEVELS]) ** 2)
+    return apart
+
+
+def score(apart: np.ndarray, scale: np.ndarray, reach: np.ndarray, size: np.ndarray) -> np.ndarray:
+    """Above 1 if any measure is beyond its fence. On either side of 1, distance orders the curves.
+
+    Below, so does the highest other measure, as far as a sample of this size can tell.
+    """
+    worst = np.fmax.reduce(apart / reach, axis=1).clip(1e-9)
+    z = np.nan_to_num(apart / scale)
+    other = np.maximum(z[:, 1:-3].max(axis=1) - 1.5, z[:, RUNS].max(axis=1)).clip(0)
+    odds = np.exp((z[:, 0] + other * (size / (size + 50))[:, 0]).clip(-40, 40) / 2 - 1.5)
+    ratio = np.exp(np.nan_to_num(apart[:, 0]))
+    return np.where(worst > 1, 1 + np.log(worst) * ratio, odds / (odds + 1 - worst.clip(0, 1) ** 4))
+
+
+def _log(x: np.ndarray, pad: float) -> np.ndarray:
+    """A logarithm without a long lower tail."""
+    return np.log(x * x + pad * pad) / 2
