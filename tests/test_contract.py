@@ -72,6 +72,7 @@ CASES = {
     **each("curves", "outliers boxplot outliergram magnitude_shape tvd_outliers muod", **YEARLY),
     **each("curves", "control_chart envelope_test", reference=BASELINE, sample="member"),
     **each("curves", "rank_test", group=xr.DataArray(YEARS % 2, {"year": YEARS}), **YEARLY),
+    **each("curves", "prediction_band analogues", **YEARLY),
     **each("curves", "rarity", **YEARLY),
     **each("curves", "inclusion", isovalue=0.1, **YEARLY),
     **each("curves", "representatives", n=3, **YEARLY),
@@ -96,15 +97,17 @@ CONVERSIONS = {
 #: They only move values of any type back, and are tested with what they undo.
 INVERSES = {"unfold"}
 PLOTS = {
+    **each("curves", "prediction_band"),
     **each("curves", "rainbow boxplot outliers outliergram magnitude_shape scale_curve hill"),
     **each("curves", "control_chart envelope_test", reference=BASELINE[0]),
     **each("curves", "dd", group=xr.DataArray(YEARS % 2, {"year": YEARS})),
     **each("cloud", "bagplot contours"),
-    **each("densities", "densities"),
+    **each("densities", "densities slope_densities"),
     **each("maps", "contour_boxplot", isovalue=0.1),
 }
 #: They draw another function's result, and are tested with it.
 PLOTS_OF_RESULTS = {"scree", "eigendensities", "ics_scores", "ics_distances", "domain_selection"}
+PLOTS_OF_RESULTS |= {"overview", "outlier_map"}
 
 every_method = pytest.mark.parametrize("name", CASES)
 
@@ -212,6 +215,10 @@ def test_the_data_as_its_own_reference(name):
     if name == "ics_outliers":  # Against a reference it has other cut-offs, on all coordinates.
         own = partial(call, name, source(name), components=1)
         return same(own(reference=source(name)).distance, own().distance)
+    if name == "prediction_band":  # Only with a reference does it judge the data.
+        return same(
+            call(name, source(name), reference=source(name))[["lower", "upper"]], expected(name)
+        )
     same(call(name, source(name), reference=source(name), **more), expected(name))
 
 

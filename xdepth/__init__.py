@@ -24,6 +24,7 @@ else:
     from .detect import *
     from .inference import *
     from .invariant import *
+    from .predict import *
     from .prepare import *
     from .skfda import *
     from .summaries import *

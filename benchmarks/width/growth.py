@@ -24,7 +24,7 @@ def grow(call: Callable[[int], Callable[[], Any]], size: int, values: int) -> li
 
 def measure(name: str) -> None:
     kind, few = kind_of(name), min(FEW.get(name, 30), 30)
-    points = make(kind, 1, few).sizes["t"]
+    points = make("series" if kind == "folded" else kind, 1, few).sizes["t"]
     cells = grow(lambda n: bound(name, make(kind, 1, n)), few, points)
     if kind in ("cloud", "densities"):
         cells += ["–", "–"]

@@ -5,6 +5,7 @@ import typing as _typing
 if _typing.TYPE_CHECKING:
     from ._typed import *
 else:
+    from .bands import *
     from .charts import *
     from .clouds import *
     from .curves import *
@@ -12,5 +13,6 @@ else:
     from .flagged import *
     from .groups import *
     from .invariant import *
+    from .overviews import *
     from .scores import *
     from .tails import *

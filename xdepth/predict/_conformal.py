@@ -5,12 +5,23 @@ chance of k / (n + 1), whatever their distribution.
 """
 
 import math
+from numbers import Real
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 #: Keeps a product such as 0.9 * 20 from rounding up to the next rank.
 _SLACK = 1e-9
+
+
+def checked_confidence(confidence: Any) -> float:
+    """``confidence=`` as a float."""
+    if not isinstance(confidence, Real) or not 0 < float(confidence) < 1:
+        raise ValueError(
+            f"confidence is a chance between 0 and 1, such as 0.9, not {confidence!r}."
+        )
+    return float(confidence)
 
 
 def fewest(confidence: float) -> int:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from ..._compile.interrupt import checkpoint
+from ..._kernels.pairs import Curves, square_sums
 from .exchanges import search
 from .traits import measure, off_middle
 
@@ -64,20 +65,15 @@ class Sample:
         Curves that never meet are taken to be unrelated. Ties go to the earlier of ``some``.
         """
         w = self.weights.ravel()
-        a, b = (self.departures[rows].reshape(-1, w.size) for rows in (some, others))
-        in_a, in_b = (self.seen[rows].reshape(-1, w.size) for rows in (some, others))
-        out = (-2 * a * w) @ b.T
-        a, b = a * a * w, b * b * w
-        if in_a.all() and in_b.all():
-            out += a.sum(axis=1)[:, None]
-            out += b.sum(axis=1)
-        else:
-            in_a, in_b = in_a.astype(float), in_b.astype(float)
-            shared = (in_a * w) @ in_b.T
-            out += a @ in_b.T + in_a @ b.T
-            out /= _nonzero(shared)
+        a, b = (
+            Curves.of(*(each[rows].reshape(-1, w.size) for each in (self.departures, self.seen)))
+            for rows in (some, others)
+        )
+        out, shared = square_sums(a, b, w)
+        out /= _nonzero(shared)
+        if a.seen is not None and b.seen is not None:
             i, j = np.nonzero(shared == 0)
-            out[i, j] = (a.sum(axis=1) / (in_a @ w))[i] + (b.sum(axis=1) / (in_b @ w))[j]
+            out[i, j] = (a.squares @ w / (a.seen @ w))[i] + (b.squares @ w / (b.seen @ w))[j]
         out += (1e-9 * self.variance + 1e-30) * (1 + some[:, None] / len(self.votes))
         return out
 
