@@ -66,6 +66,7 @@ BASELINE = given("curves")[0].isel(year=slice(5, None)).rename(year="member")
 CASES = {
     **each("curves", "mbd integrated fraiman_muniz total_variation mei mhi pointwise", **YEARLY),
     **each("curves", "modified_half_region shape_variation extremal extreme_rank_length", **YEARLY),
+    **each("curves", "expected", **YEARLY),
     **each("curves", "infimal linfinity modal coverage", **YEARLY),
     **each("curves", "random_projection", directions=20, **YEARLY),
     **each("curves", "deepest central_region trimmed_mean depth_rank scale_curve", **YEARLY),

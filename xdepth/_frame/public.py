@@ -120,7 +120,7 @@ def _curve_variables(data: xr.Dataset, dim: Any, options: dict[str, Any]) -> lis
 
 
 def _for_variable(value: Any, keyword: str, name: Hashable) -> Any:
-    if not isinstance(value, xr.Dataset):
+    if not isinstance(value, xr.Dataset) or keyword == "given":
         return value
     if name not in value.data_vars:
         raise ValueError(f"{keyword} lacks the variable {name!r}; it has {list(value.data_vars)}.")

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .dates import Dates
-from .robust import Sketch, curve_means, point_means, quantiles, relative, trust
+from .robust import Sketch, curve_means, point_means, quantiles, relative, trust, unit
 from .smoothers import LocalMeans, least_squares
 from .terms import DRIFT, KINDS, WEEKDAY, Terms
 
@@ -56,6 +56,7 @@ def choose(terms: Terms, dates: Dates, values: np.ndarray, order: np.ndarray) ->
         careful = np.where((calm < 0.01).any(1, keepdims=True), calm, 1.0)
         sketch = Sketch.of(values, point_means(values, careful), order)
     blocks, coverage, peak = sketch
+    blocks = (blocks / unit(peak)).clip(-1e100, 1e100)
     days = np.where(coverage > 0, dates.days, np.nan)
     period = np.stack([np.fmin.reduce(days, 1), np.fmax.reduce(days, 1)], 1)
     design, owners, penalty = terms.design(dates, period), terms.owners, terms.penalty

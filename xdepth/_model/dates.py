@@ -30,13 +30,15 @@ class Dates(NamedTuple):
 def dates_of(array: xr.DataArray, rows: Names, prefer: Hashable = None) -> tuple[Any, Dates | None]:
     """The name of the coordinate that dates the curves along ``rows``, and their dates.
 
-    Of several, it is the preferred one, or else the one that tells most curves apart.
+    Of several, it is the preferred one, the sample's own index, or the one that tells most apart.
     """
     sizes = {name: array.sizes[name] for name in rows}
     labels = {k: v for k, v in array.coords.variables.items() if set(v.dims) <= set(rows)}
     best: tuple[Any, Dates | None] = None, None
-    most = (False, 0, False)
-    for name in sorted(labels, key=str):
+    most = (0, False)
+    for name in sorted(labels, key=lambda name: (name != prefer, name not in rows, str(name))):
+        if best[1] is not None and (best[0] == prefer or rows == (best[0],)):
+            break
         found = _read(str(name), labels[name])
         if found is None:
             continue
@@ -46,7 +48,7 @@ def dates_of(array: xr.DataArray, rows: Names, prefer: Hashable = None) -> tuple
         month = labels.get("month")
         if labels[name].dtype.kind in "iu" and month is not None and month.dtype.kind in "iu":
             days = days + (month.to_base_variable().compute() - 6.5) * (YEAR / 12)
-        rank = name == prefer, len(pd.unique(days.values.ravel())), name in rows
+        rank = len(pd.unique(days.values.ravel())), name in rows
         if rank > most:
             flat = (each.set_dims(sizes).values.ravel() for each in (days, civil))
             best, most = (name, Dates(*flat)), rank

@@ -1,6 +1,7 @@
 """The model for a call's labelled curves, eager or lazy."""
 
 import math
+import warnings
 from collections.abc import Sequence
 from functools import cached_property, partial
 from typing import Any, NamedTuple
@@ -11,6 +12,7 @@ from .._engine import Field, Output, is_lazy, sweep
 from .._frame import Frame
 from .._frame.order import ascending
 from .._frame.vocabulary import Context, Given
+from .._frame.weighting import grid_weights
 from .._reference.identity import twins
 from .covariates import at_labels, covariates
 from .dates import Dates, dates_of
@@ -56,6 +58,13 @@ class Explanation:
                 alone = frame.reference is None
                 new = known if alone else dates_of(frame.source, frame.rows, name)[1]
         dated = known is not None and new is not None
+        if dated and given is None and _too_large(frame):
+            warnings.warn(
+                "The calendar is not allowed for, since the chunked sample does not fit in "
+                "xdepth.memory. Raise that setting, load the data, or pass context=None.",
+                stacklevel=2,
+            )
+            dated, self._context = False, None
         self._terms = frame.keep(partial(Terms.of, known), "terms") if dated else Terms()
         self._dates = known if dated else Dates.unknown(frame.size)
         self._new_dates = new if dated else Dates.unknown(frame.curves)
@@ -81,6 +90,12 @@ class Explanation:
     @cached_property
     def expected(self) -> Field:
         """Each curve as the others predict it, also within its gaps."""
+        frame = self._frame
+        if self.trivial and frame.reference is None and _too_large(frame) and not frame.extra:
+            outputs = [Output("value")]
+            return sweep(
+                _medians, [frame.data], outputs, frame.axes, whole="sample", name="median"
+            )[0]
         return self._run("expected")
 
     @cached_property
@@ -130,10 +145,20 @@ class Explanation:
         return _Setting(self._terms, self._dates, order, kinds, bool(frame.extra))
 
     @cached_property
+    def _counted(self) -> Field:
+        """Positive at the points that take part in the fit."""
+        frame = self._frame
+        if frame.options.weights is None or isinstance(frame.options.weights, str):
+            return Field(np.ones((1,) * frame.axes.ndim), "point")
+        return grid_weights(frame, masked=False)
+
+    @cached_property
     def _fits(self) -> dict[bytes, Model | None]:
         """The models of the tiles, by their problems."""
         known = [field.array for field in self._known]
-        return self._frame.keep(dict, "models", len(self._terms.terms), self._setting.kinds, known)
+        return self._frame.keep(
+            dict, "models", len(self._terms.terms), self._setting.kinds, known, self._counted.array
+        )
 
     def _run(self, wanted: str, baseline: bool = False) -> Field:
         frame = self._frame
@@ -142,6 +167,7 @@ class Explanation:
             fields = [frame.sample_field, *(Field(each.array, "value") for each in self._known)]
         else:
             fields = [frame.reference, *self._known, frame.data, *self._given]
+        fields.insert(0, self._counted)
         shape = frame.data.array.shape
         batch, extra = shape[: frame.axes.batch], shape[frame.axes.ndim :]
         numbers = np.arange(math.prod(batch)).reshape(batch + (1,) * (frame.axes.ndim - len(batch)))
@@ -157,12 +183,26 @@ class Explanation:
         return found
 
 
+def _too_large(frame: Frame) -> bool:
+    """Whether a problem of a chunked baseline cannot be held at once."""
+    if not is_lazy(frame.sample_field.array):
+        return False
+    from .._engine.problems import too_large
+
+    return too_large(frame.size * frame.points)
+
+
+def _medians(values: np.ndarray) -> np.ndarray:
+    return others_median(_finite(values).swapaxes(1, 2))[0].swapaxes(1, 2)
+
+
 def _tile(
     setting: _Setting,
     new: Dates | None,
     wanted: str,
     fits: dict[bytes, Model | None] | None,
     numbers: np.ndarray,
+    counted: np.ndarray,
     *tiles: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray]:
     """``tiles`` are the sample and its covariates, then any new curves and theirs."""
@@ -170,13 +210,15 @@ def _tile(
         parts = tiles[0].shape[-1]
         spread = (np.broadcast_to(tile, (*tile.shape[:3], parts)) for tile in tiles)
         tiles = tuple(np.concatenate(np.moveaxis(tile, -1, 0)) for tile in spread)
+        counted = np.tile(counted, (parts, 1))
     count = len(setting.kinds) + 1
     sample, values = _finite(tiles[0]), tiles[-count]
     with np.errstate(all="ignore"):
         fits, key = {} if fits is None else fits, numbers.tobytes()
         if key not in fits and (setting.terms.terms or setting.kinds):
             given = _given(setting, tiles[1:count])
-            fits[key] = Model.fit(setting.terms, setting.dates, sample, given, setting.order)
+            known = sample if counted.all() else np.where(counted[:, None] > 0, sample, np.nan)
+            fits[key] = Model.fit(setting.terms, setting.dates, known, given, setting.order)
         model = fits.get(key)
         plain = np.ones(len(sample), bool)
         if model is not None:
@@ -198,7 +240,8 @@ def _tile(
                 rows[abs(setting.dates.days[rows] - new.days) > 0] = -1
                 expected, scale = _predict(model, new, given, rows)
             if wanted == "adjusted":
-                found[some] = (values[some] - expected) / scale + model.calendar.centre
+                adjusted = (values[some] - expected) / scale + model.calendar.centre
+                found[some] = np.where(expected == expected, adjusted, values[some])
             else:
                 found[some] = expected if wanted == "expected" else scale
     used = np.zeros((len(sample), len(KINDS)), bool) if model is None else model.used

@@ -8,10 +8,10 @@ import numpy as np
 from .calendar import Calendar, Plan, choose
 from .dates import Dates
 from .regression import Categories, Spline, regress
-from .robust import curve_means, point_means, trust
+from .robust import curve_means, point_means, root_mean_squares, trust
 from .terms import Terms
 
-#: A spread that follows the calendar takes this many curves, and is at least this share of the usual.
+#: A spread that follows the calendar takes this many curves, and is at least this multiple.
 _FOR_SPREAD, _NARROWEST = 60, 0.3
 
 
@@ -124,7 +124,7 @@ def _with_covariates(
     given: Sequence[Covariate],
     order: np.ndarray,
 ) -> tuple[Plan, Effects, np.ndarray]:
-    """Fit the covariates, choose the calendar and the weights anew without their effect, and refit."""
+    """Fit the covariates, choose calendar and weights anew without their effect, and refit."""
     seen = values == values
     given = _with_means([c._replace(values=_where_seen(c.values, seen)) for c in given])
     bases: list[Spline | Categories] = [
@@ -145,7 +145,7 @@ def _with_covariates(
             calendars.append(calendar)
             predictors[..., k] = np.nan_to_num(column - usual, copy=False)
         coefficients, gain = regress(residuals, predictors, plan.weights, plain)
-        weights = trust(np.sqrt(curve_means((residuals - gain) ** 2)), coverage) * (coverage > 0)
+        weights = trust(root_mean_squares(residuals - gain), coverage) * (coverage > 0)
         coefficients, gain = regress(residuals, predictors, weights, plain)
         if not last:
             rest = values.copy()
@@ -157,7 +157,7 @@ def _with_covariates(
 
 
 def _rms(values: np.ndarray, plan: Plan) -> np.ndarray:
-    return np.sqrt(curve_means((values - point_means(values, plan.weights)[:, None]) ** 2))
+    return root_mean_squares(values - point_means(values, plan.weights)[:, None])
 
 
 def _where_seen(covariate: np.ndarray, seen: np.ndarray) -> np.ndarray:

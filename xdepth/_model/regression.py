@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .calendar import better
-from .robust import quantiles
+from .robust import quantiles, unit
 
 #: Each point's coefficients are drawn to the common ones, as by this many curves.
 _PULLS = 40.0, 4.0
@@ -67,6 +67,8 @@ def regress(
     """
     seen = residuals == residuals
     target = np.where(seen, residuals, 0)
+    size = unit(abs(target).max(-1))
+    target = (target / size).clip(-1e100, 1e100)
     weight = weights[..., None] * seen
     curves = seen.any(-1).sum(-1)
     coefficients = np.zeros((len(target), *predictors.shape[2:]))
@@ -78,7 +80,7 @@ def regress(
             wins = better(error, least, 2 * curves)
             least[wins], held_out[wins] = error[wins], guess[wins]
             coefficients[np.ix_(wins, range(target.shape[2]), columns)] = found[wins]
-    return coefficients, held_out
+    return coefficients * size, held_out * size
 
 
 def _candidates(
@@ -89,10 +91,10 @@ def _candidates(
     products = weighted.swapaxes(2, 3) @ target[..., None]
     gram, product = grams.sum(1, keepdims=True), products.sum(1, keepdims=True)
     usual = gram / weight.sum((1, 2)).clip(1e-300)[:, None, None, None]
-    unit = np.eye(predictors.shape[-1])
-    usual += 1e-6 * usual * unit + 1e-9 * unit
+    eye = np.eye(predictors.shape[-1])
+    usual += 1e-6 * usual * eye + 1e-9 * eye
     ridge = (
-        1e-5 * gram * unit + 1e-3 * usual + 1e-7 * weight.sum(2).max(1)[:, None, None, None] * unit
+        1e-5 * gram * eye + 1e-3 * usual + 1e-7 * weight.sum(2).max(1)[:, None, None, None] * eye
     )
     common = np.linalg.solve(gram + ridge, product)[..., 0]
     guess = (predictors @ np.linalg.solve(gram - grams + ridge, product - products))[..., 0]

@@ -48,6 +48,18 @@ def quantiles(values: np.ndarray, shares: list[float]) -> np.ndarray:
     return low + (high - low) * (at % 1)
 
 
+def unit(sizes: np.ndarray) -> np.ndarray:
+    """A power of two near the typical size (problem, curve), so that squares stay in range."""
+    typical = np.nan_to_num(quantiles(np.where(sizes > 0, sizes, np.nan), [0.5]), nan=1)
+    return np.ldexp(0.5, np.frexp(typical)[1])[..., None]
+
+
+def root_mean_squares(values: np.ndarray) -> np.ndarray:
+    """Of each curve's observed values, in any units."""
+    peak = np.fmax.reduce(abs(values), -1)
+    return peak * np.sqrt(curve_means((values / np.where(peak > 0, peak, 1)[..., None]) ** 2))
+
+
 def relative(sizes: np.ndarray, coverage: np.ndarray) -> np.ndarray:
     """Sizes (problem, curve) as multiples of a typical curve's, even if most are about 0."""
     sizes = np.where(coverage > 0, sizes, np.nan)
@@ -73,7 +85,8 @@ def others_median(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     median = 0.5 * ranked((count - 1) // 2) + 0.5 * ranked(count // 2)
     middle = (count - 1) // 2
     low, high = (np.where((count > 1), rank, count).clip(0) for rank in (count // 2 - 1, middle))
-    others = np.where(values > ranked(low), 0.5 * ranked(low), 0.5 * ranked(low + 1))
-    others += np.where(values > ranked(high), 0.5 * ranked(high), 0.5 * ranked(high + 1))
+    a, b, c, d = map(ranked, (low, low + 1, high, high + 1))
+    others = np.where(values > a, 0.5 * a + 0.5 * d, 0.5 * b + 0.5 * d)
+    np.copyto(others, 0.5 * a + 0.5 * c, where=values > c)
     np.copyto(others, median, where=values != values)
     return others, median

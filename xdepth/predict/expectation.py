@@ -7,6 +7,7 @@ import xarray as xr
 from .._frame import Dims, Frame, maps_over_variables
 from .._frame.vocabulary import Context, Given
 from .._model import explain
+from .._scoring.aggregates import in_units
 
 
 @maps_over_variables
@@ -16,6 +17,7 @@ def expected(
     *,
     context: Context = "auto",
     given: Given = None,
+    neighbours: Hashable | None = None,
     sample: Dims | None = None,
     reference: xr.DataArray | None = None,
     component: Hashable | None = None,
@@ -51,7 +53,7 @@ def expected(
     ('weekday', [50.0, 50.0, 40.0, 40.0])
     """
     frame = Frame.of(locals())
-    model = explain(frame, context, given)
+    model = explain(frame, context, given, neighbours)
     field = model.expected
-    attrs = {"long_name": "expected value", "units": data.attrs.get("units")}
+    attrs = in_units(frame, "expected value")
     return frame.label(field, data.name, attrs | model.attrs | frame.describe())
