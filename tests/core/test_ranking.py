@@ -1,10 +1,15 @@
 """The ranking kernel is exact on every kind of value, by each of its ways."""
 
+import itertools
+
 import dask
 import numpy as np
 import pytest
 
 from tests.support import close, curves
+from xdepth._kernels.clean import exact_dtype
+from xdepth._kernels.ranks import by_network
+from xdepth._kernels.ranks.ranking import rank_raw
 
 
 def counted(x, reference):
@@ -62,7 +67,7 @@ VALUES = {
 }
 
 
-@pytest.mark.parametrize("rows", [2, 33, 70, 200, 1024, 5000])
+@pytest.mark.parametrize("rows", [2, 33, 200, 1024, 5000])
 @pytest.mark.parametrize("kind", VALUES)
 def test_counts_are_exact(kind, rows):
     rng = np.random.default_rng(rows)
@@ -74,7 +79,56 @@ def test_counts_are_exact(kind, rows):
         close(shares, counted(x, x if reference is None else reference))
 
 
-@pytest.mark.parametrize("rows", [5, 70, 300])
+@pytest.mark.parametrize("kind", VALUES)
+def test_many_curves_in_a_small_reference(kind):
+    rng = np.random.default_rng(0)
+    x, reference = VALUES[kind](rng, (601, 5)), VALUES[kind](rng, (30, 5))
+    depth = curves(x).depth
+    shares = [depth.pointwise("t", method=m, reference=curves(reference)) for m in ("mhi", "mei")]
+    close(shares, counted(x, reference))
+
+
+def by_brute_force(x, sample):
+    x, sample = x[..., None], sample[..., None, :]
+    packed = (sample < x).sum(axis=-1) | (sample > x).sum(axis=-1) << 32
+    return np.where(x[..., 0] == x[..., 0], packed, -1), (sample == sample).sum(axis=(-2, -1))
+
+
+def check(*tiles):
+    found = rank_raw(exact_dtype(*(tile.dtype for tile in tiles)), *tiles)
+    for ours, expected in zip(found, by_brute_force(tiles[0], tiles[-1]), strict=True):
+        np.testing.assert_array_equal(ours.reshape(expected.shape), expected)
+
+
+def test_the_network_sorts_every_length():
+    rng = np.random.default_rng(0)
+    for rows in *range(1, 70), 127, 129, 257, 777:
+        x = rng.normal(size=(1, 19, rows)).round(2)
+        x[rng.random(x.shape) < 0.2] = np.nan
+        check(x)
+        check(x[..., : rows // 3 + 1], x[..., ::-1])
+
+
+@pytest.mark.parametrize("order", list(itertools.permutations(range(3))))
+@pytest.mark.parametrize("shape", [(1, 50, 7), (37, 1, 7), (3, 5, 7), (20, 33, 7)])
+def test_tiles_are_read_in_any_layout(shape, order):
+    x = np.random.default_rng(0).normal(size=shape).round(1)
+    stored = np.ascontiguousarray(x.transpose(order)).transpose(np.argsort(order))
+    for tile in stored, stored[::2, ::2, 1:], stored[::-1], np.broadcast_to(stored[:1], shape):
+        check(tile)
+        check(tile, tile.copy()[..., :4])
+        check(tile.astype("i2"), tile)
+
+
+def test_values_too_close_for_the_network_are_sorted():
+    rng = np.random.default_rng(0)
+    x = rng.choice([-1.0, 1.0], (1, 20, 400)) * (1 + rng.integers(0, 999, (1, 20, 400)) / 2**52)
+    assert by_network.rank(x.dtype, x) is None
+    check(x)
+    check(x[..., :50], x)
+
+
+@pytest.mark.parametrize("rows", [5, 70, 600])
 def test_columns_without_values_are_unobserved(rows):
     x = np.random.default_rng(0).integers(0, 4, (rows, 9)).astype(float)
     x[:, [0, 4]] = np.nan

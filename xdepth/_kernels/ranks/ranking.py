@@ -2,51 +2,68 @@
 
 import numpy as np
 
-from . import by_pairs, by_sorting, by_tally, ecdf, masses
+from ..clean import clean
+from . import by_network, by_pairs, by_sorting, by_tally, ecdf, masses
+from .lanes import LANES
 
-#: The most bytes in a column for which pairs beat the sort: without ties, and with them.
-_PAIRS, _TIED_PAIRS = 256, 640
-#: The most bytes in a reference's column for which pairs beat an ECDF.
-_REFERENCE_PAIRS = 1024
-#: With fewer rows, rounded values seldom have a cell each.
-_TALLIED_ROWS = 80
+#: The counts (column, row) and the number observed in each column, as ``counts`` describes.
+Counted = tuple[np.ndarray, np.ndarray]
 
-
-def rank(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The counts and the number observed, as ``counts`` describes, of clean values."""
-    counts, observed = np.empty(values.shape, np.int64), np.empty(len(values), np.int64)
-    rows = values.shape[1]
-    size = rows * values.itemsize
-    if size <= _PAIRS or (size <= _TIED_PAIRS and _tied(values)):
-        by_pairs.rank(values, counts, observed)
-    elif rows < _TALLIED_ROWS or not _tied(values):
-        by_sorting.rank(values, counts, observed)
-    else:
-        rest = np.flatnonzero(~by_tally.rank(values, counts, observed))
-        if rest.size == len(values):
-            by_sorting.rank(values, counts, observed)
-        elif rest.size:
-            again, seen = counts[rest], observed[rest]
-            by_sorting.rank(values[rest], again, seen)
-            counts[rest], observed[rest] = again, seen
-    return counts, observed
+#: The most rows for which the network is the fastest: with most of its lanes idle, and without.
+_SHORT, _NETWORK = 512, 4096
+#: The most rows in a reference for which pairs beat an ECDF.
+_PAIRS = 128
 
 
-def rank_against(values: np.ndarray, sample: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The same for clean values among a sample of their dtype, which it may overwrite."""
-    if sample.shape[1] * sample.itemsize <= _REFERENCE_PAIRS:
-        return by_pairs.count(values, sample)
-    return ecdf.look_up(values, *ecdf.build(sample))
+def rank(values: np.ndarray) -> Counted:
+    """Clean values (column, row) among themselves."""
+    return _short(values.dtype, values[None]) or _within(values)
+
+
+def rank_against(values: np.ndarray, sample: np.ndarray) -> Counted:
+    """Clean values among a sample of their dtype, which it may overwrite."""
+    return _short(values.dtype, values[None], sample[None]) or _against(values, sample)
+
+
+def rank_raw(dtype: np.dtype, *tiles: np.ndarray) -> Counted:
+    """The first of one or two raw tiles (problem, point, row) among the last, compared as dtype."""
+    return _short(dtype, *tiles) or (_within, _against)[len(tiles) - 1](
+        *[clean(tile, dtype).reshape(-1, tile.shape[2]) for tile in tiles]
+    )
 
 
 def rank_beside(
     values: np.ndarray, sample: np.ndarray, own: np.ndarray, m: np.ndarray
 ) -> np.ndarray:
-    """The counts of ``rank_against``, without another sort of a sample that ``rank`` has ranked."""
-    if sample.shape[1] * sample.itemsize <= _REFERENCE_PAIRS:
-        return by_pairs.count(values, sample)[0]
+    """The counts of ``rank_against``, sparing a long sample that ``rank`` has ranked its sort."""
+    if sample.shape[1] <= _NETWORK:
+        return rank_against(values, sample)[0]
     masses.in_order(own, m, sample)
     return ecdf.look_up(values, *ecdf.of_sorted(sample))[0]
+
+
+def _short(dtype: np.dtype, *tiles: np.ndarray) -> Counted | None:
+    problems, points, rows = tiles[0].shape
+    most = _NETWORK if 2 * problems * points >= LANES else _SHORT
+    return by_network.rank(dtype, *tiles) if max(rows, tiles[-1].shape[2]) <= most else None
+
+
+def _within(values: np.ndarray) -> Counted:
+    counts, observed = np.empty(values.shape, np.int64), np.empty(len(values), np.int64)
+    done = by_tally.rank(values, counts, observed) if _tied(values) else np.zeros(1, bool)
+    if not done.any():
+        by_sorting.rank(values, counts, observed)
+    elif not done.all():
+        again, seen = counts[~done], observed[~done]
+        by_sorting.rank(values[~done], again, seen)
+        counts[~done], observed[~done] = again, seen
+    return counts, observed
+
+
+def _against(values: np.ndarray, sample: np.ndarray) -> Counted:
+    if sample.shape[1] <= _PAIRS and values.shape[1] >= LANES:
+        return by_pairs.count(values, sample)
+    return ecdf.look_up(values, *ecdf.build(sample))
 
 
 def _tied(values: np.ndarray) -> bool:

@@ -1,0 +1,192 @@
+"""Vectors of ``LANES`` numbers for kernels, where numba's own vectoriser would not find them.
+
+They behave as the short numpy arrays that stand for them under ``NUMBA_DISABLE_JIT``. An operator
+takes a vector on its left, and on its right a vector of the same type or a scalar.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import lower_builtin, models, register_model, type_callable
+
+from ..._compile.jit import native
+
+LANES = 16
+#: A vector, in annotations.
+Vector = Any
+
+
+class _Vector(types.Type):
+    def __init__(self, dtype: Any) -> None:
+        self.dtype = dtype
+        super().__init__(f"Vector({dtype})")
+
+
+@register_model(_Vector)
+class _Model(models.PrimitiveModel):
+    def __init__(self, manager: Any, kind: _Vector) -> None:
+        item = manager.lookup(kind.dtype).get_value_type()
+        super().__init__(manager, kind, ir.VectorType(item, LANES))
+
+
+def _as(kind: _Vector, context: Any, builder: Any, given: Any, value: Any) -> Any:
+    """A vector as it is, or a scalar in every lane."""
+    if isinstance(given, _Vector):
+        return value
+    value, first = context.cast(builder, value, given, kind.dtype), ir.IntType(32)(0)
+    one = builder.insert_element(context.get_value_type(kind)(None), value, first)
+    return builder.shuffle_vector(one, one, ir.VectorType(first.type, LANES)(None))
+
+
+def _define(function: Any, integer: str, real: str = "") -> None:
+    """An operator, from the builder's methods for integers and floats, or from a relation."""
+    compares = not integer[0].isalpha()
+
+    @type_callable(function)
+    def typing(context: Any) -> Any:
+        def typer(a: Any, b: Any) -> Any:
+            if isinstance(a, _Vector) and (a == b or isinstance(b, types.Number)):
+                return _Vector(types.boolean) if compares else a
+
+        return typer
+
+    @lower_builtin(function, _Vector, types.Any)
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        kind, other = signature.args
+        a, b = args[0], _as(kind, context, builder, other, args[1])
+        floats = isinstance(kind.dtype, types.Float)
+        if not compares:
+            return getattr(builder, real if floats else integer)(a, b)
+        if floats:
+            return (builder.fcmp_unordered if integer == "!=" else builder.fcmp_ordered)(
+                integer, a, b
+            )
+        return (builder.icmp_signed if kind.dtype.signed else builder.icmp_unsigned)(integer, a, b)
+
+
+for _row in [
+    (operator.lt, "<"), (operator.gt, ">"), (operator.eq, "=="), (operator.ne, "!="),
+    (operator.add, "add", "fadd"), (operator.sub, "sub", "fsub"), (operator.mul, "mul", "fmul"),
+    (operator.lshift, "shl"), (operator.and_, "and_"), (operator.or_, "or_"),
+    (operator.xor, "xor"),
+]:  # fmt: skip
+    _define(*_row)
+
+
+def _twin(plain: Callable[..., Any]) -> Callable[..., Any]:
+    return lambda typer: native(typer, plain)
+
+
+def _address(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    """Of the vector at ``args[1]`` in the flat, contiguous array ``args[0]``."""
+    array = context.make_array(signature.args[0])(context, builder, args[0])
+    kind = context.get_value_type(_Vector(signature.args[0].dtype))
+    return builder.bitcast(builder.gep(array.data, [args[1]]), kind.as_pointer())
+
+
+@_twin(lambda array, at: array[at : at + LANES].copy())
+def load(typing: Any, array: Any, at: Any) -> Any:
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.load(_address(context, builder, signature, args), align=1)
+
+    return _Vector(array.dtype)(array, types.intp), build
+
+
+@_twin(lambda array, at, x: np.copyto(array[at : at + LANES], x, "unsafe"))
+def store(typing: Any, array: Any, at: Any, x: Any) -> Any:
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        builder.store(args[2], _address(context, builder, signature, args), align=1)
+
+    return types.void(array, types.intp, _Vector(array.dtype)), build
+
+
+@_twin(np.take)
+def gather(typing: Any, array: Any, at: Any) -> Any:
+    """One load for each lane, since many processors are slow at their own gathers."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        data = context.make_array(array)(context, builder, args[0]).data
+        x = context.get_value_type(signature.return_type)(None)
+        for lane in map(ir.IntType(32), range(LANES)):
+            item = builder.load(builder.gep(data, [builder.extract_element(args[1], lane)]))
+            x = builder.insert_element(x, item, lane)
+        return x
+
+    return _Vector(array.dtype)(array, at), build
+
+
+@_twin(lambda x, lane: x[lane])
+def pick(typing: Any, x: Any, lane: Any) -> Any:
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.extract_element(*args)
+
+    return x.dtype(x, types.intp), build
+
+
+@_twin(lambda array, at: None)
+def prefetch(typing: Any, array: Any, at: Any) -> Any:
+    """Ask for the memory at an index, which may lie outside the array."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        address, word = _address(context, builder, signature, args), ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, word, word, word])
+        call = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(call, [builder.bitcast(address, cgutils.voidptr_t), word(0), word(2), word(1)])
+
+    return types.void(array, types.intp), build
+
+
+@_twin(lambda x: np.full(LANES, x))
+def spread(typing: Any, x: Any) -> Any:
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return _as(signature.return_type, context, builder, x, args[0])
+
+    return _Vector(x)(x), build
+
+
+@_twin(np.where)
+def where(typing: Any, holds: Any, x: Any, y: Any) -> Any:
+    """``x`` is a vector, and ``y`` may be a scalar."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.select(args[0], args[1], _as(x, context, builder, y, args[2]))
+
+    return x(holds, x, y), build
+
+
+@_twin(np.any)
+def some(typing: Any, holds: Any) -> Any:
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        bits = builder.bitcast(args[0], ir.IntType(LANES))
+        return builder.icmp_unsigned("!=", bits, bits.type(0))
+
+    return types.boolean(holds), build
+
+
+@_twin(lambda x: x.astype(np.int64))
+def widen(typing: Any, x: Any) -> Any:
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.sext(args[0], context.get_value_type(signature.return_type))
+
+    return _Vector(types.int64)(x), build
+
+
+@_twin(lambda x: (x.astype(np.float32) + np.float32(0)).view(np.int32))
+def single_bits(typing: Any, x: Any) -> Any:
+    """The bits of the nearest float32, with 0.0 for -0.0."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        value, single = args[0], ir.VectorType(ir.FloatType(), LANES)
+        if isinstance(x.dtype, types.Integer):
+            value = (builder.sitofp if x.dtype.signed else builder.uitofp)(value, single)
+        elif x.dtype.bitwidth > 32:
+            value = builder.fptrunc(value, single)
+        value = builder.fadd(value, single(None))
+        return builder.bitcast(value, context.get_value_type(signature.return_type))
+
+    return _Vector(types.int32)(x), build
