@@ -2,7 +2,7 @@
 
 import math
 
-from .._engine import is_lazy, settings
+from .._engine import is_lazy, is_part, settings
 from .frame import Frame
 
 #: A call in memory may take this many times as long as one problem.
@@ -18,7 +18,7 @@ def refusal(what: str, frame: Frame | None, time: float, remedy: str, again: flo
     problems count only in memory, since a graph can go to a cluster or be computed in parts.
     """
     limit, total = settings.time_limit() * 1e9, time
-    if frame and not (is_lazy(frame.data.array) or is_lazy(frame.sample_field.array)):
+    if frame and not (is_part(frame.data.array) or is_lazy(frame.sample_field.array)):
         total *= again * math.prod(frame.source.sizes[name] for name in frame.batch)
     if time <= limit and total <= _CALL * limit:
         return ""
