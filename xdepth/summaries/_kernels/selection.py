@@ -5,7 +5,7 @@ import numpy as np
 from ..._compile.interrupt import checkpoint
 from ..._kernels.pairs import Curves, square_sums
 from .exchanges import search
-from .traits import measure, off_middle
+from .statistics import measure, off_middle
 
 #: The search rests on at most this many curves and candidates, evenly spread over the levels.
 JUDGES, CANDIDATES = 4096, 1024
@@ -131,7 +131,7 @@ def _most_ordinary(sample: Sample, free: np.ndarray) -> np.ndarray:
 
     The curve nearest to all the others would not do: it is the one with the least weather.
     """
-    covered = sample.covered @ sample.shares  # Gaps distort a curve's traits.
+    covered = sample.covered @ sample.shares  # Gaps distort a curve's statistics.
     peers = np.flatnonzero(covered >= 0.9 * covered[free].min() - 1e-9)
     rows = np.union1d(_spaced(free, JUDGES), _spaced(peers, JUDGES))
     values, weights = sample.channels(rows, True)
@@ -139,8 +139,8 @@ def _most_ordinary(sample: Sample, free: np.ndarray) -> np.ndarray:
     shares = np.tile(sample.shares, 2)
     checkpoint()
     order = values.reshape(len(values), -1).argsort()
-    mean_square, traits = measure(values, weights, votes, order, _TAILS)
-    odd = shares @ (off_middle(traits.round(9), votes) ** 4).sum(axis=1)
+    mean_square, statistics = measure(values, weights, votes, order, _TAILS)
+    odd = shares @ (off_middle(statistics.round(9), votes) ** 4).sum(axis=1)
     odd[~np.isin(rows, free)] = np.inf
     distance = sample.shares @ mean_square[len(sample.shares) :]
     return rows[np.lexsort((distance.round(9), odd.round(12)))[:1]]
