@@ -19,7 +19,7 @@ _BULK, _TAIL, _READ = 2.5, 1.25, 3.0
 #: The mean excess of a normal value over ``_TAIL``, and how many values that is worth.
 _EXCESS, _PRIOR = 0.479, 4
 #: The places, in standard deviations, where a detached group is looked for.
-_PLACES = np.arange(2.25, 5, 0.5)
+_PLACES = np.geomspace(2.25, 4.75, 6)
 #: Where this share of a sample is beyond a fence, and not detached, the tail is heavier yet.
 _CROWD = 0.03
 
@@ -36,6 +36,8 @@ class Limits(NamedTuple):
     ample: Any = np.inf
     #: What this share of a sample has is ordinary, coherent or not.
     common: Any = 0.22
+    #: The evidence, in standard errors, that makes a group detached.
+    proof: Any = 1.25
 
 
 class Bulk(NamedTuple):
@@ -88,8 +90,7 @@ def reach(x: np.ndarray, usual: Bulk, limits: Limits, level: float, size: np.nda
         for edge in (places - 0.6, places, 1.7 * places)
     )
     evidence = (beyond - remote - 2.5 * (shoulder - beyond)) / np.sqrt(shoulder - remote + 1)
-    # In a wide bulk, such a gap is more often chance.
-    doubt = (1.5 + 8 * (usual.scale - 0.25).clip(0) - evidence).clip(0, 1)
+    doubt = (limits.proof - evidence).clip(0, 1)
     near = (places + (far - places) * doubt).min(axis=-1, keepdims=True)
     common = 2 * exceeded_by(limits.common) - 1.5
     found = usual.scale * np.maximum(np.minimum(far, near), common)

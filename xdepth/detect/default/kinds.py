@@ -115,12 +115,14 @@ def _name(z: np.ndarray, inside: np.ndarray, columns: np.ndarray, ratios: np.nda
     far = np.any([out[name] for name in ("distance", "high", "low", "peak", "brief", "lasting")], 0)
     rough = out["noise"] & (columns[col.NOISE] > columns[col.SWING])
     rough |= out["jitter"] & (columns[col.JITTER] > columns[col.BEND])
+    # Where the sample narrows, as cumulative curves do at their start, a shift has a tall peak.
+    parallel = (out["high"] | out["low"]) & ~np.any([out[k] for k in ("noise", "jump", "kink")], 0)
     accounts = [
         ("stuck", out["repeats"] | out["rests"]),
         ("smooth", out["aligned"]),
-        ("spike", sudden & brief),
-        ("step", sudden & (length < points) & (share > 0.5)),
-        ("magnitude", (shifted > 0.8) & far),
+        ("spike", sudden & brief & ~parallel),
+        ("step", sudden & ~parallel & (length < points) & (share > 0.5)),
+        ("magnitude", (shifted > 0.8) & far | parallel & brief),
         ("spike", brief & (share > 0.6) & (columns[col.PEAK] > 4) & (~rough | (length > 1))),
         ("noise", rough),
         ("smooth", lead == "calm"),

@@ -8,7 +8,7 @@ from .fences import Bulk, Limits
 #: Added to the cost of a run before its logarithm is taken.
 RUN = 10
 _FOURFOLD, _TENFOLD = np.log([4, 10])
-#: "high" and "low" are mean z-scores. The others are logarithms, so their limits are ratios.
+#: "high" and "low" are about mean z-scores. The others are logarithms, so their limits are ratios.
 RULES = {
     "distance": Limits(0.15, 0.3, _TENFOLD, ample=_FOURFOLD),
     "high": Limits(0.05, 0.3, np.inf),
@@ -32,7 +32,8 @@ _LIMITS = Limits(*np.array(list(RULES.values())).T[..., None].copy())
 #: The least scale of each measure.
 FLOORS = _LIMITS.nearest / 6
 #: The means, which vary more where less of a curve is seen, and other groups of measures.
-_MEANS, _LEVELS, _LONE, _PEAK, RUNS = slice(8), slice(1, 3), 10, 11, slice(-3, None)
+_MEANS, _LEVELS, _WINDOWS, RUNS = slice(8), slice(1, 3), slice(11, 14), slice(14, None)
+_NOISE, _LONE, _PEAK = map(list(RULES).index, ["noise", "lone", "peak"])
 
 
 def limits(usual: Bulk, spread: np.ndarray, points: int, level: float) -> Limits:
@@ -40,14 +41,19 @@ def limits(usual: Bulk, spread: np.ndarray, points: int, level: float) -> Limits
     centre = usual.centre
     nearest, farthest = (each + np.zeros(centre.shape) for each in _LIMITS[1:3])
     # Peers thin out towards the edge of any sample, so a distance must also exceed its spread.
-    nearest[:, 0] = np.log1p(2 * spread / np.exp(centre[:, 0])).clip(_LIMITS.nearest[0])
+    nearest[:, 0] = np.log1p(1.2 * spread / np.exp(centre[:, 0])).clip(_LIMITS.nearest[0])
+    # Where distances vary widely, as in skewed data, so may the size of a departure.
+    for sizes in _LEVELS, _WINDOWS:
+        nearest[:, sizes] = np.maximum(nearest[:, sizes], 3.5 * (usual.scale[:, :1] - 0.1))
     # Some run of this cost occurs by chance.
     by_chance = np.log(RUN + np.log(points / (level * _LIMITS.share[RUNS]))) - centre[:, RUNS]
     nearest[:, RUNS] = np.maximum(nearest[:, RUNS], by_chance)
     # Where the curves' peaks are as low and as alike as normal noise's, 5 deviations are an error.
     heavy = 2 * (centre[:, _LONE] - np.log(3)).clip(0) + 8 * (usual.scale[:, _PEAK] - 0.2).clip(0)
     farthest[:, _LONE] = (np.log(5) + heavy - centre[:, _LONE]).clip(0.4, _TENFOLD)
-    return _LIMITS._replace(nearest=nearest, farthest=farthest)
+    # A gap is more often chance in a wide bulk, and where some curves are far wilder than others.
+    wide = (usual.scale - 0.3).clip(0) + (usual.scale[:, [_NOISE]] - 0.1).clip(0)
+    return _LIMITS._replace(nearest=nearest, farthest=farthest, proof=_LIMITS.proof + 8 * wide)
 
 
 def measures(distance: np.ndarray, columns: np.ndarray, costs: np.ndarray) -> np.ndarray:
@@ -55,7 +61,8 @@ def measures(distance: np.ndarray, columns: np.ndarray, costs: np.ndarray) -> np
     noise = columns[col.NOISE]
     # Where a curve is wild throughout, its level and its jumps say less.
     level = columns[col.MEAN] / np.sqrt(np.fmax(noise, 1))
-    sizes = _log(columns[col.NOISE : col.BEND + 1], 0.1)
+    level = np.arcsinh(2 * level) / 2
+    sizes, calm = _log(columns[col.NOISE : col.BEND + 1], 0.3), -_log(noise, 0.1)
     sudden = _log(columns[col.JUMP : col.KINK + 1] / np.sqrt(noise * noise + 0.25), 1)
     lone = _log(columns[col.LONE] / np.fmax(noise, 1), 0.5)
     windows = _log(columns[col.PEAK : col.LASTING + 1], 0.2)
@@ -64,7 +71,7 @@ def measures(distance: np.ndarray, columns: np.ndarray, costs: np.ndarray) -> np
         level,
         -level,
         *sizes,
-        -sizes[0],
+        calm,
         *sudden,
         lone,
         *windows,
