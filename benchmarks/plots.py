@@ -22,6 +22,7 @@ from benchmarks.timing import best, header, row
 SMALL = 500
 ICS = ("scree", "eigendensities", "ics_scores", "ics_distances")
 KINDS = {"bagplot": "cloud", "contours": "cloud", "densities": "densities"}
+KINDS |= {"slope_densities": "densities", "contour_boxplot": "maps"}
 KINDS |= dict.fromkeys(ICS, "densities")
 
 
@@ -54,6 +55,12 @@ def bound(name: str, data: xr.DataArray) -> Callable[[], Any]:
     elif name in ("control_chart", "envelope_test"):
         given = data.isel(curve=0) if name == "envelope_test" else data
         options["reference"] = data.rename(curve="member").isel(member=slice(1, None))
+    elif name in ("overview", "outlier_map"):
+        given, options = data.depth.outliers("t", sample="curve"), {}
+        given = given.assign_coords(lon=given.curve % 100 / 2, lat=given.curve // 100 / 2)
+        options = {"col": "cell"} if "cell" in data.dims else {}
+    elif name == "contour_boxplot":
+        options["isovalue"] = 0.5
     elif name == "dd":
         options["group"] = data.curve % 2
     return lambda: getattr(xdepth.plot, name)(given, **options).figure

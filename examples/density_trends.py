@@ -16,9 +16,10 @@ import xarray as xr
 import xdepth
 
 
-def odd_stations(density: xr.DataArray, station: str, value: str = "value") -> xr.Dataset:
-    """Regress each station's yearly densities on the year, and compare the slopes."""
-    slope = density.depth.density_trend("year", value=value)
+def odd_stations(
+    density: xr.DataArray, slope: xr.DataArray, station: str, value: str = "value"
+) -> xr.Dataset:
+    """Compare the stations' slopes."""
     result = slope.depth.ics_outliers(value)
     years = density.notnull().all(value).sum("year")
     print(
@@ -38,18 +39,24 @@ def odd_years(density: xr.DataArray, value: str) -> None:
         print(f"rank={rank}: provinces flagged by year: {counts[counts > 0].to_dict()}")
 
 
-def draw(density: xr.DataArray, result: xr.Dataset, value: str, out: Path) -> None:
-    """Save the yearly densities of the farthest station, and the four views of the result."""
+def draw(
+    density: xr.DataArray, slope: xr.DataArray, result: xr.Dataset, value: str, out: Path
+) -> None:
+    """Save the yearly densities of the farthest station, the slopes, and the views of the result."""
     out.mkdir(parents=True, exist_ok=True)
     farthest = density.isel(result.distance.argmax(...))
     label = "name" if "name" in result.coords else None
     drawings = {
-        "densities": farthest.depth.plot.densities(value),
+        "densities": farthest.depth.plot.densities(value, col="decade"),
+        "mean_slope": slope.depth.bayes_mean(value).depth.plot.slope_densities(value),
+        "slopes": slope.depth.plot.slope_densities(value, outliers=result, label=label),
         "scree": result.depth.plot.scree(),
         "eigendensities": result.depth.plot.eigendensities(),
         "scores": result.depth.plot.ics_scores(label=label),
         "distances": result.depth.plot.ics_distances(label=label),
     }
+    if "lon" in result.coords:
+        drawings["map"] = result.depth.plot.outlier_map(label=label)
     for name, drawing in drawings.items():
         drawing.figure.savefig(out / f"{name}.png", dpi=120)
 
@@ -73,9 +80,10 @@ def main(arguments: Sequence[str] | None = None) -> None:
         density = tasmax.depth.fold("time", period="year").depth.densities("day")
     else:
         density = xdepth.datasets.warming_network(late=0.3).depth.densities("day")
-    result = odd_stations(density, station, value)
+    slope = density.depth.density_trend("year", value=value)
+    result = odd_stations(density, slope, station, value)
     if options.out:
-        draw(density, result, value, options.out)
+        draw(density, slope, result, value, options.out)
 
 
 if __name__ == "__main__":

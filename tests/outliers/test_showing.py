@@ -1,4 +1,4 @@
-"""The plot, the simulators and the examples."""
+"""The simulators and the examples."""
 
 import runpy
 import sys
@@ -6,7 +6,6 @@ import sys
 import matplotlib.pyplot as plt
 import numpy as np
 import pytest
-import xarray as xr
 
 import xdepth
 from tests.support import ROOT, close
@@ -27,38 +26,6 @@ def example(monkeypatch, capsys):
         return capsys.readouterr().out
 
     return run
-
-
-def test_the_plot_names_outliers_by_score_and_keeps_gaps():
-    da = xdepth.datasets.station_network(2, 20, faults=3).assign_coords(station=["$a$", "b"])
-    drawing = da.chunk(year=10).depth.plot.outliers("day", sample="year")
-    score = drawing.result.score.to_series().nlargest(3)
-    lines = drawing.artists["outliers"]
-    for line, (station, year) in zip(lines, score.index, strict=False):
-        kind = drawing.result.kind.loc[station, year].item()
-        assert line.get_label().replace("\\", "") == f"{station}, {year}: {kind}"
-        close(line.get_ydata(), da.loc[station, year])
-    assert len(lines) == drawing.result.outlier.sum() >= 3
-    assert drawing.ax.get_ylabel() == "daily maximum temperature [°C]"
-
-
-def test_panels_for_labels_components_and_a_lone_curve():
-    both = xr.concat([outlier_model(1, 30), outlier_model(1, 30, rate=0, rng=1)], "part")
-    apart, joint = (both.depth.plot.outliers("t", **{key: "part"}) for key in ("col", "component"))
-    each, together = apart.result.outlier.sum("curve").values, int(joint.result.outlier.sum())
-    assert min(each[0], together) >= 3 > each[1]
-    assert [len(panel["outliers"]) for panel in apart.artists] == each.tolist()
-    assert [len(panel["outliers"]) for panel in joint.artists] == [together] * 2
-    lone = (both[0, 0] + 30).depth.plot.outliers("t", reference=both[1])
-    assert lone.artists["outliers"][0].get_label() == "outlier: magnitude"
-
-
-def test_maps_show_the_departure_from_the_median():
-    da = xr.DataArray(np.random.default_rng(0).normal(size=(8, 20, 6)), dims=("lon", "time", "lat"))
-    da[:, 3] += 5
-    drawing = da.depth.plot.outliers(("lat", "lon"))
-    assert drawing.ax[1].get_title() == "time 3: magnitude"
-    close(drawing.artists["outlier_1"].get_array(), (da[:, 3] - da.median("time")).T)
 
 
 def test_the_models_follow_their_formulas():

@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import wraps
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 
 import numpy as np
 import xarray as xr
@@ -56,7 +56,7 @@ def densities(
     dim: Dims,
     *,
     support: tuple[float, float] | None = None,
-    knots: int | Sequence[float] = 8,
+    knots: int | Sequence[float] | Literal["quantiles"] = 8,
     penalty: float | None = None,
     grid: int | Sequence[float] = 201,
     min_count: int = 20,
@@ -79,9 +79,10 @@ def densities(
         The interval that all densities share. Values outside count at its nearer end. By default
         the range of the data, without stray values that lie beyond the 1% and 99% quantiles by
         more than the distance between these. Chunked data needs it, or an explicit ``grid``.
-    knots : int or sequence of float, default 8
+    knots : int, sequence of float or "quantiles", default 8
         The interior knots, or how many equally spaced ones. The densities span ``knots + 3``
-        dimensions.
+        dimensions. "quantiles" puts eight at the ninths of all the values in the support, as in
+        Mondon (2025); tied ones count once. It needs data in memory.
     penalty : float, optional
         Larger is smoother. By default ``4e-7 N``, which is 1.5e-4 for a year of days: it smooths
         full and sparse years alike, so that a change in completeness makes no trend. At 0, every
@@ -126,6 +127,8 @@ def densities(
     if len(increasing(support, "support")) != 2:
         raise ValueError(f"support must be (lowest, highest), not {support!r}.")
     low, high = map(float, support)
+    if isinstance(knots, str):
+        knots = _quantiles(knots, frame.source, low, high)
     breaks, x = _breaks(knots, low, high), _points(grid, low, high)
     smoother = _Smoother(
         tuple(breaks.tolist()),
@@ -236,6 +239,27 @@ def _in_order(data: xr.DataArray, dim: Dims) -> xr.DataArray:
     """Seasons are runs along the flattened sample: sort it, with its longest dimension slowest."""
     names = sorted(existing(dim, "dim", data), key=lambda name: -data.sizes[name])
     return data.isel({name: ascending(data[name]) for name in names}).transpose(..., *names)
+
+
+def _quantiles(knots: str, data: xr.DataArray, low: float, high: float) -> Any:
+    if knots != "quantiles":
+        raise ValueError(f"knots is a count, a sequence or 'quantiles', not {knots!r}.")
+    if is_lazy(data.data):
+        raise ValueError(
+            "Quantiles depend on the values, so chunked data needs the knots as a list, such as "
+            "attrs['knots'] of the densities of a part of it."
+        )
+    values = clean(data.to_numpy().ravel("K"))
+    values = values[(values >= low) & (values <= high)]
+    if not values.size:
+        return 0
+    values.sort()  # Faster than the selection that quantile would make.
+    inner = np.quantile(values, np.arange(1, 9) / 9, overwrite_input=True)
+    # Knots that all but coincide would make the penalty swamp the likelihood in rounding.
+    kept, least = [low], (high - low) / 200
+    for knot in inner[inner < high - least]:
+        kept += [float(knot)] * bool(knot > kept[-1] + least)
+    return kept[1:] or 0
 
 
 def _breaks(knots: Any, low: float, high: float) -> np.ndarray:

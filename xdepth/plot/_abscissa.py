@@ -1,36 +1,44 @@
-"""The horizontal axis of a plot of curves: numbers, dates, times of day or names."""
+"""The axis that curves run along."""
 
 from collections.abc import Hashable
-from datetime import timedelta
 from typing import Any
 
 import numpy as np
-import pandas as pd
 import xarray as xr
 
-from .._frame.align import index_of
 from .._frame.order import ascending
-from ._style import axis_label, text
+from .._frame.units import units_of
+from ._scales import direction, scale
+from ._style import label_text, text
 
 #: A step this many times the steps beside it is a hole in the grid, which no line crosses.
 _HOLE = 6
+
+
+def spanned(chosen: np.ndarray) -> np.ndarray:
+    """The points from the first chosen one to the last."""
+    return np.maximum.accumulate(chosen) & np.maximum.accumulate(chosen[::-1])[::-1]
 
 
 class Abscissa:
     """Label the x axis, or the y axis, of ``ax`` for a dimension of ``data``.
 
     Plot ``arrange(values)`` against ``x``: the points are then in order, and holes in the grid,
-    such as the summer of a winter subset, stay open.
+    such as the summer of a winter subset, stay open. Depth and pressure run down a y axis.
     """
 
     def __init__(
         self, ax: Any, data: xr.DataArray | xr.Dataset, dim: Hashable, vertical: bool = False
     ) -> None:
         labels = data[dim]
-        self._order = np.arange(labels.size)[ascending(labels)]
+        order = np.arange(labels.size)[ascending(labels)]
         axis = ax.yaxis if vertical else ax.xaxis
-        axis.set_label_text(axis_label(labels))
-        x = _positions(axis, labels[self._order])
+        x, title, self._write = scale(axis, labels[order], data)
+        axis.set_label_text(title)
+        if vertical and direction(labels) == "down":
+            axis.set_inverted(True)
+        turned = np.argsort(x, kind="stable")
+        x, self._order, self._labels = x[turned], order[turned], labels
         steps = np.diff(x)
         beside = np.fmax(np.r_[np.nan, steps][:-1], np.r_[steps, np.nan][1:])
         self._holes = np.flatnonzero((steps > _HOLE * beside) & (beside > 0)) + 1
@@ -43,46 +51,18 @@ class Abscissa:
             values = values[..., self._order]
         return np.insert(values, self._holes, np.nan, axis=-1) if self._holes.size else values
 
+    def between(self, first: Any, last: Any) -> np.ndarray:
+        """Which points of ``x`` lie from one label to another; none if a label is missing."""
+        labels = self._labels.values
+        return spanned(self.arrange((labels == first) | (labels == last)) == 1)
 
-def _positions(axis: Any, labels: xr.DataArray) -> np.ndarray:
-    from matplotlib import dates, ticker
-
-    index = index_of(labels, labels.dims[0])
-    index = pd.RangeIndex(labels.size) if index is None else index
-    if isinstance(index, pd.PeriodIndex):
-        index = index.to_timestamp()
-    if isinstance(index, pd.DatetimeIndex):
-        axis.axis_date(index.tz)
-        locator = dates.AutoDateLocator(index.tz, minticks=3, maxticks=8)
-        locator.maxticks[dates.YEARLY] = 6  # Four digits each, in a narrow panel.
-        axis.set_major_locator(locator)
-        axis.set_major_formatter(dates.ConciseDateFormatter(locator, index.tz))
-        return dates.date2num(index.values)
-    if isinstance(index, xr.CFTimeIndex):
-        first = index[0]
-        days = np.array([(date - first) / timedelta(days=1) for date in index])
-        if days[-1] > 1800:  # Years as numbers, so that the ticks fall on round ones.
-            start = first.replace(month=1, day=1, hour=0, minute=0, second=0)
-            year = (start.replace(year=start.year + 400) - start) / timedelta(days=400)
-            axis.set_major_locator(ticker.MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
-            return first.year + (days + (first - start) / timedelta(days=1)) / year
-        form = "%Y-%m-%d" if days[-1] > 5 else "%m-%d %H:%M"
-        axis.set_major_locator(ticker.MaxNLocator(5))
-        axis.set_major_formatter(lambda x, _: (first + timedelta(days=x)).strftime(form))
-        return days
-    if isinstance(index, pd.TimedeltaIndex):
-        hours = np.asarray(index / pd.Timedelta(hours=1))
-        unit, size = ("hours", 1) if np.ptp(hours) <= 48 else ("days", 24)
-        axis.set_label_text(f"{axis_label(labels)} [{unit}]")
-        axis.set_major_locator(ticker.MaxNLocator(9, steps=[1, 2, 3, 6, 10]))
-        return hours / size
-    if index.dtype.kind in "iuf" and index.is_monotonic_increasing:
-        if index.dtype.kind != "f":
-            axis.set_major_locator(ticker.MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
-        return np.asarray(index, np.float64)
-    # Names, or days that wrap around the new year.
-    axis.set_major_locator(ticker.MaxNLocator(8, integer=True))
-    axis.set_major_formatter(
-        lambda x, _: text(index[round(x)]) if 0 <= round(x) < len(index) else ""
-    )
-    return np.arange(len(index), dtype=np.float64)
+    def write(self, chosen: np.ndarray) -> str:
+        """The range of some points of ``x`` as a reader would put it, such as "2 Mar to 9 Mar"."""
+        ends = np.unique(np.flatnonzero(chosen)[[0, -1]])
+        if self._write is not None:
+            return " to ".join(map(self._write, self.x[ends]))
+        index = self._labels.to_index()[self.arrange(range(self._labels.size))[ends].astype(int)]
+        written = " to ".join(map(label_text, index))
+        if units := units_of(self._labels):
+            return f"{written} {text(units)}"
+        return f"{text(self._labels.name)} {written}" if index.dtype.kind in "iuf" else written

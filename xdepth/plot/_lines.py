@@ -4,19 +4,21 @@ from collections.abc import Hashable, Sequence
 from typing import Any
 
 import numpy as np
-import pandas as pd
 import xarray as xr
 
 from .._frame.align import index_of
 from .._kernels.cadence import covered
 from .._kernels.clean import clean
 from ._paint import paint
-from ._style import COLOURS, GREY, text
+from ._scales import compass, degrees
+from ._style import COLOURS, GREY, directions_kept, text
+from ._style import label_text as label_text
 
 #: Beyond this many values, curves are painted into one image of about this many pixels.
 _VECTOR, _PIXELS = 150_000, (1100, 800)
 #: Flagged curves that get a colour and a name of their own.
 NAMED = 12
+_MORE = "#C4A08C"
 _DASHES = ("solid", (0, (4, 1.5)))
 
 
@@ -37,28 +39,24 @@ def names(data: xr.DataArray, rows: Sequence[Hashable], positions: Any) -> list[
     if not rows:
         return [text(data.name or "the curve")] * len(positions)
     where = np.unravel_index(np.asarray(positions, int), [data.sizes[name] for name in rows])
-    parts = [
-        [
-            text(f"{name} {label}") if index is None else label_text(label)
-            for label in (at if index is None else index[at])
-        ]
-        for name, at in zip(rows, where, strict=True)
-        for index in [index_of(data, name)]
-    ]
+    parts = [_written(data, name, at) for name, at in zip(rows, where, strict=True)]
     return [", ".join(labels) for labels in zip(*parts, strict=True)]
 
 
-def label_text(label: Any) -> str:
-    """A coordinate's value as a reader would write it."""
-    if isinstance(label, tuple):
-        return ", ".join(map(label_text, label))
-    if isinstance(label, np.datetime64):
-        label = pd.Timestamp(label)
-    if hasattr(label, "strftime") and hasattr(label, "hour") and label is not pd.NaT:
-        return label.strftime("%Y-%m-%d %H:%M" if label.hour or label.minute else "%Y-%m-%d")
-    if isinstance(label, float | np.floating):
-        return f"{label:.7g}"
-    return text(label.decode(errors="replace") if isinstance(label, bytes) else label)
+def _written(data: xr.DataArray, dim: Hashable, at: np.ndarray) -> list[str]:
+    if (index := index_of(data, dim)) is None:
+        return [text(f"{dim} {position}") for position in at]
+    way = compass(data[dim])
+    return [degrees(way, round(label, 2)) if way else label_text(label) for label in index[at]]
+
+
+def relabelled(data: xr.DataArray, label: Hashable | None) -> xr.DataArray:
+    """The data with the coordinate ``label``, if any, as the labels of its dimension."""
+    if label is None:
+        return data
+    if label not in data.coords or data[label].ndim != 1:
+        raise ValueError(f"label={label!r} must be a coordinate along one of {data.dims}.")
+    return data.assign_coords({data[label].dims[0]: data[label].values})
 
 
 def draw_curves(
@@ -70,11 +68,12 @@ def draw_curves(
     order: np.ndarray | None = None,
     width: float = 0.7,
     zorder: float = 1,
+    upright: bool = False,
 ) -> Any:
     """Draw values (curve, point) in one colour or one each, those last in ``order`` on top.
 
     Gaps stay gaps, and a value between two gaps is a dot. Returns a LineCollection, or an image
-    for large samples on linear axes.
+    for large samples on linear axes. ``upright`` puts ``x`` on the y axis, here and below.
     """
     from matplotlib.collections import LineCollection
     from matplotlib.colors import to_rgba_array
@@ -84,76 +83,75 @@ def draw_curves(
     order = np.arange(len(values)) if order is None else order
     linear = ax.get_xscale() == ax.get_yscale() == "linear"
     if len(order) * len(x) > _VECTOR and linear and np.isfinite(values).any():
-        return _draw_image(ax, x, values, rgba, order, zorder)
+        with directions_kept(ax):
+            return _draw_image(ax, x, values, rgba, order, zorder, upright)
     values, rgba = values[order], rgba[order]
     values = np.where(np.isfinite(values), values, np.nan)
-    points = np.stack(np.broadcast_arrays(x, values), axis=-1)
+    points = np.stack(np.broadcast_arrays(x, values)[:: -1 if upright else 1], axis=-1)
     lines = LineCollection(list(points), colors=rgba, linewidths=width, zorder=zorder)
     ax.add_collection(lines, autolim=False)
     ax.update_datalim(points[~np.isnan(values)])
     curve, point = np.nonzero(isolated(values))
     if curve.size:
-        ax.scatter(x[point], values[curve, point], 5 * width, rgba[curve], lw=0, zorder=zorder)
+        ax.scatter(*points[curve, point].T, 5 * width, rgba[curve], lw=0, zorder=zorder)
     ax.autoscale_view()
     return lines
 
 
-def draw_line(ax: Any, x: np.ndarray, values: np.ndarray, **style: Any) -> Any:
+def draw_line(
+    ax: Any, x: np.ndarray, values: np.ndarray, upright: bool = False, **style: Any
+) -> Any:
     """One curve, with a dot for each value between two gaps."""
     values = joined(x, values[None])[0]
     alone = isolated(values)
     dots = {"marker": ".", "markersize": 3, "markevery": alone} if alone.any() else {}
-    return ax.plot(x, values, **dots, **style)[0]
+    return ax.plot(*((values, x) if upright else (x, values)), **dots | style)[0]
 
 
-def draw_named(ax: Any, x: np.ndarray, values: np.ndarray, labels: Sequence[str]) -> list[Any]:
+def draw_band(
+    ax: Any,
+    x: np.ndarray,
+    lower: np.ndarray,
+    upper: np.ndarray,
+    upright: bool = False,
+    **style: Any,
+) -> Any:
+    """The area between two curves, with a bar for each point between two gaps."""
+    lower, upper = joined(x, np.stack([lower, upper]))
+    fill, bars = (ax.fill_betweenx, ax.hlines) if upright else (ax.fill_between, ax.vlines)
+    band = fill(x, lower, upper, **{"lw": 0} | style)
+    if (alone := isolated(upper - lower)).any():
+        bars(x[alone], lower[alone], upper[alone], band.get_facecolor(), zorder=band.get_zorder())
+    return band
+
+
+def draw_named(
+    ax: Any, x: np.ndarray, values: np.ndarray, labels: Sequence[str], upright: bool = False
+) -> list[Any]:
     """Draw flagged curves, the most important first, and return their handles for ``legend``.
 
     Only the first ``NAMED`` need labels. The rest share one colour and one entry.
     """
     handles = [
-        draw_line(
-            ax, x, curve, color=COLOURS[i % 6], ls=_DASHES[i // 6], lw=1.1, zorder=4, label=label
-        )
+        draw_line(ax, x, curve, upright, lw=1.1, zorder=4, label=label, **named_style(i))
         for i, (curve, label) in enumerate(zip(values[:NAMED], labels, strict=False))
     ]
     if len(values) > NAMED:
-        draw_curves(ax, x, values[NAMED:], "#7A4B3A", width=0.5, zorder=3)
-        handles += ax.plot([], [], color="#7A4B3A", lw=0.5, label=f"{len(values) - NAMED:,} more")
+        draw_curves(ax, x, values[NAMED:], _MORE, width=0.5, zorder=3, upright=upright)
+        handles += ax.plot([], [], color=_MORE, lw=0.5, label=f"{len(values) - NAMED:,} more")
     return handles
 
 
-def name_points(ax: Any, x: np.ndarray, y: np.ndarray, labels: Sequence[str]) -> list[Any]:
-    """Write each label beside its point, where it covers no earlier label. Set the limits first."""
-    from matplotlib.transforms import Bbox
+def named_style(rank: int) -> dict[str, Any]:
+    """The colour and dashes of one of the ``NAMED`` curves."""
+    return {"color": COLOURS[rank % 6], "ls": _DASHES[rank // 6]}
 
-    ax.autoscale_view()
-    unit = ax.figure.dpi / 72
-    taken = [Bbox([p - 3 * unit, p + 3 * unit]) for p in ax.transData.transform(np.c_[x, y])]
-    notes = []
-    for point, label in zip(np.c_[x, y], labels, strict=False):
-        at, size = ax.transData.transform(point), np.array([4.4 * len(label), 8])
-        offsets = [
-            np.array([dx, dy - 4])
-            for dy in (0, 9, -9, 18, -18, 27, -27, 36, -36, 45, -45)
-            for dx in (6, -6 - size[0])
-        ]
-        boxes = [Bbox([at + unit * offset, at + unit * (offset + size)]) for offset in offsets]
-        faults = [
-            box.count_overlaps(taken) + 2 * (4 - ax.bbox.count_contains(box.corners()))
-            for box in boxes
-        ]
-        best = int(np.argmin(faults))
-        taken.append(boxes[best])
-        right, dy = offsets[best][0] > 0, offsets[best][1] + 4
-        leader = {"arrowstyle": "-", "lw": 0.4, "color": GREY, "shrinkA": 0, "shrinkB": 2}
-        note = ax.annotate(
-            label, point, (6 if right else -6, dy), textcoords="offset points", fontsize=7,
-            ha="left" if right else "right", va="center", in_layout=False,
-            arrowprops=leader | {"relpos": (int(not right), 0.5)} if dy else None,
-        )  # fmt: skip
-        notes.append(note)
-    return notes
+
+def name_points(ax: Any, x: np.ndarray, y: np.ndarray, labels: Sequence[str]) -> list[Any]:
+    """Write each label beside its point, where it covers no earlier label."""
+    from ._notes import Notes
+
+    return Notes(ax, np.c_[x, y], labels).notes
 
 
 def legend(ax: Any, handles: Sequence[Any]) -> Any:
@@ -189,7 +187,13 @@ def isolated(values: np.ndarray) -> np.ndarray:
 
 
 def _draw_image(
-    ax: Any, x: np.ndarray, values: np.ndarray, rgba: np.ndarray, order: np.ndarray, zorder: float
+    ax: Any,
+    x: np.ndarray,
+    values: np.ndarray,
+    rgba: np.ndarray,
+    order: np.ndarray,
+    zorder: float,
+    upright: bool,
 ) -> Any:
     finite = np.isfinite(values)
     low, high = values.min(initial=np.inf, where=finite), values.max(initial=-np.inf, where=finite)
@@ -202,8 +206,8 @@ def _draw_image(
     palette = (255 * np.vstack([rgba, np.zeros(4)])).round().astype(np.uint8)
     scaling = ax.get_autoscalex_on(), ax.get_autoscaley_on()
     image = ax.imshow(
-        palette[top.T],
-        extent=(left, right, low, high),
+        palette.take(top if upright else top.T, axis=0),
+        extent=(low, high, left, right) if upright else (left, right, low, high),
         origin="lower",
         aspect="auto",
         zorder=zorder,

@@ -7,16 +7,20 @@ import numpy as np
 import xarray as xr
 
 from .._frame import Frame
+from .._frame.units import units_of
 from .._kernels.clean import clean
 from .._kernels.robust import median_mad
 from ._abscissa import Abscissa
 from ._facets import Drawing, panels
 from ._lines import NAMED, flat, names
-from ._style import COLOURS, CROWD, axis_label
+from ._scales import around, called, compass, direction
+from ._style import COLOURS, CROWD, axis_label, centred
 
-#: Outliers that get a map of their own, beside the boxplot's four and beside the median.
-_BOXED, _FLAGGED = 4, 5
-_EASTINGS = ("lon", "longitude", "rlon", "x")
+#: Outliers that get a map of their own beside the boxplot's four.
+_BOXED = 4
+#: A map this many times as wide as high gets a row to itself, with its colour bar beneath.
+_STRIP = 3.5
+_UNSEEN = "#D9D9D9"
 
 
 def surface_boxplot(frame: Frame, box: xr.Dataset, ax: Any, col_wrap: int | None) -> Drawing:
@@ -35,16 +39,18 @@ def surface_boxplot(frame: Frame, box: xr.Dataset, ax: Any, col_wrap: int | None
     }
     for k, (at, label) in enumerate(zip(flagged, names(data, rows, flagged), strict=True), 1):
         title = f"outlier {k} of {count}: {label} (dots: beyond the fences)"
-        maps[f"outlier_{k}"] = _member(frame, at), title
+        maps[f"outlier_{k}"] = _member(frame, at, data), title
 
     edges = np.stack([box["central_lower"], box["central_upper"]])
     low, high = np.nanquantile(edges, [0.002, 0.998]) if np.isfinite(edges).any() else (0, 1)
-    shared = {"vmin": low, "vmax": high, "extend": "both"}
-    axes, artists = _panels(ax, len(maps), col_wrap), {}
+    shared = centred(low, high, data) | {"extend": "both"}
+    axes, artists = _panels(frame, ax, len(maps), col_wrap), {}
     for panel, (role, (field, title)) in zip(axes, maps.items(), strict=True):
         chart = _Map(panel, frame, title)
-        style = {"cmap": "cividis"} if role == "central_width" else shared
-        artists[role] = chart.shade(field, axis_label(data), **style)
+        if role == "central_width":
+            artists[role] = chart.shade(field, _difference("width", data), cmap="cividis")
+        else:
+            artists[role] = chart.shade(field, axis_label(data), **shared)
         if role.startswith("outlier"):
             beyond = (field > box["fence_upper"]) | (field < box["fence_lower"])
             artists[f"{role}_beyond"] = chart.dot(beyond)
@@ -56,23 +62,26 @@ def departures(
     found: xr.Dataset,
     flagged: np.ndarray,
     labels: Sequence[str],
+    most: int,
     ax: Any,
     col_wrap: int | None,
 ) -> Drawing:
-    """Maps of the sample's median, and of how the first of the ``flagged`` depart from it."""
+    """Maps of the sample's median, and of the first of the ``flagged`` less what was expected."""
     count = len(flagged)
-    shown = flagged[: _FLAGGED if ax is None else min(np.size(ax) - 1, NAMED)]
-    axes = _panels(ax, len(shown) + 1, col_wrap)
+    shown = flagged[: min(most if ax is None else np.size(ax) - 1, NAMED)]
+    axes = _panels(frame, ax, len(shown) + 1, col_wrap)
     sample = clean(frame.baseline.transpose(*frame.grid, *frame.sample).to_numpy())
     shape = sample.shape[:2]
     median = xr.DataArray(median_mad(sample.reshape(*shape, -1))[0], dims=frame.grid)
     chart = _Map(axes[0], frame, f"median; {count or 'no'} outlier{'s' * (count > 1)}")
-    artists = {"median": chart.shade(median, axis_label(frame.source))}
+    style = centred(float(median.min()), float(median.max()), frame.source)
+    artists = {"median": chart.shade(median, axis_label(frame.source), **style)}
+    less = _difference("less the expected", frame.source)
     for k, (panel, at, label) in enumerate(zip(axes[1:], shown, labels, strict=False), 1):
-        apart = _member(frame, at) - median
+        apart = _member(frame, at, frame.source) - _member(frame, at, found["expected"])
         reach = float(abs(apart).max())
-        style: dict[str, Any] = {"cmap": "RdBu_r", "vmin": -reach, "vmax": reach}
-        artists[f"outlier_{k}"] = _Map(panel, frame, label).shade(apart, "less the median", **style)
+        style = {"cmap": "RdBu_r", "vmin": -reach, "vmax": reach}
+        artists[f"outlier_{k}"] = _Map(panel, frame, label).shade(apart, less, **style)
     return Drawing(axes[0].figure, axes, artists, found)
 
 
@@ -87,22 +96,25 @@ def deepest_label(data: xr.DataArray, deepest: xr.DataArray) -> str:
 
 
 class _Map:
-    """One panel, with east to the right if a dimension is known to run that way."""
+    """One panel, true to shape, with east to the right and depth downwards."""
 
     def __init__(self, ax: Any, frame: Frame, title: str) -> None:
-        first = frame.source[frame.grid[0]]
-        eastward = str(first.name).lower() in _EASTINGS or first.attrs.get("axis") == "X"
-        self.ax = ax
-        self.dims: Sequence[Hashable] = frame.grid[::-1] if eastward else frame.grid
+        self.ax, self.dims = ax, _up_and_across(frame)
         self.up = Abscissa(ax, frame.source, self.dims[0], vertical=True)
         self.across = Abscissa(ax, frame.source, self.dims[1])
         ax.set_title(title, fontsize=9)
+        aspect, self._wide = _shape(frame)
+        if aspect:
+            ax.set_aspect(aspect)
 
     def shade(self, field: xr.DataArray, label: str, extend: str = "neither", **style: Any) -> Any:
         values = self._arrange(field)
         style |= {"shading": "nearest", "rasterized": True}
         mesh = self.ax.pcolormesh(self.across.x, self.up.x, values, **style)
-        self.ax.figure.colorbar(mesh, ax=self.ax, label=label, extend=extend)
+        self.ax.set_facecolor(_UNSEEN)  # White is no departure.
+        strip = {"location": "bottom", "shrink": 0.4, "aspect": 40} if self._wide > _STRIP else {}
+        bar = self.ax.figure.colorbar(mesh, ax=self.ax, extend=extend, **strip)
+        bar.set_label(label, size=9)
         return mesh
 
     def dot(self, marked: xr.DataArray) -> Any:
@@ -115,12 +127,56 @@ class _Map:
         return self.up.arrange(self.across.arrange(field.transpose(*self.dims)).T).T
 
 
-def _panels(ax: Any, count: int, col_wrap: int | None) -> np.ndarray:
-    return panels(ax, count, col_wrap or 2, (5.2, 2.7))
+def stretch(latitudes: np.ndarray) -> float:
+    """The aspect at which degrees are true to shape at the middle latitude."""
+    middle = (np.nanmin(latitudes) + np.nanmax(latitudes)) / 2
+    return float(1 / max(np.cos(np.deg2rad(middle)), 0.2))
 
 
-def _member(frame: Frame, at: np.integer) -> xr.DataArray:
+def _up_and_across(frame: Frame) -> Sequence[Hashable]:
+    def lean(name: Hashable) -> int:
+        labels = frame.source[name]
+        way, axis = compass(labels), labels.attrs.get("axis")
+        if direction(labels):
+            return -2
+        across = way == "east" or axis == "X" or called(labels, "x|day")
+        return 1 if across else -(way == "north" or axis == "Y")
+
+    return sorted(frame.grid, key=lean)
+
+
+def _shape(frame: Frame) -> tuple[float | None, float]:
+    """The aspect of a map's axes if it has a true shape, and its width over its height."""
+    up, across = (frame.source[name] for name in _up_and_across(frame))
+    on_globe = compass(up) == "north" and compass(across) == "east"
+    planar = called(up, "y|projection_y.*") and called(across, "x|projection_x.*")
+    planar = (planar or units_of(up) is not None) and units_of(up) == units_of(across)
+    numbers = up.dtype.kind in "iuf" and across.dtype.kind in "iuf"
+    if (
+        not (on_globe or (planar and numbers and not direction(up)))
+        or min(up.size, across.size) < 2
+    ):
+        return None, 1.7
+    aspect = stretch(up.values) if on_globe else 1.0
+    x = around(across.values) if on_globe else across.values
+    return aspect, float(np.ptp(x) / (aspect * np.ptp(up.values)))
+
+
+def _difference(name: str, data: xr.DataArray) -> str:
+    return axis_label(xr.DataArray(0, name=name, attrs={"units": units_of(data)}))
+
+
+def _panels(frame: Frame, ax: Any, count: int, col_wrap: int | None) -> np.ndarray:
+    wide = _shape(frame)[1]
+    if wide > _STRIP:
+        return panels(ax, count, col_wrap or 1, (10, 9 / wide + 1.35))
+    height = min(3.6 / wide, 3.2)
+    size = (max(height * wide, 1.6) + 1.7, height + 0.8)
+    return panels(ax, count, col_wrap or (2 if wide > 0.8 else 3), size, "compressed")
+
+
+def _member(frame: Frame, at: np.integer, maps: xr.DataArray) -> xr.DataArray:
     """The map at this flat position, with fill values as NaN."""
     where = np.unravel_index(at, [frame.source.sizes[name] for name in frame.rows])
-    field = frame.source.isel(dict(zip(frame.rows, where, strict=True)), drop=True)
+    field = maps.isel(dict(zip(frame.rows, where, strict=True)), drop=True)
     return field.copy(data=clean(field.to_numpy()))

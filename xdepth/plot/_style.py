@@ -1,8 +1,12 @@
 """What all plots share: axes, colours, and labels that stay text."""
 
 import textwrap
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
+import numpy as np
+import pandas as pd
 import xarray as xr
 
 from .._extras import require
@@ -20,9 +24,9 @@ def pyplot() -> Any:
     return require("matplotlib.pyplot", "plot")
 
 
-def axes(ax: Any = None) -> Any:
+def axes(ax: Any = None, size: tuple[float, float] | None = None) -> Any:
     """The user's axes, or those of a new figure."""
-    return pyplot().subplots(layout="constrained")[1] if ax is None else ax
+    return pyplot().subplots(figsize=size, layout="constrained")[1] if ax is None else ax
 
 
 def text(value: Any) -> str:
@@ -30,9 +34,41 @@ def text(value: Any) -> str:
     return str(value).replace("$", r"\$")
 
 
-def axis_label(array: xr.DataArray) -> str:
-    """An array's name and units, in lines that fit beside a panel."""
-    name = array.attrs.get("long_name") or array.attrs.get("standard_name") or array.name or ""
+def label_text(label: Any) -> str:
+    """A coordinate's value as a reader would write it."""
+    if isinstance(label, tuple):
+        return ", ".join(map(label_text, label))
+    if isinstance(label, np.datetime64):
+        label = pd.Timestamp(label)
+    if hasattr(label, "strftime") and hasattr(label, "hour") and label is not pd.NaT:
+        return label.strftime("%Y-%m-%d %H:%M" if label.hour or label.minute else "%Y-%m-%d")
+    if isinstance(label, float | np.floating):
+        return f"{label:.7g}"
+    return text(label.decode(errors="replace") if isinstance(label, bytes) else label)
+
+
+def axis_label(array: xr.DataArray, form: str = "{}") -> str:
+    """An array's name, put into ``form``, and its units, in lines that fit beside a panel."""
+    standard = str(array.attrs.get("standard_name", "")).replace("_", " ")
+    name = form.format(array.attrs.get("long_name") or standard or array.name or "").strip()
     units = units_of(array)
-    label = f"{name} [{units}]" if units else str(name)
+    label = f"{name} [{units}]" if units and units != "1" else name
     return text(textwrap.fill(label, 40, break_long_words=False))
+
+
+def centred(low: float, high: float, array: xr.DataArray) -> dict[str, Any]:
+    """The colour scale from ``low`` to ``high``: diverging about zero, if these are anomalies."""
+    reach = max(-low, high)
+    named = "anomal" in f"{array.name} {axis_label(array)}".lower()
+    if reach > 0 and (named or min(-low, high) > 0.2 * reach):
+        return {"cmap": "RdBu_r", "vmin": -reach, "vmax": reach}
+    return {"vmin": low, "vmax": high}
+
+
+@contextmanager
+def directions_kept(ax: Any) -> Iterator[None]:
+    """Axes that were inverted stay so, whatever sets their limits meanwhile."""
+    inverted = [axis for axis in (ax.xaxis, ax.yaxis) if axis.get_inverted()]
+    yield
+    for axis in inverted:
+        axis.set_inverted(True)

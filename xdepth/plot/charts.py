@@ -13,8 +13,9 @@ from .._frame.align import index_of
 from .._frame.dims import as_dims
 from .._frame.values import numeric
 from ._abscissa import Abscissa
-from ._facets import Drawing, facets, panel_sample
-from ._lines import draw_line, label_text, legend, rows_of
+from ._facets import Col, Drawing, column, facets, panel_sample, per_panel
+from ._lines import label_text, legend, rows_of
+from ._panel import Panel
 from ._style import COLOURS, axis_label, text
 
 __all__ = ["control_chart", "envelope_test", "scale_curve"]
@@ -28,7 +29,7 @@ def control_chart(
     reference: xr.DataArray,
     sample: Dims | None = None,
     ax: Any = None,
-    col: Hashable | None = None,
+    col: Col = None,
     col_wrap: int | None = None,
     **options: Any,
 ) -> Drawing:
@@ -55,10 +56,13 @@ def control_chart(
     >>> drawn.ax.get_ylabel()
     'depth rank'
     """
+    col = column(data, dim, col)
     sample = _sample(data, dim, col, sample, reference, options)
-    result = inference.control_chart(data, dim, reference=reference, sample=sample, **options)
+    result = per_panel(
+        col, inference.control_chart, data, dim, reference=reference, sample=sample, **options
+    )
     along = _one_dimension(result["statistic"], col)
-    return facets(partial(_draw_chart, along), data, result.compute(), ax, col, col_wrap)
+    return facets(partial(_draw_chart, along), data, result, ax, col, col_wrap)
 
 
 @needs_one_variable
@@ -68,7 +72,7 @@ def scale_curve(
     *,
     sample: Dims | None = None,
     ax: Any = None,
-    col: Hashable | None = None,
+    col: Col = None,
     col_wrap: int | None = None,
     **options: Any,
 ) -> Drawing:
@@ -94,8 +98,9 @@ def scale_curve(
     >>> len(drawn.artists["curves"])
     2
     """
+    col = column(data, dim, col)
     sample = _sample(data, dim, col, sample, None, options)
-    result = inference.scale_curve(data, dim, sample=sample, **options).compute()
+    result = per_panel(col, inference.scale_curve, data, dim, sample=sample, **options)
     return facets(_draw_scales, data, result, ax, col, col_wrap)
 
 
@@ -107,7 +112,7 @@ def envelope_test(
     reference: xr.DataArray,
     sample: Dims | None = None,
     ax: Any = None,
-    col: Hashable | None = None,
+    col: Col = None,
     col_wrap: int | None = None,
     **options: Any,
 ) -> Drawing:
@@ -133,6 +138,7 @@ def envelope_test(
     >>> observed.depth.plot.envelope_test("t", reference=ensemble).result.reject.item()
     True
     """
+    col = column(data, dim, col)
     sample = _sample(data, dim, col, sample, reference, options)
     result = inference.envelope_test(data, dim, reference=reference, sample=sample, **options)
     along = _one_dimension(data, col)
@@ -202,7 +208,7 @@ def _labels(result: xr.DataArray, dim: Hashable) -> Any:
 def _draw_envelope(
     along: Hashable, ax: Any, data: xr.DataArray, result: xr.Dataset
 ) -> dict[str, Any]:
-    axis = Abscissa(ax, data, along)
+    axis = Panel(ax, data, along)
     curve = axis.arrange(rows_of(data, along)[1][0])
     lower, upper, outside = (axis.arrange(result[name]) for name in ("lower", "upper", "outside"))
     # A one-sided envelope is drawn as far as anything else reaches.
@@ -219,10 +225,9 @@ def _draw_envelope(
     verdict = f"{text(data.name or 'curve')}, p = {float(result['pvalue']):.3g}"
     left = outside == 1
     artists = {
-        "envelope": ax.fill_between(axis.x, lower, upper, fc="#C9DFF0", lw=0, label=name),
-        "curve": draw_line(ax, axis.x, curve, color="black", lw=1, label=verdict),
-        "outside": ax.scatter(axis.x[left], curve[left], 14, COLOURS[0], zorder=3, label="outside"),
+        "envelope": axis.band(lower, upper, fc="#C9DFF0", label=name),
+        "curve": axis.line(curve, color="black", lw=1, label=verdict),
+        "outside": axis.dots(curve, left, 14, COLOURS[0], zorder=3, label="outside"),
     }
-    ax.set_ylabel(axis_label(data))
     legend(ax, list(artists.values()))
     return artists

@@ -10,10 +10,11 @@ import xarray as xr
 from .. import detect
 from .._frame import Dims, Frame, checks, needs_one_variable
 from .._frame.checks import count
+from .._frame.units import units_of
 from .._frame.values import numeric
 from .._scoring.method import Method, resolve
 from .._scoring.ordering import rounded
-from ._facets import Drawing, facets, panel_sample
+from ._facets import Col, Drawing, column, facets, panel_sample, per_panel
 from ._lines import NAMED, flat, label_text, legend, name_points, names, rows_of
 from ._style import COLOURS, CROWD, GREY, pyplot, text
 
@@ -31,7 +32,7 @@ def bagplot(
     reference: xr.DataArray | None = None,
     fence: bool = False,
     ax: Any = None,
-    col: Hashable | None = None,
+    col: Col = None,
     col_wrap: int | None = None,
 ) -> Drawing:
     """Draw the median, the bag, the loop around the points within the fence, and the outliers.
@@ -59,9 +60,10 @@ def bagplot(
     >>> sorted(xdepth.datasets.point_cloud("normal", 50).depth.plot.bagplot("axis").artists)
     ['bag', 'center', 'loop', 'names', 'outliers', 'points']
     """
+    col = column(data, dim, col)
     frame = _plane(data, dim, sample, reference, col)
     options: dict[str, Any] = {"factor": factor, "method": method, "sample": frame.sample}
-    result = detect.bagplot(frame.source, dim, reference=reference, **options).compute()
+    result = per_panel(col, detect.bagplot, frame.source, dim, reference=reference, **options)
     return facets(partial(_draw_bag, frame.grid[0], fence), frame.source, result, ax, col, col_wrap)
 
 
@@ -76,7 +78,7 @@ def contours(
     sample: Dims | None = None,
     reference: xr.DataArray | None = None,
     ax: Any = None,
-    col: Hashable | None = None,
+    col: Col = None,
     col_wrap: int | None = None,
 ) -> Drawing:
     """Draw the regions that hold the deepest points. They need not be convex, or in one piece.
@@ -110,17 +112,22 @@ def contours(
     >>> cloud.depth.plot.contours("axis", fraction=0.5).result.area.round(1).values
     array([0.5])
     """
+    col = column(data, dim, col)
     frame = _plane(data, dim, sample, reference, col)
-    dim, baseline = frame.grid[0], frame.baseline.compute()
+    dim = frame.grid[0]
     shares = sorted({checks.share(share, "fraction") for share in np.ravel(fraction).tolist()})
     if not shares or count(resolution, "resolution") < 2:
         raise ValueError("Contours need at least one fraction, and a resolution of at least 2.")
-    if frame.batch:
+
+    def regions(data: xr.DataArray, dim: Hashable, reference: Any) -> xr.Dataset:
+        baseline = Frame(data, dim, sample=frame.sample, reference=reference).baseline.compute()
+        if not frame.batch:
+            return _regions(baseline, dim, method, shares, resolution)
         parts = [baseline.isel({col: i}) for i in range(data.sizes[col])]
         found = [_regions(part, dim, method, shares, resolution) for part in parts]
-        result = xr.concat(found, data[col], data_vars="all", coords="minimal", join="exact")
-    else:
-        result = _regions(baseline, dim, method, shares, resolution)
+        return xr.concat(found, data[col], data_vars="all", coords="minimal", join="exact")
+
+    result = per_panel(col, regions, frame.source, dim, reference=reference)
     return facets(partial(_draw_contours, dim), frame.source, result, ax, col, col_wrap)
 
 
@@ -173,9 +180,11 @@ def _regions(
 
 
 def _scatter(ax: Any, data: xr.DataArray, dim: Hashable, points: np.ndarray) -> Any:
-    units = data.attrs.get("units")
+    units = units_of(data)
     for label, setter in zip(data[dim].to_index(), (ax.set_xlabel, ax.set_ylabel), strict=True):
         name = label_text(label) if dim in data.coords else text(f"{dim} {label}")
+        if dim in data.coords and data[dim].dtype.kind in "iuf":  # A bare number names nothing.
+            name = f"{text(dim)} = {name}"
         setter(f"{name} [{text(units)}]" if units else name)
     size = float(np.clip(3000 / max(len(points), 1), 1.5, 12))
     # A crowd would hide the regions, so it goes beneath them, and they show it through.

@@ -13,21 +13,23 @@ from .._frame.values import numeric
 from .._kernels.clean import NETCDF_FILL
 from .._scoring.method import Method
 from .._scoring.ordering import depths_of
-from ._abscissa import Abscissa
-from ._facets import Drawing, facets, panel_sample, require_panels
-from ._lines import (
-    NAMED,
-    draw_curves,
-    draw_line,
-    draw_named,
-    flat,
-    isolated,
-    legend,
-    names,
-    rows_of,
+from ._abscissa import spanned
+from ._facets import (
+    Col,
+    Drawing,
+    column,
+    component_panels,
+    facets,
+    panel_baselines,
+    panel_sample,
+    per_panel,
+    require_panels,
 )
+from ._hue import Hue
+from ._lines import NAMED, flat, isolated, joined, legend, names, rows_of
 from ._maps import deepest_label, surface_boxplot
-from ._style import axis_label, pyplot, text
+from ._panel import Panel
+from ._style import pyplot, text
 
 __all__ = ["boxplot", "rainbow"]
 
@@ -43,9 +45,10 @@ def rainbow(
     weights: Weights = None,
     phi: Phi = None,
     min_coverage: float | None = None,
-    cmap: Any = "viridis_r",
+    hue: Col = None,
+    cmap: Any = None,
     colorbar: bool = True,
-    col: Hashable | None = None,
+    col: Col = None,
     col_wrap: int | None = None,
     ax: Any = None,
 ) -> Drawing:
@@ -56,13 +59,17 @@ def rainbow(
     Parameters
     ----------
     {shared}
-    cmap : str or Colormap, default "viridis_r"
-        The colours, from the least deep curve to the deepest.
+    hue : str or DataArray, optional
+        Colour by this instead: a coordinate such as the date, a part of the curves' dates
+        ("weekday", "month", "season", "year" or "decade"), or an array of labels.
+    cmap : str or Colormap, optional
+        The colours; by default "viridis_r", from the least deep curve to the deepest.
     colorbar : bool, default True
-        Whether to add a colour bar, which reads in depths.
-    col : str, optional
-        Draw a panel for each label of this dimension. Unless ``sample`` says otherwise, each is a
-        sample of its own.
+        Whether to add a colour bar, which reads in depths, or the key to ``hue``.
+    col : str or DataArray, optional
+        Draw a panel for each label of this dimension, which is a sample of its own unless
+        ``sample`` says otherwise. Anything that ``hue`` takes splits the curves into groups, each
+        a sample of its own.
     col_wrap : int, optional
         Panels in a row.
     ax : Axes, or an array of them with ``col``, optional
@@ -83,15 +90,20 @@ def rainbow(
     >>> sorted(da.depth.plot.rainbow("t").artists)
     ['colorbar', 'curves']
     """
+    col = column(data, dim, col)
     sample, data = panel_sample(data, dim, col, sample, reference), numeric(data).compute()
     frame = Frame.of(locals())
     if len(frame.grid) > 1:
         raise ValueError(f"rainbow draws along one dimension, not {frame.grid}. For maps: boxplot.")
-    name = method.name if isinstance(method, xr.DataArray) else method
-    name = name if isinstance(name, str) else "curve_depth"
-    depth = frame.label(depths_of(frame, method, data=True), name, {}).compute()
-    draw = partial(_rainbow, frame.grid[0], cmap, colorbar)
-    return facets(draw, frame.source, depth, ax, col, col_wrap)
+    options = {"sample": sample, "reference": reference, "method": method}
+    depth = per_panel(col, partial(_depths, frame), data, dim, **options)
+    if hue is None:
+        draw = partial(_rainbow, frame.grid[0], "viridis_r" if cmap is None else cmap, colorbar)
+        return facets(draw, frame.source, depth, ax, col, col_wrap)
+    scale = Hue(data, hue, frame.grid, cmap)
+    draw = partial(_by_hue, frame.grid[0], scale)
+    drawing = facets(draw, frame.source, depth, ax, col, col_wrap, scale.shades)
+    return scale.explain(drawing) if colorbar else drawing
 
 
 @needs_one_variable
@@ -102,7 +114,7 @@ def boxplot(
     sample: Dims | None = None,
     reference: xr.DataArray | None = None,
     component: Hashable | None = None,
-    col: Hashable | None = None,
+    col: Col = None,
     col_wrap: int | None = None,
     ax: Any = None,
     **options: Any,
@@ -141,40 +153,62 @@ def boxplot(
     >>> [line.get_label() for line in da.depth.plot.boxplot("t").artists["outliers"]]
     ['curve 7']
     """
-    if component is not None and col not in (None, component):
-        raise ValueError(f"The components take the panels, so select one label of {col!r}.")
-    col = col if component is None else component
+    col = column(data, dim, component_panels(col, component))
     sample, data = panel_sample(data, dim, col, sample, reference), numeric(data).compute()
     frame = Frame.of(locals())
     require_panels(frame, col)
     if len(frame.grid) > 2 or (len(frame.grid) == 2 and col is not None):
         raise ValueError("boxplot draws curves, or maps without col= or component=. Select first.")
-    box = detect.boxplot(
-        data, dim, sample=sample, reference=reference, component=component, **options
-    ).compute()
+    roles: dict[str, Any] = {"sample": sample, "reference": reference, "component": component}
     if len(frame.grid) == 2:
+        box = detect.boxplot(data, dim, **roles, **options).compute()
         return surface_boxplot(frame, box, ax, col_wrap)
+    box = per_panel(col, _box, data, dim, **roles, **options)
+    draw = partial(_boxplot, frame.grid[0])
+    return facets(draw, data, box, ax, col, col_wrap, panel_baselines(col, frame))
+
+
+def _depths(whole: Frame, data: xr.DataArray, dim: Dims, method: Method, **roles: Any) -> Any:
+    frame = Frame(data, dim, **roles).using(whole.options._asdict())
+    name = method.name if isinstance(method, xr.DataArray) else method
+    name = name if isinstance(name, str) else "curve_depth"
+    return frame.label(depths_of(frame, method, data=True), name, {})
+
+
+def _box(data: xr.DataArray, dim: Dims, **options: Any) -> xr.Dataset:
+    frame = Frame.of({"data": data, "dim": dim} | options)
+    box = detect.boxplot(data, dim, **options).compute()
     seen = frame.baseline.notnull() & (frame.baseline != NETCDF_FILL)
     ever = seen.any(frame.grid).sum(frame.sample)
     share = (seen.sum(frame.sample) / ever.where(ever > 0)).variable.compute()
-    about = {"long_name": "observed share of the sample"}
-    box["observed_share"] = share.dims, share.values, about
-    return facets(partial(_boxplot, frame.grid[0]), data, box, ax, col, col_wrap)
+    box["observed_share"] = share.dims, share.values, {"long_name": "observed share of the sample"}
+    return box
+
+
+def _deepest_last(depth: np.ndarray) -> np.ndarray:
+    return np.argsort(depth, kind="stable")[: np.count_nonzero(~np.isnan(depth))]
+
+
+def _by_hue(
+    dim: Hashable, hue: Hue, ax: Any, data: xr.DataArray, depth: xr.DataArray, shades: xr.DataArray
+) -> dict[str, Any]:
+    panel, (rows, values) = Panel(ax, data, dim), rows_of(data, dim)
+    colours, order = hue.colours(flat(shades, rows)), _deepest_last(flat(depth, rows))
+    return {"curves": panel.curves(panel.arrange(values), colours, order=order)}
 
 
 def _rainbow(
     dim: Hashable, cmap: Any, colorbar: bool, ax: Any, data: xr.DataArray, result: xr.DataArray
 ) -> dict[str, Any]:
-    along, (rows, values) = Abscissa(ax, data, dim), rows_of(data, dim)
+    panel, (rows, values) = Panel(ax, data, dim), rows_of(data, dim)
     depth = flat(result, rows)
-    order = np.argsort(depth, kind="stable")[: np.count_nonzero(~np.isnan(depth))]
+    order = _deepest_last(depth)
     ranked = depth[order]
     # Depths crowd at the top, so colours follow their order and the bar's labels give the values.
     place = np.searchsorted(ranked, depth) + np.searchsorted(ranked, depth, "right") - 1
     colours = pyplot().cm.ScalarMappable(pyplot().Normalize(0, 1), cmap)
     rgba = colours.to_rgba(place / max(2 * len(order) - 2, 1))
-    artists = {"curves": draw_curves(ax, along.x, along.arrange(values), rgba, order=order)}
-    ax.set_ylabel(axis_label(data))
+    artists = {"curves": panel.curves(panel.arrange(values), rgba, order=order)}
     if colorbar and len(order):
         name = text(result.name).replace("_", " ")
         bar = artists["colorbar"] = ax.figure.colorbar(colours, ax=ax, label=f"{name}, by rank")
@@ -183,86 +217,113 @@ def _rainbow(
     return artists
 
 
-def _boxplot(dim: Hashable, ax: Any, data: xr.DataArray, box: xr.Dataset) -> dict[str, Any]:
+def _boxplot(
+    dim: Hashable, ax: Any, data: xr.DataArray, box: xr.Dataset, baseline: xr.DataArray
+) -> dict[str, Any]:
     from matplotlib.patches import Patch
 
-    along, (rows, values) = Abscissa(ax, data, dim), rows_of(data, dim)
-    x, share = along.x, along.arrange(box["observed_share"])
-    lower, upper = along.arrange(box["central_lower"]), along.arrange(box["central_upper"])
-    artists: dict[str, Any] = {"central": _shade(ax, x, lower, upper, share)}
+    panel, (rows, values) = Panel(ax, data, dim), rows_of(data, dim)
+    x, share = panel.x, panel.arrange(box["observed_share"])
+    edges = panel.arrange(
+        [box[f"{a}_{b}"] for a in ("central", "fence") for b in ("lower", "upper")]
+    )
+    if (share < 1).any():
+        share, edges = _across_steps(x, panel.arrange(rows_of(baseline, dim)[1]), share, edges)
+    lower, upper, *fences = edges
+    artists: dict[str, Any] = {"central": _shade(panel, lower, upper, share)}
     thin = 1 if len(x) < 250 else 0.6
-    fences = along.arrange(box["fence_lower"]), along.arrange(box["fence_upper"])
     artists["fences"] = [
-        draw_line(ax, x, fence, color="#555555", lw=0.7 * thin, label="fences") for fence in fences
+        panel.line(fence, color="#555555", lw=0.7 * thin, label="fences") for fence in fences
     ]
-    typical, label = along.arrange(box["deepest"]), deepest_label(data, box["deepest"])
-    artists["deepest"] = draw_line(ax, x, typical, color="k", lw=1.5 * thin, zorder=5, label=label)
+    typical, label = panel.arrange(box["deepest"]), deepest_label(data, box["deepest"])
+    artists["deepest"] = panel.line(typical, color="k", lw=1.5 * thin, zorder=5, label=label)
     flagged = np.flatnonzero(flat(box["outlier"], rows))
     # All components' panels rank the outliers alike, so that each keeps its colour.
     joint = "component" in box.attrs
     if not joint or "curve_depth" in box:
         key = flat(box["curve_depth"] if joint else -box["excess"], rows)
         flagged = flagged[np.argsort(key[flagged], kind="stable")]
-    labels = names(data, rows, flagged[:NAMED])
-    odd = along.arrange(values[flagged])
-    artists["outliers"] = draw_named(ax, x, odd, labels)
+    odd = panel.arrange(values[flagged])
+    artists["outliers"] = panel.named(odd, names(data, rows, flagged[:NAMED]))
     for line, curve in zip(artists["outliers"], odd[:NAMED], strict=False):
         line.set_linewidth(1.1 * thin)
         beyond = np.nan_to_num(np.fmax(fences[0] - curve, curve - fences[1]), posinf=0)
         if beyond.max() > 0:
-            at, colour = beyond.argmax(), line.get_color()
-            ax.scatter(x[at], curve[at], 30, "none", edgecolors=colour, zorder=6)
+            panel.dots(curve, beyond.argmax(), 30, "none", edgecolors=line.get_color(), zorder=6)
     region = Patch(color=_grey(1.0), label=f"central {100 * box.attrs['fraction']:g}%")
     handles = [artists["deepest"], region, artists["fences"][0], *artists["outliers"]]
     artists["legend"] = legend(ax, handles)
-    ax.set_ylabel(axis_label(data))
-    _zoom(ax, values, lower, upper)
-    if (share < 1).any():
-        artists["coverage"] = _strip(ax, x, share)
+    _zoom(panel, values, lower, upper)
+    if np.mean(share < 0.95) > 0.01:  # Not for a leap day, or a few stray gaps.
+        artists["coverage"] = _strip(panel, share)
     return artists
 
 
-def _zoom(ax: Any, *shown: np.ndarray) -> None:
+def _across_steps(
+    x: np.ndarray, sample: np.ndarray, share: np.ndarray, edges: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The share and the edges (lower, upper, lower, upper) where some curves have a coarser step.
+
+    Between its points, the edges would come from the few other curves alone, and show teeth.
+    """
+    seen = ~np.isnan(sample)
+    skipped = (~np.isnan(joined(x, sample)) & ~seen).sum(axis=0)
+    if not skipped.any():
+        return share, edges
+    share = (seen.sum(axis=0) + skipped) / seen.any(axis=1).sum()
+    if (common := skipped <= 0.1 * seen.sum(axis=0)).any():
+        lines = np.array([np.interp(x, x[common], edge[common], np.nan, np.nan) for edge in edges])
+        outwards = np.array([[-1], [1], [-1], [1]])
+        edges = outwards * np.fmax(outwards * edges, outwards * lines)
+    return share, edges
+
+
+def _zoom(panel: Panel, *shown: np.ndarray) -> None:
     """Let fences that lie far from every curve run off the axes."""
-    ax.autoscale_view()
+    panel.ax.autoscale_view()
     low = min(part.min(initial=np.inf, where=np.isfinite(part)) for part in shown)
     high = max(part.max(initial=-np.inf, where=np.isfinite(part)) for part in shown)
-    if high > low and ax.get_autoscaley_on():
-        bottom, top = ax.get_ylim()
-        ax.set_ylim(max(bottom, low - (high - low) / 4), min(top, high + (high - low) / 4))
+    name = panel.value_axis.axis_name
+    if high > low and getattr(panel.ax, f"get_autoscale{name}_on")():
+        bottom, top = sorted(panel.value_axis.get_view_interval())
+        bounds = max(bottom, low - (high - low) / 4), min(top, high + (high - low) / 4)
+        panel.ax.set(**{f"{name}bound": bounds, f"autoscale{name}_on": False})
 
 
 def _grey(share: Any) -> Any:
     return pyplot().get_cmap("Greys")(0.12 + 0.4 * np.asarray(share))
 
 
-def _shade(ax: Any, x: np.ndarray, lower: np.ndarray, upper: np.ndarray, share: np.ndarray) -> Any:
+def _shade(panel: Panel, lower: np.ndarray, upper: np.ndarray, share: np.ndarray) -> Any:
     """The central region: a cell for each step, as dark as the sample is observed there."""
     from matplotlib.collections import PolyCollection
 
-    corners = np.stack([np.c_[x, lower], np.c_[x, upper]], axis=1)
+    x, ax = panel.x, panel.ax
+    corners = np.stack([np.c_[panel.xy(x, lower)], np.c_[panel.xy(x, upper)]], axis=1)
     cells = np.concatenate([corners[:-1], corners[1:, ::-1]], axis=1)
     drawn = ~np.isnan(cells).any(axis=(1, 2))
     colours = _grey((share[:-1] + share[1:])[drawn] / 2)
-    region = PolyCollection(cells[drawn], facecolors=colours, edgecolors=colours, linewidths=0.4)
-    alone = isolated(lower)
-    ax.vlines(x[alone], lower[alone], upper[alone], _grey(share[alone]), zorder=1)
+    region = PolyCollection(cells[drawn], facecolors=colours, edgecolors=colours, linewidths=0.8)
+    alone, bars = isolated(lower), ax.hlines if panel.upright else ax.vlines
+    bars(x[alone], lower[alone], upper[alone], _grey(share[alone]), zorder=1)
     return ax.add_collection(region)
 
 
-def _strip(ax: Any, x: np.ndarray, share: np.ndarray) -> Any:
-    """Make room under the curves, and draw the observed share there."""
-    low, high = ax.get_ylim()
-    ax.set_ylim(low - 0.13 * (high - low), high)
-    ticks = ax.get_yticks()
-    ax.set_yticks(ticks[(ticks >= low + 0.02 * (high - low)) & (ticks <= high)])
-    strip = ax.inset_axes([0, 0, 1, 0.1], sharex=ax)
-    seen = share > 0
-    inside = np.maximum.accumulate(seen) & np.maximum.accumulate(seen[::-1])[::-1]
-    strip.fill_between(x, share, where=inside, step="mid", color=_grey(1.0), lw=0)
-    strip.set_ylim(0, 1)
-    strip.set_yticks([])
-    strip.set_ylabel("observed\n0–100%", fontsize=7, rotation=0, ha="right", va="center")
-    strip.tick_params(bottom=False, labelbottom=False)
-    strip.xaxis.get_offset_text().set_visible(False)
+def _strip(panel: Panel, share: np.ndarray) -> Any:
+    """Make room at the start of the value axis, and draw the observed share there."""
+    from ._ticks import AboveStrip
+
+    ax, (along, across) = panel.ax, panel.xy("x", "y")
+    start, stop = panel.value_axis.get_view_interval()
+    ax.set(**{f"{across}lim": (start - 0.13 * (stop - start), stop)})
+    if panel.value_axis.get_scale() == "linear":
+        panel.value_axis.set_major_locator(AboveStrip())
+    strip = ax.inset_axes([0, 0, *panel.xy(1, 0.1)], **{f"share{along}": ax})
+    strip.margins(*ax.margins())
+    fill = strip.fill_betweenx if panel.upright else strip.fill_between
+    fill(panel.x, share, where=spanned(share > 0), step="mid", color=_grey(1.0), lw=0)
+    strip.set(**{f"{across}lim": (0, 1), f"{across}ticks": []})
+    place = {"va": "top"} if panel.upright else {"rotation": 0, "ha": "right", "va": "center"}
+    getattr(strip, f"set_{across}label")("observed\n0–100%", fontsize=7, **place)
+    getattr(strip, f"{along}axis").set_visible(False)
     return strip

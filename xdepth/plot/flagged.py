@@ -1,5 +1,6 @@
-"""The picture of the default detector: the odd curves, named, in front of the rest."""
+"""The picture of the default detector: each finding against what was expected of it."""
 
+import math
 from collections.abc import Hashable
 from functools import partial
 from typing import Any
@@ -8,17 +9,26 @@ import numpy as np
 import xarray as xr
 
 from .. import detect
-from .._frame import Dims, Frame, needs_one_variable
+from .._frame import Dims, Frame, checks, needs_one_variable
+from .._frame.dims import as_dims
 from .._frame.values import numeric
-from ._abscissa import Abscissa
-from ._facets import Drawing, facets, panel_sample, require_panels
-from ._lines import NAMED, draw_curves, draw_named, flat, legend, names, rows_of
+from ._facets import (
+    Col,
+    Drawing,
+    column,
+    component_panels,
+    facets,
+    panel_baselines,
+    panel_sample,
+    per_panel,
+    require_panels,
+)
+from ._findings import Findings, worst_first
+from ._lines import NAMED
 from ._maps import departures
-from ._style import axis_label
+from ._style import directions_kept, pyplot
 
 __all__ = ["outliers"]
-
-_PALE = "#CFCFCF"
 
 
 @needs_one_variable
@@ -29,31 +39,39 @@ def outliers(
     sample: Dims | None = None,
     reference: xr.DataArray | None = None,
     component: Hashable | None = None,
-    col: Hashable | None = None,
+    findings: int | None = None,
+    col: Col = None,
     col_wrap: int | None = None,
     ax: Any = None,
     **options: Any,
 ) -> Drawing:
-    """Draw the curves that ``outliers`` flags, with their names and kinds, over the others in grey.
+    """Draw what ``outliers`` finds: each curve against its expected one, with the odd stretch.
 
-    The twelve highest scores are named, in order. Maps, with two dimensions in ``dim``, get a
-    panel for the median of the sample and for the five worst outliers' departures from it.
-    Chunked data is computed.
+    The first panel has the sample, or the reference, in grey. It names the twelve highest scores,
+    and draws their odd stretches in bold as far as these stay readable. Below it, the worst
+    findings get a panel each. Maps, with two dimensions in ``dim``, get a panel for the median of
+    the sample, and one for each finding less its expected map. Chunked data is computed.
 
     Parameters
     ----------
     {shared}
     component : str, optional
         The dimension that holds the components of joint curves. Each gets a panel.
-    col, col_wrap, ax
-        As in ``rainbow``. Maps need several axes, and take no ``col``.
+    findings : int, optional
+        The most findings that get a panel of their own, up to 12; by default six curves or five
+        maps. With ``col``, ``component`` or a single ``ax``, none does.
+    col, col_wrap
+        As in ``rainbow``. Maps take no ``col``.
+    ax : Axes, or an array of them, optional
+        Without ``col``, the axes after the first take the findings.
     **options
-        Passed to ``xdepth.outliers``: ``level`` and ``weights``.
+        Passed to ``xdepth.outliers``: ``level``, ``context``, ``given``, ``neighbours`` and so on.
 
     Returns
     -------
     Drawing
-        The ``figure``, ``ax``, ``artists`` by role, and the detector's Dataset as ``result``.
+        The ``figure``, the first panel as ``ax``, ``artists`` by role, and the detector's Dataset,
+        in detail, as ``result``. ``artists["findings"]`` has a dict for each finding's panel.
 
     Examples
     --------
@@ -62,41 +80,62 @@ def outliers(
     >>> [line.get_label() for line in da.depth.plot.outliers("t").artists["outliers"]]
     ['curve 7: magnitude']
     """
-    if component is not None and col not in (None, component):
-        raise ValueError(f"The components take the panels, so select one label of {col!r}.")
-    col = col if component is None else component
-    sample, data = panel_sample(data, dim, col, sample, reference), numeric(data).compute()
+    findings = 7 - len(as_dims(dim)) if findings is None else findings
+    findings = min(checks.count(findings, "findings", 0), NAMED)
+    col = column(data, dim, component_panels(col, component))
+    apart = (*as_dims(dim), *(name for name in as_dims(options.get("neighbours")) if name != col))
+    sample, data = panel_sample(data, apart, col, sample, reference), numeric(data).compute()
     roles: dict[str, Any] = {"sample": sample, "reference": reference, "component": component}
-    frame = Frame(data, dim, **roles)
+    if sample is None and options.get("neighbours") is not None:
+        sample = [k for k in (data if reference is None else reference).dims if k not in apart]
+    frame = Frame(data, dim, sample=sample, reference=reference, component=component)
     if len(frame.grid) > 2 or (len(frame.grid) == 2 and col is not None):
         raise ValueError("outliers draws curves, or maps without col= or component=. Select first.")
     if len(frame.grid) == 2:
         require_panels(frame, None)
-    found = detect.outliers(data, dim, **roles, **options).compute()
+    found = per_panel(col, detect.outliers, data, dim, **roles, **options | {"detail": True})
     if len(frame.grid) == 2:
-        return departures(frame, found, *_worst_first(data, frame.rows, found), ax, col_wrap)
-    return facets(partial(_curves, frame.grid[0]), data, found, ax, col, col_wrap)
+        flagged, labels = worst_first(data, frame.rows, found)
+        return departures(frame, found, flagged, labels, findings, ax, col_wrap)
+    if col is not None:
+        return facets(
+            partial(_panel, frame), data, found, ax, col, col_wrap, panel_baselines(col, frame)
+        )
+
+    shown = Findings(frame, data, found, frame.baseline)
+    count = min(len(shown.labels), findings if ax is None else np.size(ax) - 1)
+    if own := ax is None:
+        count *= len(shown.labels) > 1  # A lone finding has the first panel to itself.
+        ax = _figure(shown, count, col_wrap)
+    first, *others = np.ravel(ax)[: count + 1]
+    details = [shown.alone(each, k) for k, each in enumerate(others)]
+    for each in others if own else ():
+        place = each.get_subplotspec()
+        each.yaxis.label.set(visible=place.is_first_col(), size="small")
+        each.xaxis.label.set(visible=place.is_last_row(), size="small")
+    with directions_kept(first):
+        artists = shown.together(first, details[0] if details else {}) | {"findings": details}
+    return Drawing(first.figure, first, artists, found)
 
 
-def _worst_first(data: xr.DataArray, rows: Any, found: xr.Dataset) -> tuple[np.ndarray, list[str]]:
-    """The outliers' flat positions, and labels for those that are named."""
-    flagged = np.flatnonzero(flat(found["outlier"], rows))
-    flagged = flagged[np.argsort(-flat(found["score"], rows)[flagged], kind="stable")]
-    named = flagged[:NAMED]
-    kinds = flat(found["kind"], rows)[named]
-    labels = names(data, rows, named) if rows else ["outlier"] * len(named)
-    return flagged, [f"{label}: {kind}" for label, kind in zip(labels, kinds, strict=True)]
+def _panel(frame: Frame, ax: Any, *parts: Any) -> dict[str, Any]:
+    return Findings(frame, *parts).together(ax, {})
 
 
-def _curves(dim: Hashable, ax: Any, data: xr.DataArray, found: xr.Dataset) -> dict[str, Any]:
-    along, (rows, values) = Abscissa(ax, data, dim), rows_of(data, dim)
-    values = along.arrange(values)
-    flagged, labels = _worst_first(data, rows, found)
-    others = np.flatnonzero(~flat(found["outlier"], rows) & ~np.isnan(values).all(axis=1))
-    artists = {"curves": draw_curves(ax, along.x, values, _PALE, order=others)}
-    artists["outliers"] = draw_named(ax, along.x, values[flagged], labels)
-    rest = f"{len(others):,} not flagged" if len(flagged) else f"no outlier in {len(others):,}"
-    key = ax.plot([], [], color=_PALE, label=rest)
-    artists["legend"] = legend(ax, [*artists["outliers"], *key])
-    ax.set_ylabel(axis_label(data))
-    return artists
+def _figure(shown: Findings, count: int, col_wrap: int | None) -> list[Any]:
+    """A wide panel above ``count`` small ones. Fixed margins draw twice as fast as a layout."""
+    plt = pyplot()
+    if not count:
+        return [plt.figure(figsize=(7.5, 4.4), layout="constrained").add_subplot()]
+    across = min(count, checks.count(col_wrap or (2 if count == 4 else 3), "col_wrap"))
+    down, em = math.ceil(count / across), plt.rcParams["font.size"] / 72
+    row = (22 if shown.upright else 13) * em
+    width, height = max(72, 24 * across) * em, 34 * em + down * (row + 5.5 * em)
+    figure = plt.figure(figsize=(width, height), layout="none")
+    key = (6 + 0.5 * max(22, *map(len, shown.labels))) * em
+    left, right = 7.5 * em / width, 1 - 2 * em / width
+    box = {"bottom": 1 - 26 * em / height, "top": 1 - 3 * em / height}
+    above = figure.add_gridspec(left=left, right=max(1 - key / width, 0.5), **box)
+    box = {"bottom": 5 * em / height, "top": 1 - 34 * em / height, "hspace": 5.5 * em / row}
+    below = figure.add_gridspec(down, across, left=left, right=right, wspace=0.24, **box)
+    return [figure.add_subplot(place) for place in (above[0], *(below[k] for k in range(count)))]

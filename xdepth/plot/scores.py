@@ -11,7 +11,7 @@ from .. import detect
 from .._frame import Dims, Frame, needs_one_variable
 from .._frame.dims import as_dims
 from .._kernels.geometry.mcd import mcd
-from ._facets import Drawing, facets, panel_sample, require_panels
+from ._facets import Col, Drawing, column, facets, panel_sample, per_panel, require_panels
 from ._lines import NAMED, flat, legend, name_points, names
 from ._style import COLOURS, CROWD, GREY
 
@@ -25,7 +25,7 @@ def outliergram(
     *,
     sample: Dims | None = None,
     reference: xr.DataArray | None = None,
-    col: Hashable | None = None,
+    col: Col = None,
     col_wrap: int | None = None,
     ax: Any = None,
     **options: Any,
@@ -60,9 +60,12 @@ def outliergram(
     """
     if options.get("component") is not None:
         raise ValueError("An outliergram shows one component. Use col= for a panel of each.")
+    col = column(data, dim, col)
     sample = panel_sample(data, dim, col, sample, reference)
     require_panels(Frame(data, dim, sample=sample, reference=reference), col)
-    found = detect.outliergram(data, dim, sample=sample, reference=reference, **options).compute()
+    found = per_panel(
+        col, detect.outliergram, data, dim, sample=sample, reference=reference, **options
+    )
     return facets(_outliergram, data, found, ax, col, col_wrap)
 
 
@@ -74,7 +77,7 @@ def magnitude_shape(
     sample: Dims | None = None,
     reference: xr.DataArray | None = None,
     component: Hashable | None = None,
-    col: Hashable | None = None,
+    col: Col = None,
     col_wrap: int | None = None,
     ax: Any = None,
     **options: Any,
@@ -107,34 +110,35 @@ def magnitude_shape(
     ['curve 5']
     """
     along = dim if component is None else (*as_dims(dim), component)
+    col = column(data, along, col)
     sample = panel_sample(data, along, col, sample, reference)
     roles: dict[str, Any] = {"sample": sample, "reference": reference, "component": component}
     frame = Frame(data, dim, joint=True, **roles)
     require_panels(frame, col)
-    found = detect.magnitude_shape(data, dim, **roles, **options).compute()
+    found = per_panel(col, detect.magnitude_shape, data, dim, **roles, **options)
     own = component is None and reference is None and col not in frame.sample
     return facets(partial(_magnitude_shape, component, own), data, found, ax, col, col_wrap)
 
 
 def _outliergram(ax: Any, data: xr.DataArray, found: xr.Dataset) -> dict[str, Any]:
-    column = partial(_column, found)
-    x, grid = column("mean_rank"), np.linspace(0, 1, 201)
-    y, limit = 2 * x * (1 - x) - column("distance"), float(found["limit"])
+    values = partial(_column, found)
+    x, grid = values("mean_rank"), np.linspace(0, 1, 201)
+    y, limit = 2 * x * (1 - x) - values("distance"), float(found["limit"])
     parabola = 2 * grid * (1 - grid)
     artists = {
         "parabola": ax.plot(grid, parabola, color="k", lw=1, label="constant rank")[0],
         "limit": ax.plot(grid, parabola - limit, color="k", lw=1, ls=":", label="limit")[0],
     }
-    moved = column("shifted")
+    moved = values("shifted")
     if moved.any():
-        to = column("shifted_mean_rank")[moved]
-        down = 2 * to * (1 - to) - column("shifted_distance")[moved]
+        to = values("shifted_mean_rank")[moved]
+        down = 2 * to * (1 - to) - values("shifted_distance")[moved]
         ax.plot([x[moved], to], [y[moved], down], color=COLOURS[0], lw=0.4, alpha=0.6)
         artists["shifted"] = ax.scatter(to, down, 18, COLOURS[0], marker="x", lw=1, label="shifted")
     ax.set(xlim=(-0.03, 1.03), ylim=(-0.015, 0.53))
     ax.set(xlabel="modified epigraph index", ylabel="modified band depth")
-    severity = np.fmax(column("distance"), column("shifted_distance"))
-    artists |= _points(ax, data, found, x, y, severity, column("distance") > limit)
+    severity = np.fmax(values("distance"), values("shifted_distance"))
+    artists |= _points(ax, data, found, x, y, severity, values("distance") > limit)
     artists["legend"] = ax.legend(fontsize=7, frameon=False, loc="upper right")
     return artists
 
@@ -142,13 +146,13 @@ def _outliergram(ax: Any, data: xr.DataArray, found: xr.Dataset) -> dict[str, An
 def _magnitude_shape(
     component: Hashable | None, own: bool, ax: Any, data: xr.DataArray, found: xr.Dataset
 ) -> dict[str, Any]:
-    column, label = partial(_column, found), "mean outlyingness (magnitude)"
+    values, label = partial(_column, found), "mean outlyingness (magnitude)"
     if component is None:
-        x = column("mean_outlyingness")
+        x = values("mean_outlyingness")
     else:
         square = (found["mean_outlyingness"] ** 2).sum([component], skipna=False)
         x, label = np.sqrt(flat(square, found["outlier"].dims)), f"length of the {label}"
-    y, cutoff = column("var_outlyingness"), float(found["cutoff"])
+    y, cutoff = values("var_outlyingness"), float(found["cutoff"])
     ax.set(xlabel=label, ylabel="variance of outlyingness (shape)")
     artists = {}
     if own and cutoff > 0:
@@ -158,7 +162,7 @@ def _magnitude_shape(
         ring = fit.location + (np.c_[np.cos(angle), np.sin(angle)] * radii) @ directions.T
         ring[ring[:, 1] < 0] = np.nan
         artists["limit"] = ax.plot(*ring.T, color="k", lw=1, ls=":", label="cutoff")[0]
-    artists |= _points(ax, data, found, x, y, column("distance"), column("distance") > cutoff)
+    artists |= _points(ax, data, found, x, y, values("distance"), values("distance") > cutoff)
     artists["legend"] = legend(ax, ax.get_legend_handles_labels()[0])
     return artists
 

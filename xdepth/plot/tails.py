@@ -9,7 +9,7 @@ import xarray as xr
 from .. import depths
 from .._frame import Dims, Phi, Weights, needs_one_variable
 from .._frame.align import index_of
-from ._facets import Drawing, facets, panel_sample
+from ._facets import Col, Drawing, column, facets, panel_sample, per_panel
 from ._lines import label_text
 from ._style import COLOURS, GREY, text
 
@@ -28,7 +28,7 @@ def hill(
     phi: Phi = None,
     min_coverage: float | None = None,
     ax: Any = None,
-    col: Hashable | None = None,
+    col: Col = None,
     col_wrap: int | None = None,
 ) -> Drawing:
     """Plot Hill's estimate against the number κ of tail points, to choose ``tail=``.
@@ -60,8 +60,11 @@ def hill(
     'number of tail points κ'
     """
     options: dict[str, Any] = {"weights": weights, "phi": phi, "min_coverage": min_coverage}
+    col = column(data, dim, col)
     sample = panel_sample(data, dim, col, sample, None)
-    result = depths.hill(data, dim, side=side, center=center, sample=sample, **options).compute()
+    result = per_panel(
+        col, depths.hill, data, dim, side=side, center=center, sample=sample, **options
+    )
     return facets(_draw, data, result, ax, col, col_wrap)
 
 

@@ -12,12 +12,6 @@ from xdepth.plot._lines import draw_curves
 PLOTS = [getattr(xdepth.plot, n) for n in ("rainbow", "boxplot", "outliergram", "magnitude_shape")]
 
 
-@pytest.fixture(autouse=True)
-def _close_figures():
-    yield
-    plt.close("all")
-
-
 def stations():
     x = np.random.default_rng(0).normal(size=(2, 30, 20)).cumsum(2)
     x[0, 3, ::2] += 60
