@@ -14,7 +14,7 @@ def demand(n=500):
     """Noisy days with a week and a season, and the same without noise."""
     day = xr.DataArray(pd.date_range("2020-01-01", periods=n), dims="day")
     t = xr.DataArray(np.arange(16), dims="t")
-    truth = 50 - (day.dt.weekday > 4) * t + 8 * np.cos(day.dt.dayofyear / 58.13)
+    truth = 50 - (day.dt.weekday > 4) * t + 8 * np.cos(day.copy(data=np.arange(n)) / 58.13)
     truth = truth.assign_coords(day=day, t=t)
     return truth + np.random.default_rng(0).normal(size=truth.shape), truth
 
@@ -122,3 +122,11 @@ def test_real_holidays_have_the_largest_residuals(name):
     data, dim, given, odd = CASES[name]()
     squares = ((data - xdepth.expected(data, dim, given=given)) ** 2).mean(dim)
     assert (squares > squares.quantile(0.95))[odd].mean() >= 0.9
+
+
+def test_no_negative_solar_output_is_expected():
+    from benchmarks.calendar_cases import solar
+
+    shared("data")
+    data, dim, _, _ = solar()
+    assert xdepth.expected(data, dim).min() >= 0

@@ -61,7 +61,9 @@ def choose(terms: Terms, dates: Dates, values: np.ndarray, order: np.ndarray) ->
     period = np.stack([np.fmin.reduce(days, 1), np.fmax.reduce(days, 1)], 1)
     design, owners, penalty = terms.design(dates, period), terms.owners, terms.penalty
     curves = (coverage > 0).sum(1)
-    able = 2 * np.bincount(owners).cumsum() + 4 <= curves[:, None]
+    allowed, long_enough = terms.allowed(period)
+    able = np.insert(allowed, 0, True, axis=1)
+    able &= 2 * (able * np.bincount(owners)).cumsum(1) + 4 <= curves[:, None]
     able[:, 0] = True
 
     def residuals(on: np.ndarray, weights: np.ndarray, of: np.ndarray, rows: slice) -> np.ndarray:
@@ -103,7 +105,7 @@ def choose(terms: Terms, dates: Dates, values: np.ndarray, order: np.ndarray) ->
         for j, part in enumerate([_means, _shapes]):
             seen, guess = part(left), part(local)
             slope = _error(weights, seen, guess) / _error(weights, guess)
-            slope = np.nan_to_num(slope).clip(0, 1)
+            slope = np.nan_to_num(slope).clip(0, 1) * long_enough[:, k]
             error = _error(weights, seen - slope[:, None, None] * guess)
             shares[:, k, j] = slope * better(error + floor, _error(weights, seen), curves)
         left -= _mix(local, _means(local), shares[:, k])

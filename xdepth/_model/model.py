@@ -191,12 +191,13 @@ def _columns(
 
 
 def _bounds(values: np.ndarray, seen: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """An extreme that many curves share, such as no output at night, cannot be passed."""
+    """An extreme that many curves come to, such as no output at night, cannot be passed."""
     many = np.maximum(0.05 * seen.sum(1, keepdims=True), 3)
     low, high = (f.reduce(values, 1, keepdims=True) for f in (np.fmin, np.fmax))
+    near = 0.002 * (high - low)
     return (
-        np.where((values == low).sum(1, keepdims=True) >= many, low, -np.inf),
-        np.where((values == high).sum(1, keepdims=True) >= many, high, np.inf),
+        np.where((values <= low + near).sum(1, keepdims=True) >= many, low, -np.inf),
+        np.where((values >= high - near).sum(1, keepdims=True) >= many, high, np.inf),
     )
 
 

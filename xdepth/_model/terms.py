@@ -30,6 +30,8 @@ class Terms(NamedTuple):
     windows: tuple[Window, ...] = ()
     #: When a day begins. Daily labels may wander about midnight, as local midnights do in UTC.
     dawn: float = 0.0
+    #: The usual days from one curve to the next.
+    step: float = 0.0
 
     @classmethod
     def of(cls, dates: Dates) -> "Terms":
@@ -62,6 +64,7 @@ class Terms(NamedTuple):
             tuple(term for term, allowed in candidates.items() if allowed),
             tuple(w for w, allowed in windows.items() if allowed and span >= 4 * w.spacing),
             dawn,
+            step,
         )
 
     @property
@@ -73,6 +76,16 @@ class Terms(NamedTuple):
     def penalty(self) -> np.ndarray:
         """A slight ridge for each column, so that what no curve informs stays near 0."""
         return np.where(self.owners == 0, 1e-9, 0.02)
+
+    def allowed(self, period: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Which terms, after the constant, and which windows each problem is long enough for."""
+        span = np.diff(period)
+        seasonal = (span + self.step > 0.95 * YEAR) & any(t.kind == SEASON for t in self.terms)
+        seasons = np.array([t.kind == SEASON for t in self.terms], bool)
+        # Within two years, a bending drift cannot be told from the season.
+        bends = np.array([t.kind == DRIFT and t.orders != (1,) for t in self.terms], bool)
+        barred = np.where(seasonal, bends & (span < 1.9 * YEAR), seasons)
+        return ~barred, span >= 4 * np.array([window.spacing for window in self.windows])
 
     def weekday(self, dates: Dates) -> np.ndarray:
         return (dates.civil - self.dawn) // 1 % 7
