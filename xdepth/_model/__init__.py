@@ -3,6 +3,21 @@
 ``explain`` serves a call's labelled curves. ``model.Model`` is the same on bare arrays.
 """
 
-from .explanation import Explanation as explain
+from collections.abc import Hashable
 
-__all__ = ["explain"]
+from .._frame import Frame
+from .._frame.vocabulary import Context, Given
+from .explanation import Explanation
+from .network.changes import changes
+from .network.explanation import Networked
+
+__all__ = ["Explanation", "changes", "explain"]
+
+
+def explain(
+    frame: Frame, context: Context, given: Given, neighbours: Hashable | None = None
+) -> Explanation:
+    """The model for a call's keywords, which it checks."""
+    if neighbours is None:
+        return Explanation(frame, context, given)
+    return Networked(frame, context, given, neighbours)
