@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from .._engine import Field, Output, elementwise, is_lazy, sweep
+from .._engine import Field, Output, elementwise, is_lazy, is_part, sweep
 from . import spread
 from .align import from_series, index_of
 from .frame import Frame
@@ -214,5 +214,7 @@ def _scaled(owner: str, weights: np.ndarray) -> np.ndarray:
     if (weights < -1e-7 * weights.max()).any():
         raise ValueError(f"{owner} must not be negative, but has {weights.min()}. Use clip(0).")
     if not weights.any():
+        if is_part(weights):  # Other blocks have the positive ones.
+            return weights
         raise ValueError(f"{owner} is all zero. At least one must be positive.")
     return weights.clip(0) / weights.max()
