@@ -66,7 +66,7 @@ BASELINE = given("curves")[0].isel(year=slice(5, None)).rename(year="member")
 CASES = {
     **each("curves", "mbd integrated fraiman_muniz total_variation mei mhi pointwise", **YEARLY),
     **each("curves", "modified_half_region shape_variation extremal extreme_rank_length", **YEARLY),
-    **each("curves", "expected", **YEARLY),
+    **each("curves", "expected fill fill_band", **YEARLY),
     **each("curves", "infimal linfinity modal coverage", **YEARLY),
     **each("curves", "random_projection", directions=20, **YEARLY),
     **each("curves", "deepest central_region trimmed_mean depth_rank scale_curve", **YEARLY),
@@ -75,6 +75,7 @@ CASES = {
     **each("curves", "rank_test", group=xr.DataArray(YEARS % 2, {"year": YEARS}), **YEARLY),
     **each("curves", "prediction_band analogues", **YEARLY),
     **each("curves", "rarity", **YEARLY),
+    **each("curves", "changepoints", along="year"),
     **each("curves", "inclusion", isovalue=0.1, **YEARLY),
     **each("curves", "representatives", n=3, **YEARLY),
     **each("curves", "to_grid", grid=[0.25, 1.0, 3.0]),

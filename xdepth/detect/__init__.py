@@ -2,4 +2,5 @@
 
 from .bags import *
 from .default import *
+from .lasting import *
 from .published import *

@@ -129,7 +129,7 @@ class Networked(Explanation):
         extra = frame.data.array.shape[frame.axes.ndim :]
         found, self._used = sweep(
             partial(_finish, self._setting, new, wanted, self._direct),
-            [explained._replace(raw=True), centre, gain, scale, *fields],
+            [self._counted, explained._replace(raw=True), centre, gain, scale, *fields],
             [Output("value", extra), Output("problem", (len(KINDS),), bool)],
             frame.axes,
             whole="problem",
@@ -144,14 +144,19 @@ def _predict(network: Network) -> list[np.ndarray]:
 
 
 def _finish(
-    setting: _Setting, new: Dates | None, wanted: str, direct: bool, *tiles: np.ndarray
+    setting: _Setting,
+    new: Dates | None,
+    wanted: str,
+    direct: bool,
+    counted: np.ndarray,
+    *tiles: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Add the neighbours' part to the plain model of what they leave."""
     if setting.joint:
         parts = [
             _finish(
                 setting._replace(joint=False),
-                *(new, wanted, direct),
+                *(new, wanted, direct, counted),
                 *(tile[..., k % tile.shape[-1]].copy() for tile in tiles),
             )
             for k in range(tiles[0].shape[-1])
@@ -173,7 +178,9 @@ def _finish(
             found = {}
             for name in "expected", "spread", "adjusted":
                 copies = [each.copy() for each in left]
-                found[name], used[some] = _tile(setting, new, name, fits, some, *copies)
+                found[name], used[some] = _tile(
+                    setting, new, name, fits, some, counted[some], *copies
+                )
             expected[some], spread[some] = (
                 found["expected"] + gain[some],
                 found["spread"] * scale[some],

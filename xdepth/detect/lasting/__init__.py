@@ -1,0 +1,5 @@
+"""Changes that last."""
+
+from .breaks import changepoints
+
+__all__ = ["changepoints"]
