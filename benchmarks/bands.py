@@ -49,7 +49,11 @@ def _judge(name: str, values: np.ndarray, size: int, rng: np.random.Generator) -
     gappy = past.where((np.arange(points) - starts) % points > 0.6 * lengths)
     band = partial(xdepth.prediction_band, new, "t", sample="curve")
     whole, each = band(reference=past), band(reference=past, pointwise=True)
-    held = [~whole.outside, ~band(reference=gappy).outside, (new >= each.lower) & (new <= each.upper)]
+    held = [
+        ~whole.outside,
+        ~band(reference=gappy).outside,
+        (new >= each.lower) & (new <= each.upper),
+    ]
     width = (whole.upper - whole.lower).mean("t").median() / np.median(_split_width(past.values))
     row(name, f"{size:,}", *(f"{float(x.mean()):.1%}" for x in held), f"{float(width):.2f}")
 

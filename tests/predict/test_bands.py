@@ -39,7 +39,7 @@ def test_holds_whole_new_curves(trials, size, kind, gaps):
     found = new.depth.prediction_band("t", reference=past, sample="curve")
     outside = ((new < found.lower) | (new > found.upper)).any("t")
     assert (found.outside == outside).all()
-    assert 0.87 < 1 - outside.mean() < 0.945
+    assert 0.87 < 1 - outside.mean() < 0.94
 
 
 def test_pointwise_holds_at_each_point():

@@ -1,27 +1,28 @@
 """The prediction band of one sample.
 
 The band is a centre, less and plus a multiple of a spread for each side (Diquigiovanni, Fontana
-and Vantini 2022). The multiple is the conformal quantile of the curves' largest departures, each
-from the centre and the spreads of the other curves (the jackknife; Barber and others 2021).
+and Vantini 2022). Held out in turn, each curve needs some multiple to lie in the band of the
+others, and the limits are the conformal quantiles of those bands (jackknife+; Barber and others
+2021).
 """
 
 import numpy as np
 
 from .._compile.interrupt import checkpoint
-from .._kernels.pairs import Curves, square_sums
 from ._conformal import conformal_quantile
+from ._peaks import peaks_of, spaced
 from ._smoothing import Smoother
 
-#: Smoothing is chosen on so many curves, and gaps are bridged from so many.
-_JUDGES, _DONORS = 32, 128
+#: Smoothing is chosen on so many curves.
+_JUDGES = 32
+#: Only the curves within so many ranks of the quantile of the multiples can set a limit.
+_NEAR = 20
 #: The values in a block of curves, which then stays in the cache.
 _BLOCK = 1 << 15
 #: Every point gets this share of the mean spread. Where the spread is small, room is cheap.
 _FLOOR = 0.2
 #: Each side's spread borrows from the other as if that added so many curves.
 _SYMMETRY = 8
-#: When curves are compared, departures of more spreads than this count as this many.
-_FAR = 9
 
 
 def band(values: np.ndarray, confidence: float, pointwise: bool) -> tuple[np.ndarray, np.ndarray]:
@@ -36,11 +37,16 @@ def band(values: np.ndarray, confidence: float, pointwise: bool) -> tuple[np.nda
         multiple = conformal_quantile(sizes, confidence, axis=0)
         if np.isnan(multiple).any():  # Points with few values share the others' calibration.
             multiple[np.isnan(multiple)] = conformal_quantile(sizes.ravel(), confidence)
-    else:
-        multiple = np.full(departures.shape[1], conformal_quantile(_peaks(departures), confidence))
-    multiples = np.split(multiple, np.cumsum([part.shape[1] for part in parts]))
-    for (k, fit), own in zip(fits.items(), multiples, strict=False):
-        limits[:, k, present[k]] = fit.limits(own)
+        multiples = np.split(multiple, np.cumsum([part.shape[1] for part in parts]))
+        for (k, fit), own in zip(fits.items(), multiples, strict=False):
+            limits[:, k, present[k]] = fit.pointwise_limits(own)
+    elif conformal_quantile(peaks := peaks_of(departures), confidence) >= 0:
+        order = np.argsort(peaks)[: np.count_nonzero(peaks == peaks)]
+        rank = int(conformal_quantile(np.arange(len(order)), confidence))
+        first = max(rank - _NEAR, 0)
+        rows = order[first : rank + _NEAR]
+        for k, fit in fits.items():
+            limits[:, k, present[k]] = fit.limits(rows, peaks[rows], rank - first)
     return limits[0], limits[1]
 
 
@@ -65,7 +71,7 @@ class _Fit:
         self.tamed = np.clip(self.values, *(fences - self.origin) / self.unit)
         np.copyto(self.tamed, 0, where=~self.seen)
         levels = self.tamed.reshape(n, -1).sum(axis=1) / self.seen.reshape(n, -1).sum(1).clip(1)
-        self._judges = _spaced(levels, _JUDGES)
+        self._judges = spaced(levels, _JUDGES)
 
         self.mean = self.tamed.sum(axis=0) / counts.clip(1)
         self.smooth_centre = self._smoother(self.mean, self.tamed[self._judges])
@@ -78,39 +84,51 @@ class _Fit:
         variance = self.sums[:, 2].sum(axis=0) / counts.clip(1)
         self.smooth_spread = self._smoother(variance, (self.tamed[self._judges] - self.centre) ** 2)
 
-    def limits(self, multiple: np.ndarray) -> np.ndarray:
-        """The band with this multiple of the spreads at each point that is present."""
-        multiples = np.zeros(self.present.shape)
-        multiples[self.present] = multiple
-        below, above = self._spreads(self.sums[0, 2], self.sums[1, 2], self.counts)
-        limits = self.centre + np.stack([-below, above]) * self.smooth_spread(multiples)
-        limits = limits[:, self.present]
-        slack = 1e-14 * self.largest * np.array([[-1], [1]])  # A tie with the limit is inside.
-        return np.clip(limits * self.unit + self.origin + slack, *self.bounds)
-
     def held_out(self) -> np.ndarray:
         """Each value's departure (curve, point) from the other curves' centre, in their spreads."""
         found = np.empty(self.values.shape)
         for rows in self._blocks():
-            seen = self.seen[rows]
-            others = self.counts - seen
-            shift = (self.mean - self.tamed[rows]) * seen / others.clip(1)
-            shift = self.smooth_centre(shift)
-            squares = [
-                second - 2 * shift * first + shift**2 * count - (side - shift) ** 2 * (side != 0)
-                for (count, first, second), side in zip(self.sums, self._sides(rows), strict=True)
-            ]
-            below, above = self._spreads(squares[0], squares[1], others)
-            residuals = self.values[rows] - self.centre - shift
+            centre, below, above = self._without(rows)
+            residuals = self.values[rows] - centre
             found[rows] = residuals / np.where(residuals < 0, below, above)
         found[:, self.counts == 1] = np.nan
         return found.reshape(len(found), -1) if self.present.all() else found[:, self.present]
+
+    def limits(self, rows: np.ndarray, peaks: np.ndarray, rank: int) -> np.ndarray:
+        """Each of these curves needs a band about the others. Take the limits of this rank."""
+        centre, below, above = (each[:, self.present].T for each in self._without(rows))
+        reaches = np.sort([peaks * below - centre, peaks * above + centre])[..., rank]
+        return self._in_units(-reaches[0], reaches[1])
+
+    def pointwise_limits(self, multiple: np.ndarray) -> np.ndarray:
+        """The band with this multiple of the spreads at each point that is present."""
+        multiples = np.zeros(self.present.shape)
+        multiples[self.present] = multiple
+        spreads = self._spreads(self.sums[0, 2], self.sums[1, 2], self.counts)
+        below, above = (spreads * self.smooth_spread(multiples))[:, self.present]
+        return self._in_units(self.centre[self.present] - below, self.centre[self.present] + above)
+
+    def _in_units(self, lower: np.ndarray, upper: np.ndarray) -> np.ndarray:
+        slack = 1e-14 * self.largest * np.array([[-1], [1]])  # A tie with the limit is inside.
+        return np.clip(np.stack([lower, upper]) * self.unit + self.origin + slack, *self.bounds)
+
+    def _without(self, rows: slice | np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """For each of these curves, the centre and the two spreads of the others."""
+        seen = self.seen[rows]
+        others = self.counts - seen
+        shift = self.smooth_centre((self.mean - self.tamed[rows]) * seen / np.maximum(others, 1))
+        squares = [
+            second - 2 * shift * first + shift**2 * count - (side - shift) ** 2 * (side != 0)
+            for (count, first, second), side in zip(self.sums, self._sides(rows), strict=True)
+        ]
+        below, above = self._spreads(squares[0], squares[1], others)
+        return self.centre + shift, below, above
 
     def _blocks(self) -> list[slice]:
         step = max(_BLOCK // self.present.size, 1)
         return [slice(start, start + step) for start in range(0, len(self.values), step)]
 
-    def _sides(self, rows: slice) -> tuple[np.ndarray, np.ndarray]:
+    def _sides(self, rows: slice | np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         checkpoint()
         residuals = (self.tamed[rows] - self.centre) * self.seen[rows]
         return np.minimum(residuals, 0), np.maximum(residuals, 0)
@@ -150,65 +168,5 @@ def _bound(lows: np.ndarray, unit: float) -> float:
     lows = np.sort(lows[lows == lows])
     many = max(len(lows) // 4, 4)
     room = lows[many] - lows[0] if many < len(lows) else np.inf
-    return lows[0] - room if room <= 1e-3 * unit else -np.inf
-
-
-def _spaced(keys: np.ndarray, most: int) -> np.ndarray:
-    """At most so many rows, evenly spread over the keys."""
-    count = min(len(keys), most)
-    return np.argsort(keys)[((np.arange(count) + 0.5) * len(keys) / count).astype(int)]
-
-
-def _peaks(departures: np.ndarray) -> np.ndarray:
-    """Each curve's largest departure, had it no gaps; NaN for a mere fragment."""
-    seen = departures == departures
-    peaks = np.fmax(np.fmax.reduce(departures, axis=1), -np.fmin.reduce(departures, axis=1))
-    held = seen.sum(axis=1)
-    enough = held >= max(np.median(held) / 2, 1)
-    gappy = np.flatnonzero(enough & (held < 0.99 * seen.any(axis=0).sum()))
-    if gappy.size:
-        chosen = _spaced(departures.sum(axis=1, where=seen)[enough], _DONORS)
-        donors = departures[np.flatnonzero(enough)[chosen]]
-        for rows in np.array_split(gappy, -(-gappy.size * seen.shape[1] // (8 * _BLOCK))):
-            checkpoint()
-            peaks[rows] = np.fmax(peaks[rows], _hidden_peaks(departures[rows], donors))
-    return np.where(enough, peaks, np.nan)
-
-
-def _hidden_peaks(curves: np.ndarray, donors: np.ndarray) -> np.ndarray:
-    """The largest departure in each curve's gaps, if it went on as the most similar donor did."""
-    seen = curves == curves
-    own, pool = (Curves.of(each.clip(-_FAR, _FAR), each == each) for each in (curves, donors))
-    sums, shared = square_sums(own, pool, np.ones(curves.shape[1]))
-    nearest = np.argsort((sums + 1) / shared.clip(0.1), axis=1)
-    # How much of a departure is left at the next point.
-    pairs = np.stack([donors[:, 1:], donors[:, :-1]]).clip(-_FAR, _FAR)
-    both = (pairs == pairs).all(axis=0)
-    persistence = 2 * pairs.prod(axis=0).sum(where=both) / ((pairs**2).sum(where=both) + 1e-300)
-
-    curve, point = np.nonzero(~seen & (donors == donors).any(axis=0))
-    edges, pulls = _bridges(seen, curve, point, np.clip(persistence, 0, 0.9999))
-    peaks = np.zeros(len(curves))
-    for donor in nearest.T:
-        rows = donor[curve]
-        found = donors[rows, point] + (pulls * (curves[curve, edges] - donors[rows, edges])).sum(0)
-        left = found != found
-        np.maximum.at(peaks, curve[~left], abs(found[~left]))
-        curve, point, edges, pulls = (each[..., left] for each in (curve, point, edges, pulls))
-        if not curve.size:
-            break
-    return peaks
-
-
-def _bridges(
-    seen: np.ndarray, curve: np.ndarray, point: np.ndarray, persistence: float
-) -> tuple[np.ndarray, np.ndarray]:
-    """The observed points on both sides of each hole, and their weights in an AR(1) process."""
-    size = seen.shape[1]
-    places, never = np.arange(size), 1 << 30
-    before = np.maximum.accumulate(np.where(seen, places, -never), axis=1)
-    after = np.minimum.accumulate(np.where(seen, places, never)[:, ::-1], axis=1)[:, ::-1]
-    edges = np.stack([before[curve, point], after[curve, point]])
-    kept = np.append(persistence**places, 0)[abs(edges - point).clip(max=size)]
-    pulls = kept * (1 - kept[::-1] ** 2) / (1 - kept.prod(axis=0) ** 2)
-    return np.where(abs(edges) == never, edges[::-1], edges), pulls
+    close = 1e-3 * unit
+    return lows[0] - close * (room > 0) if room <= close else -np.inf
