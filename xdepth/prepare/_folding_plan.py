@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._frame.align import some
 from ._clock import DAY, HOUR, Clock
+from ._daylight import refuse_duplicates, settle_midnights
 from ._hours import SPARSE, times_of_day
 from ._reports import follow_reports
 from ._seasons import Seasons, refuse_crowding
@@ -41,13 +41,8 @@ def plan_folding(
     if period not in ("year", "week", "day"):
         raise ValueError(f"period={period!r} is unknown. Use 'year', 'week' or 'day'.")
     if not clock.gaps.all():
-        repeated = np.flatnonzero(clock.gaps == 0)
-        repeated = repeated[np.unique(clock.instants[repeated], return_index=True)[1]]
-        raise ValueError(
-            f"{clock.dim!r} has duplicate times: {some(clock.name(repeated))}. If they come from "
-            "a clock change, use the UTC times and pass tz=, or use pandas' tz_localize(zone, "
-            f"ambiguous='infer'). Otherwise use drop_duplicates({clock.dim!r}), or average them."
-        )
+        refuse_duplicates(clock)
+    settle_midnights(clock)
     if values:
         follow_reports(clock, values)
     wall, slots, shift = clock.wall, None, _time_of_day(start) if period == "day" else 0

@@ -102,6 +102,26 @@ def grid_labels(
     return points
 
 
+def refuse_narrow_gap(x: xr.DataArray, axis: int, max_gap: float) -> None:
+    """Stop at a ``max_gap`` that joins next to none of the points, as one in other units does."""
+    if is_lazy(x.data) or not 0 < max_gap < math.inf:
+        return
+    values = np.moveaxis(x.data, axis, -1).reshape(-1, x.shape[axis])
+    some = np.sort(clean(as_numbers(values[:: -(-len(values) // _LOOKED_AT)])))
+    gaps = np.diff(some)
+    gaps = gaps[gaps > 0]
+    if len(gaps) < 100 or np.mean(gaps <= 1.001 * max_gap) > 0.05:
+        return
+    if len(pd.unique(some[some == some])) <= 1.5 * some.shape[1]:
+        return  # Curves that share their x stay comparable on it.
+    usual = np.median(gaps)
+    shown = pd.Timedelta(usual, "us") if x.dtype.kind in "mM" else f"{usual:.3g}"
+    raise ValueError(
+        f"max_gap is in the units of x, whose points are usually {shown} apart, so it would leave "
+        "the curves almost empty. Give a wider one, or max_gap=0 to bridge nothing."
+    )
+
+
 def _given(grid: Any, kind: str) -> np.ndarray:
     points = np.asarray(grid)
     if points.ndim != 1 or not points.size:

@@ -65,9 +65,14 @@ def _mostly_even(clock: Clock, step: int) -> bool:
     return bool(clock.gaps.min() == step and np.mean(clock.gaps % step == 0) > 0.9)
 
 
+def _rounded(gaps: np.ndarray) -> np.ndarray:
+    """The nearest round steps."""
+    return _ROUND[np.searchsorted(np.sqrt(_ROUND[1:] * 1.0 * _ROUND[:-1]), gaps)]
+
+
 def _guesses(gaps: np.ndarray, step: int) -> list[int]:
     """The round step that the record's lasting steps are multiples of, then its median one."""
-    rounded = _ROUND[np.searchsorted(np.sqrt(_ROUND[1:] * 1.0 * _ROUND[:-1]), gaps)]
+    rounded = _rounded(gaps)
     if DAY % step == 0 and 2 * np.count_nonzero(gaps == step) > len(gaps):
         rounded = np.where(gaps == step, step, rounded)
     usual = commonest(rounded)
@@ -127,8 +132,10 @@ def _refuse_strays(clock: Clock, step: int) -> None:
     if len(counts) > 1 and stray.any():
         rarest = np.flatnonzero(stray[phase])
         rarest = rarest[np.argsort(counts[phase[rarest]], kind="stable")]
+        usual = commonest(_rounded(clock.gaps))
+        rule = pd.tseries.frequencies.to_offset(pd.Timedelta(usual, "us")).freqstr
         raise ValueError(
             f"The times of {clock.dim!r} are not on a regular step: {some(clock.name(rarest))}. "
-            f"Round them, as in data[{clock.dim!r}].dt.round('h'), or average them, as in "
-            f"data.resample({{{clock.dim!r}: 'h'}}).mean()."
+            f"Drop the extra ones, or average each step, as in "
+            f"data.resample({{{clock.dim!r}: {rule!r}}}).mean()."
         )

@@ -16,7 +16,7 @@ from .._frame.results import Labels, new_variable
 from .._frame.units import one_unit, units_of
 from .._frame.values import numeric
 from ._gridder import RULES, STATISTICS, Gridder
-from ._grids import as_numbers, gap_as_number, grid_labels, zone_of
+from ._grids import as_numbers, gap_as_number, grid_labels, refuse_narrow_gap, zone_of
 from ._labels import F, floating, in_memory, one_dimension, relabel, together
 
 How = Literal[
@@ -114,6 +114,7 @@ def to_grid(
     if theirs is not None and not one_unit(units, str(theirs)):
         raise ValueError(f"x is in {units!r} but grid in {str(theirs)!r}. Convert one.")
     gap = gap_as_number(max_gap, x.dtype.kind)
+    refuse_narrow_gap(x, x.dims.index(dim), gap)
     numbers = _holding(x, as_numbers(x.data))
     places = frame.field(numbers, "value", "x")
     gappy = _where_observed(numbers, frame.source, dim)

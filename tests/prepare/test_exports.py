@@ -1,0 +1,54 @@
+"""Times and options as exports have them give the clean result, or an error that names the cause."""
+
+import numpy as np
+import pandas as pd
+import pytest
+import xarray as xr
+
+import xdepth
+
+
+def counting(time):
+    return pd.Series(np.arange(len(time), dtype=float), time)
+
+
+def test_advice_keeps_the_step():
+    time = pd.date_range("2025", periods=3000, freq="10min")
+    stray = counting(time.insert(5, time[4] + pd.Timedelta("3min")))
+    with pytest.raises(ValueError, match=r"00:43:00.*'10min'"):
+        xdepth.fold(stray, period="day")
+
+
+@pytest.mark.parametrize("step", ["h", "15min"])
+@pytest.mark.parametrize("zone", ["Europe/Berlin", "America/Chicago"])
+def test_unsorted_local_times_that_mark_the_end_of_their_step(zone, step):
+    true = counting(pd.date_range("2024-09", "2025-12", freq=step, tz=zone))
+    length = true.index[1] - true.index[0]
+    export = true.set_axis(true.index.tz_localize(None) + length).sample(frac=1, random_state=0)
+    with pytest.raises(ValueError, match=r"clock change.*~index\.duplicated") as error:
+        xdepth.fold(export, period="day")
+    assert "drop_duplicates" not in str(error.value)
+    starts = export.index - length
+    mended = export.set_axis(starts.tz_localize(zone, ambiguous=~starts.duplicated()))
+    xr.testing.assert_equal(xdepth.fold(mended, period="day"), xdepth.fold(true, period="day"))
+
+
+@pytest.mark.parametrize("step", ["D", "B", "W-MON", "MS"])
+def test_local_midnights_in_utc(step):
+    london, berlin = (
+        counting(pd.date_range("2015", "2020", freq=step, tz=f"Europe/{city}"))
+        for city in ("London", "Berlin")
+    )
+    wanted = xdepth.fold(london.tz_localize(None))
+    np.testing.assert_array_equal(xdepth.fold(london.tz_convert(None)), wanted)
+    with pytest.raises(ValueError, match=r"22:00 and 23:00.*tz="):
+        xdepth.fold(berlin.tz_convert(None))
+    np.testing.assert_array_equal(xdepth.fold(berlin.tz_convert(None), tz="Europe/Berlin"), wanted)
+
+
+@pytest.mark.parametrize("options", [{}, {"how": "max"}, {"grid": 60}])
+def test_a_gap_in_other_units(options):
+    load = xr.DataArray(np.random.default_rng(0).uniform(40, 70, (30, 24)), dims=("day", "hour"))
+    assert load.depth.to_grid("hour", x=load, max_gap=5, **options).notnull().mean() > 0.5
+    with pytest.raises(ValueError, match=r"max_gap is in the units of x.*usually \d{3} apart"):
+        load.depth.to_grid("hour", x=1000 * load, max_gap=5, **options)
