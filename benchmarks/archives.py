@@ -84,6 +84,8 @@ def apply(name: str, kind: str, data: xr.DataArray) -> Any:
     takes, size = inspect.signature(func).parameters, data.sizes[sample]
     if name == "fold":
         return data
+    if name == "unfold":
+        return func(data)
     if name in CLOUDS:
         data = data.isel({dim: [15, 196]})
     if name in DENSITIES:
@@ -99,6 +101,7 @@ def apply(name: str, kind: str, data: xr.DataArray) -> Any:
         "group": (data[sample] >= data[sample][data.sizes[sample] // 2])
         if name == "rank_test"
         else None,
+        "n": 4,
         "support": (-15, 45),
         "grid": np.arange(1, 366, 5) if name == "to_grid" else 41,
     }
@@ -163,7 +166,7 @@ def main() -> None:
     if args.one:
         warnings.simplefilter("ignore")
         return measure(args.one, args)
-    public = [name for name in xdepth.__all__ if "fdata" not in name]
+    public = [name for name in xdepth.__all__ if name.islower() and "fdata" not in name]
     for kind in args.kind or HEADS:
         source(kind, args.scale)
         header(

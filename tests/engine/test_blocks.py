@@ -78,6 +78,11 @@ def test_labelled_arguments_are_split_by_label():
     agree(xdepth.trimmed_mean, new, method=partial(xdepth.mbd, weights=weights))
 
 
+def test_weights_may_be_zero_in_a_whole_block():
+    land = xr.ones_like(MAPS[0]).drop_vars("year").where(MAPS.y != 3, 0)
+    agree(xdepth.mbd, MAPS, weights=land)
+
+
 def test_computed_depths_and_lazy_labels():
     depths = MAPS.chunk(year=1).depth.extremal("day", sample="year")
     agree(xdepth.boxplot, MAPS, {"method": depths}, method=depths.compute())
@@ -91,7 +96,7 @@ def test_computed_depths_and_lazy_labels():
 
 def test_stacked_problems_and_components():
     agree(xdepth.mbd, MAPS.stack(cell=["y", "x"]))
-    agree(xdepth.outliers, MAPS, component="y")
+    agree(xdepth.boxplot, MAPS, component="y")
 
 
 def test_every_block_draws_as_the_eager_call_does():

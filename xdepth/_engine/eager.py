@@ -158,6 +158,8 @@ def _tiles(
         others = math.prod(steps[other] for other in free if other != axis)
         count = math.ceil(shape[axis] / max(room // others, 1))
         steps[axis] = math.ceil(shape[axis] / count)
+        if axis == free[0] and count > 1 and steps[axis] > _RUN:  # Whole runs fill the vectors.
+            steps[axis] = _RUN * round(steps[axis] / _RUN + 0.25)
     cuts = [
         [slice(start, start + step) for start in range(0, n, step)]
         for n, step in zip(shape, steps, strict=True)

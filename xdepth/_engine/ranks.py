@@ -8,7 +8,7 @@ import numpy as np
 
 from .._kernels.clean import exact_dtype
 from .._kernels.ranks import ecdf
-from .._kernels.ranks.ranking import rank, rank_against
+from .._kernels.ranks.ranking import rank_raw
 from .ecdfs import Ecdf, columns, fits, prepare_reference
 from .fields import Axes, Field, Output, Whole, is_lazy
 from .sweep import sweep
@@ -55,7 +55,7 @@ def sweep_ranks(
     data = Field(data.array, "value", raw=True)
     basis = _basis(data, reference, axes, tolerance)
     inputs = [data, *basis]
-    way = _on_ecdf if isinstance(basis, Ecdf) else _against if basis else rank
+    way = _on_ecdf if isinstance(basis, Ecdf) else rank_raw
     step = partial(_rank, way, exact_dtype(*(field.array.dtype for field in inputs[:2])))
     fused = partial(_rank_and_apply, step, len(inputs), func)
     if not any(is_lazy(field.array) for field in (*inputs, *fields)):
@@ -107,20 +107,16 @@ def _basis(
 def _rank(
     way: Callable[..., Any], dtype: np.dtype, values: np.ndarray, *basis: np.ndarray
 ) -> Ranks:
-    counts, m = way(columns(values, dtype), *basis)
+    counts, m = way(dtype, values, *basis)
     return Ranks(counts.reshape(values.shape), m.reshape(values.shape[:2]))
 
 
-def _against(values: np.ndarray, reference: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    return rank_against(values, columns(reference, values.dtype))
-
-
 def _on_ecdf(
-    values: np.ndarray, knots: np.ndarray, totals: np.ndarray
+    dtype: np.dtype, values: np.ndarray, knots: np.ndarray, totals: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     flat = (-1, knots.shape[-1])
-    knots = np.ascontiguousarray(knots, values.dtype).reshape(flat)
-    return ecdf.look_up(values, knots, np.ascontiguousarray(totals).reshape(flat))
+    knots = np.ascontiguousarray(knots, dtype).reshape(flat)
+    return ecdf.look_up(columns(values, dtype), knots, np.ascontiguousarray(totals).reshape(flat))
 
 
 def _rank_and_apply(
