@@ -1,10 +1,8 @@
 """The model for a call's labelled curves, eager or lazy."""
 
 import math
-import warnings
-from collections.abc import Sequence
 from functools import cached_property, partial
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -13,23 +11,12 @@ from .._frame import Frame
 from .._frame.order import ascending
 from .._frame.vocabulary import Context, Given
 from .._frame.weighting import grid_weights
-from .._reference.identity import twins
+from . import thinned
 from .covariates import at_labels, covariates
 from .dates import Dates, dates_of
-from .model import Covariate, Model, Prediction
-from .robust import others_median
+from .model import Model
 from .terms import KINDS, Terms
-
-
-class _Setting(NamedTuple):
-    """What every tile needs beside its values."""
-
-    terms: Terms
-    dates: Dates
-    order: np.ndarray
-    #: Per covariate, its categories and whether it varies along the curves.
-    kinds: tuple[tuple[int, bool], ...]
-    joint: bool
+from .tiles import Setting, explain_tile, fit_part, from_part, medians
 
 
 class Explanation:
@@ -58,13 +45,6 @@ class Explanation:
                 alone = frame.reference is None
                 new = known if alone else dates_of(frame.source, frame.rows, name)[1]
         dated = known is not None and new is not None
-        if dated and given is None and _too_large(frame):
-            warnings.warn(
-                "The calendar is not allowed for, since the chunked sample does not fit in "
-                "xdepth.memory. Raise that setting, load the data, or pass context=None.",
-                stacklevel=2,
-            )
-            dated, self._context = False, None
         self._terms = frame.keep(partial(Terms.of, known), "terms") if dated else Terms()
         self._dates = known if dated else Dates.unknown(frame.size)
         self._new_dates = new if dated else Dates.unknown(frame.curves)
@@ -91,17 +71,48 @@ class Explanation:
     def expected(self) -> Field:
         """Each curve as the others predict it, also within its gaps."""
         frame = self._frame
-        if self.trivial and frame.reference is None and _too_large(frame) and not frame.extra:
+        if self.trivial and frame.reference is None and self._large and not frame.extra:
             outputs = [Output("value")]
-            return sweep(
-                _medians, [frame.data], outputs, frame.axes, whole="sample", name="median"
-            )[0]
+            (found,) = sweep(
+                medians, [frame.data], outputs, frame.axes, whole="sample", name="median"
+            )
+            return found
         return self._run("expected")
 
     @cached_property
     def spread(self) -> Field:
         """The expected size of each residual, relative to the usual one at its point."""
         return self._run("spread")
+
+    def parts(self, baseline: bool = False) -> list[Field]:
+        """``expected``, its part that the calendar alone gives, and ``spread``.
+
+        Where nothing helps, they are 0, 0 and 1. They must not be written to.
+        """
+        if self.trivial:
+            like = (self._frame.sample_field if baseline else self._frame.data).array
+            if is_lazy(like):
+                return [Field(np.full_like(like, k, float), "value") for k in (0, 0, 1)]
+            return [Field(np.broadcast_to(k, like.shape), "value") for k in (0.0, 0.0, 1.0)]
+        fitted = self._run("fitted", baseline)
+        usual = self._run("calendar", baseline) if self._covariates else fitted
+        return [fitted, usual, self._run("spread", baseline)]
+
+    @property
+    def days(self) -> tuple[np.ndarray, np.ndarray]:
+        """When the baseline's curves were, and the data's. NaN unless the context is used."""
+        return self._dates.days, self._new_dates.days
+
+    @property
+    def order(self) -> np.ndarray:
+        """The stored points, in the order in which a curve passes them."""
+        return self._setting.order
+
+    @property
+    def key(self) -> tuple[Any, ...]:
+        """What a fit depends on beside the baseline, for ``Frame.keep``."""
+        known = [field.array for field in self._known]
+        return len(self._terms.terms), self._setting.kinds, known, self._counted.array
 
     @property
     def attrs(self) -> dict[str, Any]:
@@ -132,7 +143,7 @@ class Explanation:
         ]
 
     @cached_property
-    def _setting(self) -> _Setting:
+    def _setting(self) -> Setting:
         frame = self._frame
         stored = np.arange(frame.points).reshape([frame.source.sizes[k] for k in frame.grid])
         for axis, name in enumerate(frame.grid):
@@ -142,7 +153,7 @@ class Explanation:
             (count, not set(array.dims).isdisjoint(frame.grid))
             for array, count in self._covariates.values()
         )
-        return _Setting(self._terms, self._dates, order, kinds, bool(frame.extra))
+        return Setting(self._terms, self._dates, order, kinds, bool(frame.extra))
 
     @cached_property
     def _counted(self) -> Field:
@@ -155,12 +166,49 @@ class Explanation:
     @cached_property
     def _fits(self) -> dict[bytes, Model | None]:
         """The models of the tiles, by their problems."""
-        known = [field.array for field in self._known]
-        return self._frame.keep(
-            dict, "models", len(self._terms.terms), self._setting.kinds, known, self._counted.array
+        return self._frame.keep(dict, "models", *self.key)
+
+    @property
+    def _large(self) -> bool:
+        return self._frame.size * self._frame.points > thinned.MOST
+
+    @cached_property
+    def _thinned(self) -> tuple[thinned.Part, Field]:
+        """The part of a large baseline that is fitted, and each problem's ``_Fit``."""
+        frame, axes = self._frame, self._frame.axes
+        shape = frame.sample_field.array.shape[axes.batch : axes.batch + axes.rows]
+        part = thinned.Part.of(shape, frame.points, self._dates)
+        setting = self._setting._replace(dates=Dates(*(d[part.numbers] for d in self._dates)))
+        fields = [part.take(field, axes) for field in (frame.sample_field, *self._known)]
+        build = partial(thinned.fit, partial(fit_part, setting), [self._counted, *fields], axes)
+        return part, frame.keep(build, "thinned", *self.key)
+
+    def _run_large(self, wanted: str, baseline: bool) -> Field:
+        frame, axes, (part, fits) = self._frame, self._frame.axes, self._thinned
+        own = baseline or frame.reference is None
+        values, given = (frame.sample_field, self._known) if own else (frame.data, self._given)
+        dates, shape = self._dates if own else self._new_dates, values.array.shape
+        rows = np.full(len(dates.days), -1.0)
+        if own:
+            rows[part.numbers] = np.arange(len(part.numbers))
+        like = [n if axis in axes.groups()[1] else 1 for axis, n in enumerate(shape[: axes.ndim])]
+        labels = Field(np.stack([*dates, rows], -1).reshape(*like, 3), "curve")
+        found, self._used = sweep(
+            partial(from_part, self._setting._replace(dates=Dates.unknown(0)), wanted),
+            [fits, labels, values, *(Field(each.array, "value") for each in given)],
+            [
+                Output("value", shape[axes.ndim :]),
+                Output("problem", (len(KINDS),), bool, np.maximum),
+            ],
+            axes,
+            whole="curve",
+            name=wanted,
         )
+        return found
 
     def _run(self, wanted: str, baseline: bool = False) -> Field:
+        if self._large:
+            return self._run_large(wanted, baseline)
         frame = self._frame
         new = None if baseline or frame.reference is None else self._new_dates
         if new is None:
@@ -173,7 +221,7 @@ class Explanation:
         numbers = np.arange(math.prod(batch)).reshape(batch + (1,) * (frame.axes.ndim - len(batch)))
         fits = None if any(is_lazy(field.array) for field in fields) else self._fits
         found, self._used = sweep(
-            partial(_tile, self._setting, new, wanted, fits),
+            partial(explain_tile, self._setting, new, wanted, fits),
             [Field(numbers, "problem", raw=True), *fields],
             [Output("value", extra), Output("problem", (len(KINDS),), bool)],
             frame.axes,
@@ -181,95 +229,3 @@ class Explanation:
             name=wanted,
         )
         return found
-
-
-def _too_large(frame: Frame) -> bool:
-    """Whether a problem of a chunked baseline cannot be held at once."""
-    if not is_lazy(frame.sample_field.array):
-        return False
-    from .._engine.problems import too_large
-
-    return too_large(frame.size * frame.points)
-
-
-def _medians(values: np.ndarray) -> np.ndarray:
-    return others_median(_finite(values).swapaxes(1, 2))[0].swapaxes(1, 2)
-
-
-def _tile(
-    setting: _Setting,
-    new: Dates | None,
-    wanted: str,
-    fits: dict[bytes, Model | None] | None,
-    numbers: np.ndarray,
-    counted: np.ndarray,
-    *tiles: np.ndarray,
-) -> tuple[np.ndarray, np.ndarray]:
-    """``tiles`` are the sample and its covariates, then any new curves and theirs."""
-    if setting.joint:  # Each component is a problem.
-        parts = tiles[0].shape[-1]
-        spread = (np.broadcast_to(tile, (*tile.shape[:3], parts)) for tile in tiles)
-        tiles = tuple(np.concatenate(np.moveaxis(tile, -1, 0)) for tile in spread)
-        counted = np.tile(counted, (parts, 1))
-    count = len(setting.kinds) + 1
-    sample, values = _finite(tiles[0]), tiles[-count]
-    with np.errstate(all="ignore"):
-        fits, key = {} if fits is None else fits, numbers.tobytes()
-        if key not in fits and (setting.terms.terms or setting.kinds):
-            given = _given(setting, tiles[1:count])
-            known = sample if counted.all() else np.where(counted[:, None] > 0, sample, np.nan)
-            fits[key] = Model.fit(setting.terms, setting.dates, known, given, setting.order)
-        model = fits.get(key)
-        plain = np.ones(len(sample), bool)
-        if model is not None:
-            plain[model.problems] = False
-
-        found = values if wanted == "adjusted" else np.ones_like(values)
-        if wanted == "expected" and plain.any():
-            some = slice(None) if plain.all() else plain
-            others, median = others_median(sample[some])
-            if new is not None:
-                others = _or_held_out(median, others, twins(values[some], sample[some]))
-            found[some] = others
-        if model is not None:
-            some = model.problems if plain.any() else slice(None)
-            expected, scale = model.held_out
-            if new is not None:
-                given = _given(setting, tiles[count + 1 :])
-                rows = twins(values[some], sample[some])
-                rows[abs(setting.dates.days[rows] - new.days) > 0] = -1
-                expected, scale = _predict(model, new, given, rows)
-            if wanted == "adjusted":
-                adjusted = (values[some] - expected) / scale + model.calendar.centre
-                found[some] = np.where(expected == expected, adjusted, values[some])
-            else:
-                found[some] = expected if wanted == "expected" else scale
-    used = np.zeros((len(sample), len(KINDS)), bool) if model is None else model.used
-    if setting.joint:
-        found = np.stack(np.split(found, parts), -1)
-        used = np.any(np.split(used, parts), 0)
-    return found, used
-
-
-def _finite(values: np.ndarray) -> np.ndarray:
-    infinite = np.isinf(values)
-    return np.where(infinite, np.nan, values) if infinite.any() else values
-
-
-def _given(setting: _Setting, tiles: Sequence[np.ndarray]) -> list[Covariate]:
-    return [
-        Covariate(_finite(tile if varies else tile[..., :1]), categories)
-        for tile, (categories, varies) in zip(tiles, setting.kinds, strict=True)
-    ]
-
-
-def _predict(model: Model, dates: Dates, given: list[Covariate], rows: np.ndarray) -> Prediction:
-    pairs = zip(model.predict(dates, given), model.held_out, strict=True)
-    return Prediction(*(_or_held_out(new, held_out, rows) for new, held_out in pairs))
-
-
-def _or_held_out(new: np.ndarray, held_out: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    """A curve that is the member ``rows`` of its baseline gets that member's prediction."""
-    if rows.max() < 0 or held_out.shape[1] == 1:
-        return new
-    return np.where(rows[..., None] < 0, new, np.take_along_axis(held_out, rows[..., None], 1))

@@ -27,6 +27,8 @@ class Prediction(NamedTuple):
 
     expected: np.ndarray
     spread: np.ndarray
+    #: The part of ``expected`` that owes nothing to covariates.
+    calendar: np.ndarray
 
 
 class Effects(NamedTuple):
@@ -86,8 +88,9 @@ class Model(NamedTuple):
         if len(problems) < len(values):
             plan, values = plan.of(problems), values[problems]
         calendar, expected = Calendar.fit(terms, plan, dates, values)
+        usual = expected
         if gain is not None:
-            expected += gain[problems]
+            expected = expected + gain[problems]
         seen = values == values
         bounds = _bounds(values, seen)
         np.clip(expected, *bounds, out=expected)
@@ -103,17 +106,18 @@ class Model(NamedTuple):
             if varying.level[:, 1:].any():
                 scatter, typical = Calendar.fit(steady, varying, dates, sizes)
                 spread = _relative_spread(scatter, typical)
-        return cls(problems, used, calendar, effects, scatter, bounds, Prediction(expected, spread))
+        held_out = Prediction(expected, spread, usual)
+        return cls(problems, used, calendar, effects, scatter, bounds, held_out)
 
     def predict(self, dates: Dates, given: Sequence[Covariate]) -> Prediction:
         """Curves outside the sample, for the model's ``problems``."""
-        expected = self.calendar.predict(dates)
+        expected = usual = self.calendar.predict(dates)
         if self.effects is not None:
-            expected += self.effects.predict(dates, given)[self.problems]
+            expected = expected + self.effects.predict(dates, given)[self.problems]
         spread = np.ones((len(expected), 1, 1))
         if self.scatter is not None:
             spread = _relative_spread(self.scatter, self.scatter.predict(dates))
-        return Prediction(expected.clip(*self.bounds), spread)
+        return Prediction(expected.clip(*self.bounds, out=expected), spread, usual)
 
 
 def _with_covariates(

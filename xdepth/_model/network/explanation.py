@@ -10,9 +10,10 @@ from ..._engine import Axes, Field, Output, sweep
 from ..._frame import Frame
 from ..._frame.vocabulary import Context, Given
 from ..dates import YEAR, Dates
-from ..explanation import Explanation, _Setting, _tile
+from ..explanation import Explanation
 from ..model import _bounds
 from ..terms import DRIFT, KINDS, SEASON, Terms
+from ..tiles import Setting, explain_tile
 from .arrangement import Result, Task, member_axis, over_networks
 from .fitting import Network, Timeline
 
@@ -41,7 +42,9 @@ class Networked(Explanation):
         self._axis = None if neighbours is None else member_axis(frame, neighbours)
         super().__init__(frame, context, given)
         steady = Terms(tuple(t for t in self._terms.terms if t.kind != DRIFT), (), self._terms.dawn)
-        self._steady, self._direct = steady, not steady.terms and not self._covariates
+        self._steady = Explanation(frame, context, given)
+        self._steady._terms = steady
+        self._direct = not steady.terms and not self._covariates
         self.trivial = False
 
     @property
@@ -59,16 +62,23 @@ class Networked(Explanation):
         given = list(self._covariates) or None
         return {"context": self._context or "none", "given": given, "neighbours": self._name}
 
+    def parts(self, baseline: bool = False) -> list[Field]:
+        return [self._run(wanted, baseline) for wanted in ("expected", "calendar", "spread")]
+
+    @property
+    def key(self) -> tuple[Any, ...]:
+        return *super().key, self._name
+
     def anomalies(self) -> tuple[Any, Any]:
         """The baseline and the data, less what the calendar's cycles and the covariates explain."""
         frame = self._frame
         if self._direct:
             return frame.sample_field.array, frame.data.array
-        own = Explanation.__new__(Explanation)
-        vars(own).update(vars(self), _terms=self._steady)
-        vars(own).pop("_setting", None)
+        own = self._steady
         known = frame.sample_field.array - own._run("expected", baseline=True).array
-        return known, known if frame.reference is None else frame.data.array - own.expected.array
+        return known, known if frame.reference is None else frame.data.array - own._run(
+            "expected"
+        ).array
 
     def timeline(self, days: np.ndarray | None) -> Timeline:
         """Of the baseline's curves and then any others, at these times."""
@@ -81,11 +91,6 @@ class Networked(Explanation):
     def run(self, task: Task, array: Any, axes: Axes) -> list[Field]:
         """A task on each network of the array, or without neighbours on each problem."""
         return over_networks(task, array, axes, self._axis)
-
-    @property
-    def order(self) -> np.ndarray:
-        """The stored points, in the order in which a curve passes them."""
-        return self._setting.order
 
     @cached_property
     def _learnt(self) -> dict[bool, list[Field]]:
@@ -144,7 +149,7 @@ def _predict(network: Network) -> list[np.ndarray]:
 
 
 def _finish(
-    setting: _Setting,
+    setting: Setting,
     new: Dates | None,
     wanted: str,
     direct: bool,
@@ -165,31 +170,34 @@ def _finish(
     explained, centre, gain, scale, *own = tiles
     before = gain if new is None else own.pop(0)
     sample, values = own[0], own[-len(setting.kinds) - 1]
-    expected, spread = centre[:, None] + gain, scale.copy()
-    base = np.broadcast_to(centre[:, None], values.shape).copy()
     used = np.zeros((len(values), len(KINDS)), bool)
     some = np.flatnonzero(~(explained & direct))
-    with np.errstate(all="ignore"):
+    left = [each[some] for each in own]
+    left[0] -= before[some]
+    if new is not None:
+        left[-len(setting.kinds) - 1] -= gain[some]
+    fits: dict[bytes, Any] = {}
+
+    def plain(name: str, otherwise: Any) -> np.ndarray:
+        """The plain model's answer, for the members that need it."""
+        found = np.broadcast_to(otherwise, values.shape).astype(float)
         if len(some):
-            left, fits = [each[some] for each in own], {}
-            left[0] -= before[some]
-            if new is not None:
-                left[-len(setting.kinds) - 1] -= gain[some]
-            found = {}
-            for name in "expected", "spread", "adjusted":
-                copies = [each.copy() for each in left]
-                found[name], used[some] = _tile(
-                    setting, new, name, fits, some, counted[some], *copies
-                )
-            expected[some], spread[some] = (
-                found["expected"] + gain[some],
-                found["spread"] * scale[some],
+            copies = [each.copy() for each in left]
+            found[some], used[some] = explain_tile(
+                setting, new, name, fits, some, counted[some], *copies
             )
-            base[some] = found["adjusted"] - (values[some] - expected[some]) / found["spread"]
-        if wanted == "spread":
-            return spread, used
-        np.clip(expected, *_bounds(sample, sample == sample), out=expected)
+        return found
+
+    if wanted == "calendar":
+        return plain(wanted, 0), used
+    spread = plain("spread", 1)
+    if wanted == "spread":
+        return spread * scale, used
+    with np.errstate(all="ignore"):
+        free = plain("expected", centre[:, None]) + gain
+        expected = free.clip(*_bounds(sample, sample == sample))
         if wanted == "expected":
             return expected, used
-        found = base + (values - expected) / spread
+        found = plain(wanted, values - gain)
+        found += ((values - expected) / scale - (values - free)) / spread
         return np.where(found == found, found, values), used
