@@ -133,11 +133,13 @@ def test_blas_is_limited_in_the_pool_and_in_tasks_and_restored(chunks, tight):
 
 @pytest.mark.parametrize("name", ["boxplot", "outliers", "outliergram", "trimmed_mean", "deepest"])
 def test_chains_of_passes_are_bounded(name):
-    values = np.random.default_rng(5).normal(size=(12_000, 1000))
-    da, reads = counted_source(values, (600, -1))
+    # outliers holds a panel of 2,048 curves whatever the budget, so it needs many more than that.
+    rows = 80_000 if name == "outliers" else 12_000
+    values = np.random.default_rng(5).normal(size=(rows, 12_000_000 // rows))
+    da, reads = counted_source(values, (rows // 20, -1))
     with dask.config.set({"xdepth.memory": values.nbytes // 4}), Held() as held:
         result = getattr(xdepth, name)(da, "t").compute(scheduler="sync")
-    assert held.peak < values.nbytes / 3
+    assert held.peak < values.nbytes / (2 if name == "outliers" else 3)
     assert len(reads) == 20
     expected = getattr(xdepth, name)(curves(values), "t")
     close(*(r.outlier if isinstance(r, xr.Dataset) else r for r in (result, expected)))

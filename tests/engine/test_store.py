@@ -1,9 +1,11 @@
 """The temporary store holds what was written, and leaves nothing behind."""
 
 import shutil
+import threading
 
 import dask
 import dask.array
+import dask.threaded
 import numpy as np
 import pytest
 import xarray as xr
@@ -62,6 +64,27 @@ def test_nothing_is_left_after_failure(error, stage, scheduler, folder):
     lazy = da.depth.mbd("t", phi=fails if stage == "reading" else None)
     with pytest.raises(error) as caught:
         lazy.compute(scheduler=scheduler, num_workers=1)
+    assert caught.traceback and not list(folder.iterdir())
+
+
+@pytest.mark.skipif(
+    not hasattr(dask.threaded, "ContextAwareThreadPoolExecutor"), reason="tasks get no context"
+)
+def test_a_chunk_that_arrives_after_the_failure_leaves_nothing(folder):
+    order, over = iter(range(6)), threading.Event()
+
+    def late_or_failing(block):
+        if next(order):
+            raise ZeroDivisionError
+        over.wait(60)
+        return block
+
+    da = curves(VALUES).chunk(curve=100)
+    lazy = da.copy(data=da.data.map_blocks(late_or_failing, meta=da.data._meta)).depth.mbd("t")
+    with dask.threaded.ContextAwareThreadPoolExecutor(2) as pool:
+        with pytest.raises(ZeroDivisionError) as caught:
+            lazy.compute(scheduler="threads", pool=pool)
+        over.set()
     assert caught.traceback and not list(folder.iterdir())
 
 

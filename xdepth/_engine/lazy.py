@@ -45,8 +45,10 @@ def task(
 def assemble(blocks: Any, outputs: Sequence[Output], axes: Axes, name: str) -> list[Any]:
     """The outputs' dask arrays, from the results of their tasks."""
     arrays = [pick(blocks, number, output, axes, name) for number, output in enumerate(outputs)]
-    # A tree merges in parallel, but holds a part for each of its levels. A chain holds one.
-    fan = 2 if workers.client() else None
+    # A tree merges in parallel, but holds a part for each of its levels. A chain holds one, if
+    # its tasks run in turn, which those that a store releases all at once do not.
+    stored = any(layer.startswith("stored-") for layer in blocks.dask.layers)
+    fan = 2 if stored or workers.client() else None
     return [
         merge(array, partial(reduce, output.combine), _others(output, axes), fan, f"{name}-merge")
         for array, output in zip(arrays, outputs, strict=True)

@@ -10,6 +10,7 @@ import threading
 import weakref
 from collections.abc import Iterable
 from contextlib import suppress
+from contextvars import ContextVar
 from typing import Any, NamedTuple
 
 import dask.config
@@ -24,6 +25,8 @@ _OWNED: "weakref.WeakValueDictionary[str, File]" = weakref.WeakValueDictionary()
 _OWN: "weakref.WeakValueDictionary[Any, File]" = weakref.WeakValueDictionary()
 _OTHERS: dict[Any, "File"] = {}
 _lock = threading.Lock()
+#: Set once the local computation that a task belongs to has failed.
+_failed: ContextVar[threading.Event | None] = ContextVar("failed", default=None)
 _ELSEWHERE = (
     "This result was planned for one machine, but the cluster's workers share no disk. "
     "Rebuild it: call the xdepth function again under this scheduler."
@@ -64,6 +67,8 @@ class Request(NamedTuple):
     def write(self, size: int, pieces: Iterable[memoryview]) -> Extent:
         """Append so many bytes to this process's file, which the first call makes."""
         with _lock:
+            if (failed := _failed.get()) and failed.is_set():  # Its chunk was still being read.
+                raise RuntimeError("The computation has failed.")
             file = _OWN.get(self.key) or _OTHERS.get(self.key)
             if file is None or not os.path.exists(file.path):
                 file = self._create()
@@ -134,13 +139,23 @@ def remove(path: str) -> None:
 
 def remove_after_failure() -> None:
     """A traceback keeps the results of a failed computation alive, and with them their files."""
-    Callback(finish=_finish).register()
+    Callback(start=_start, finish=_finish).register()
+
+
+def _start(graph: Any) -> None:
+    _failed.set(threading.Event())
 
 
 def _finish(graph: Any, state: Any, failed: bool) -> None:
-    for key, file in list(_OWN.items()) if failed else ():
-        if key in graph:
-            remove(file.path)
+    event = _failed.get()
+    _failed.set(None)
+    if failed:
+        with _lock:
+            if event:
+                event.set()
+            for key, file in list(_OWN.items()):
+                if key in graph:
+                    remove(file.path)
 
 
 def _known(path: str, owner: int | None) -> File:
