@@ -1,0 +1,1 @@
+"""What a curve's own values, and the curves like it or next to it, say about its gaps."""
