@@ -11,7 +11,7 @@ from .explanation import Explanation
 from .network.changes import changes
 from .network.explanation import Networked
 
-__all__ = ["Explanation", "changes", "explain"]
+__all__ = ["Explanation", "Networked", "changes", "explain"]
 
 
 def explain(

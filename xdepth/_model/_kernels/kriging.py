@@ -65,6 +65,26 @@ def _select(
     return count
 
 
+@inner
+def _without(swept: np.ndarray, chosen: np.ndarray, count: int, able: int, out: np.ndarray) -> None:
+    """Row 0 of ``swept``, with the chosen that are not ``able`` taken out again."""
+    for k in range(count + 1):
+        out[0, k] = swept[0, k]
+    gone = 0
+    for j in range(1, count + 1):
+        if not able >> (chosen[j] - 1) & 1:
+            for k in range(count + 1):
+                out[j, k] = swept[j, k]
+            for before in range(1, j):
+                if gone >> before & 1:
+                    ratio = out[j, before] / out[before, before]
+                    for k in range(count + 1):
+                        out[j, k] -= ratio * out[before, k]
+            ratio, gone = out[0, j] / out[j, j], gone | 1 << j
+            for k in range(count + 1):
+                out[0, k] -= ratio * out[j, k]
+
+
 @kernel
 def predict(
     values: np.ndarray,
@@ -132,18 +152,13 @@ def predict(
                 lost, bits = 0, needed & ~mask
                 while bits:
                     lost, bits = lost + 1, bits & (bits - 1)
-                anew = np.int64(3 * lost >= counts[0])
+                anew = np.int64(3 * lost >= counts[0] and lost != 1 or lost == counts[0])
                 if anew and mask != masks[1]:
                     masks[1] = mask
                     counts[1] = _select(covariance, price, mask, swept[1], chosen[1])
                 elif not anew and mask & needed != last:
                     last = mask & needed
-                    for j in range(counts[0] + 1):
-                        for k in range(counts[0] + 1):
-                            swept[2, j, k] = swept[0, j, k]
-                    for j in range(1, counts[0] + 1):
-                        if not mask >> (chosen[0, j] - 1) & 1:
-                            pivot(swept[2], counts[0] + 1, j)
+                    _without(swept[0], chosen[0], counts[0], mask, swept[2])
                 value, one, two, size_of = mean[0], 0.0, 0.0, 1e-30
                 for j in range(1, counts[anew] + 1):
                     k = chosen[anew, j]

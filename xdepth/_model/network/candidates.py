@@ -21,13 +21,13 @@ class Sketch(NamedTuple):
 
     @classmethod
     def of(cls, anomalies: np.ndarray, known: int) -> "Sketch":
-        members, curves, points = anomalies.shape
+        members, _, points = anomalies.shape
         values = anomalies.reshape(members, -1)[:, spaced(known * points, _TIMES)].clip(-4, 4)
         seen = values == values
         values[~seen] = 0
         values /= np.sqrt(np.square(values).sum(1) / seen.sum(1))[:, None]
-        some = anomalies[..., spaced(points, 8)]
-        counts = np.add.reduceat((some == some).sum(-1), np.unique(np.arange(64) * curves // 64), 1)
+        some = anomalies[:, :known, spaced(points, 8)]
+        counts = np.add.reduceat((some == some).sum(-1), np.unique(np.arange(64) * known // 64), 1)
         return cls(np.nan_to_num(values), seen.astype(np.float32), 2 * counts > counts.max(0))
 
     def likeness(self, these: np.ndarray, those: np.ndarray | slice) -> np.ndarray:

@@ -53,6 +53,11 @@ class Networked(Explanation):
         return self._learnt[False][2]
 
     @property
+    def explained(self) -> Field:
+        """Per problem, whether its neighbours explain much of it."""
+        return self._learnt[True][4]
+
+    @property
     def attrs(self) -> dict[str, Any]:
         return super().attrs | {"neighbours": self._name}
 
