@@ -7,7 +7,7 @@ from typing import Any, Literal
 import numpy as np
 import xarray as xr
 
-from ..._engine import Field, Output, Ranks, each_problem, sweep_ranks
+from ..._engine import Field, Output, Ranks, each_problem, is_lazy, sweep_ranks
 from ..._frame import Dims, Frame, Phi, Weights
 from ..._frame.cost import refusal
 from ..._scoring.cloud import CloudDepth
@@ -284,7 +284,12 @@ def _standing(domain: Domain, name: str, levels: tuple[Field, Field], tie: float
     arrange = partial(each_problem, extreme_ranks.arrange)
     (order,) = domain.sweep(arrange, [theirs, domain.weights], output, "problem")
     share = partial(_share, tie, _in_pairs(name, domain.frame))
-    return domain.against(share, [own], [theirs], [order._replace(raw=True)], rows=1024)
+    order = order._replace(raw=True)
+    if own is theirs and not is_lazy(order.array) and (order.array[..., 0] >= 0).all():
+        # The order says nearly all, which leaves no work to share out.
+        fields = [own, own, domain.weights, order]
+        return domain.sweep(partial(each_problem, share), fields, [Output("curve")], "problem")[0]
+    return domain.against(share, [own], [theirs], [order], rows=1024)
 
 
 def _share(

@@ -6,6 +6,8 @@ in 64-bit ones. Unobserved points come last. Two curves are compared only at the
 have.
 """
 
+from typing import Any
+
 import numpy as np
 
 from ...._compile.jit import inner, kernel
@@ -104,33 +106,42 @@ def compare(
             return -1 if ours > theirs else 1
 
 
+def _telling(keys: np.ndarray, weights: np.ndarray) -> int:
+    """The levels in a prefix. Unequal weights come into play after the first."""
+    equal = ((weights == weights.max()) | (weights == 0)).all()
+    return min(16 // keys.itemsize, keys.shape[1]) if equal else 1
+
+
+@inner
+def _prefix(keys: np.ndarray, rows: Any, telling: int) -> Any:
+    """Complete curves' lowest levels as one number. Where two differ, they give the order."""
+    shift = 4 * keys.itemsize
+    out = np.int64(keys[rows, 0] >> shift)
+    for k in range(1, telling):
+        out = out << shift | keys[rows, k] >> shift
+    return out
+
+
 @kernel
-def _order(sample: np.ndarray, weights: np.ndarray, order: np.ndarray) -> None:
-    """Merge-sort the complete curves that ``order`` lists, the most extreme first."""
-    every = np.ones(weights.size, np.bool_)
-    n, width, spare = order.size, 1, np.empty_like(order)
-    lowest = sample[:, 0] >> 4 * sample.itemsize
-    while width < n:
-        for start in range(0, n, 2 * width):
-            middle, end = min(start + width, n), min(start + 2 * width, n)
-            a, b = start, middle
-            for k in range(start, end):
-                first = b == end
-                if a < middle and b < end:
-                    x, y = order[a], order[b]
-                    first = lowest[x] < lowest[y] or (
-                        lowest[x] == lowest[y]
-                        and compare(sample[x], sample[y], every, every, weights) <= 0
-                    )
-                if first:
-                    spare[k] = order[a]
-                    a += 1
-                else:
-                    spare[k] = order[b]
-                    b += 1
-        for k in range(n):
-            order[k] = spare[k]
-        width *= 2
+def _order(sample: np.ndarray, weights: np.ndarray, edges: np.ndarray, order: np.ndarray) -> None:
+    """Merge-sort the complete curves that ``order`` lists between each two edges."""
+    every, spare = np.ones(weights.size, np.bool_), np.empty_like(order)
+    for run in range(edges.size - 1):
+        low, high, width = edges[run], edges[run + 1], 1
+        while width < high - low:
+            for start in range(low, high, 2 * width):
+                middle, end = min(start + width, high), min(start + 2 * width, high)
+                a, b = start, middle
+                for k in range(start, end):
+                    first = b == end
+                    if a < middle and b < end:
+                        x, y = sample[order[a]], sample[order[b]]
+                        first = compare(x, y, every, every, weights) <= 0
+                    spare[k] = order[a if first else b]
+                    a, b = a + first, b + (not first)
+            for k in range(low, high):
+                order[k] = spare[k]
+            width *= 2
 
 
 def arrange(sample: np.ndarray, weights: np.ndarray) -> np.ndarray:
@@ -141,15 +152,24 @@ def arrange(sample: np.ndarray, weights: np.ndarray) -> np.ndarray:
     out = np.full(len(sample), -1)
     seen = np.flatnonzero(observed(sample))
     if _complete(sample, weights).sum() == seen.size:
-        _order(np.ascontiguousarray(sample), weights, seen)
+        prefixes = _prefix(sample, seen, _telling(sample, weights))
+        by = prefixes.argsort()
+        seen, edges = seen[by], np.flatnonzero(_starts(prefixes[by]))
+        _order(np.ascontiguousarray(sample), weights, np.append(edges, seen.size), seen)
         out[: seen.size] = seen
     return out
+
+
+def _starts(ordered: np.ndarray) -> np.ndarray:
+    starts = np.ones(ordered.size, np.bool_)
+    starts[1:] = ordered[1:] != ordered[:-1]
+    return starts
 
 
 def own_standing(sample: np.ndarray, weights: np.ndarray, order: np.ndarray) -> np.ndarray:
     """``standing`` of a sample in itself, if it has an order: only neighbours can be equal."""
     order, out = order[order >= 0], np.full((2, len(sample)), np.nan)
-    starts = np.ones(order.size, np.bool_)
+    starts = _starts(_prefix(sample, order, _telling(sample, weights)))
     _differ(np.ascontiguousarray(sample), weights, order, starts)
     first, group = np.flatnonzero(starts), starts.cumsum() - 1
     out[:, order] = first[group], np.diff(first, append=order.size)[group]
@@ -160,7 +180,8 @@ def own_standing(sample: np.ndarray, weights: np.ndarray, order: np.ndarray) -> 
 def _differ(sample: np.ndarray, weights: np.ndarray, order: np.ndarray, out: np.ndarray) -> None:
     every = np.ones(weights.size, np.bool_)
     for k in range(1, order.size):
-        out[k] = compare(sample[order[k - 1]], sample[order[k]], every, every, weights) != 0
+        if not out[k]:
+            out[k] = compare(sample[order[k - 1]], sample[order[k]], every, every, weights) != 0
 
 
 def observed(keys: np.ndarray) -> np.ndarray:
@@ -184,21 +205,30 @@ def standing(
 ) -> np.ndarray:
     """The shares (2, q) of a sample more extreme than each sortable curve, and equally so."""
     order, counts = order[order >= 0], np.empty((2, len(curves)))
-    _search(np.ascontiguousarray(curves), np.ascontiguousarray(sample), weights, order, counts)
+    curves, sample = np.ascontiguousarray(curves), np.ascontiguousarray(sample)
+    _search(curves, sample, weights, order, _telling(sample, weights), counts)
     return counts / order.size
 
 
 @kernel
 def _search(
-    curves: np.ndarray, sample: np.ndarray, weights: np.ndarray, order: np.ndarray, out: np.ndarray
+    curves: np.ndarray,
+    sample: np.ndarray,
+    weights: np.ndarray,
+    order: np.ndarray,
+    telling: int,
+    out: np.ndarray,
 ) -> None:
     every = np.ones(weights.size, np.bool_)
     for q in range(curves.shape[0]):
         # Bisect for the first equal and the first deeper curve; the first search brackets both.
         low, high, least, most = 0, order.size, 0, order.size
+        prefix = _prefix(curves, q, telling)
         while low < high:
             middle = (low + high) // 2
-            side = compare(sample[order[middle]], curves[q], every, every, weights)
+            side = _prefix(sample, order[middle], telling) - prefix
+            if side == 0:
+                side = compare(sample[order[middle]], curves[q], every, every, weights)
             if side < 0:
                 low = middle + 1
             else:
