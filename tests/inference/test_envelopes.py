@@ -18,7 +18,7 @@ def oracle(curve, ensemble, alternative):
 
 
 @pytest.mark.parametrize("alternative", ["two-sided", "greater", "less"])
-@pytest.mark.parametrize("gaps", [0, 0.3])
+@pytest.mark.parametrize("gaps", [0, 0.03, 0.3])
 def test_pvalues_with_ties_and_gaps(alternative, gaps):
     values = messy(np.random.default_rng(0), (60, 8), gaps)
     new, ensemble = values[:30] + np.sign(values[:30]), values[30:]

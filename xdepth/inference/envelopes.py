@@ -16,7 +16,7 @@ from .._reference import storage
 from .._reference.standing import tile_size
 from .._scoring import aggregates
 from . import _options
-from ._kernels import permutation, rank_envelope
+from ._kernels import rank_envelope
 
 __all__ = ["envelope_test"]
 
@@ -134,31 +134,30 @@ def _attained(level: float, members: int | np.ndarray) -> np.ndarray:
     return np.floor(level * (members + 1) + 1e-9) / (members + 1)
 
 
-def _ranked(_: Any, ensembles: np.ndarray, kind: type) -> tuple[np.ndarray, np.ndarray]:
-    """The ensembles (problem, member, point), and their centred ranks."""
+def _ranked(_: Any, ensembles: np.ndarray, kind: type) -> tuple[np.ndarray, ...]:
+    """The ensembles (problem, member, point), their centred ranks, and their number observed."""
     flat = np.ascontiguousarray(ensembles).reshape(*ensembles.shape[:2], -1)
-    kind = kind if flat.shape[1] < 1 << 23 else np.float64  # It holds the ranks too.
-    return flat, permutation.midranks(flat.mT.astype(kind)).mT.copy()
+    return flat, *rank_envelope.centre(flat)
 
 
 def _tests(side: int, level: float, curves: np.ndarray, ensembles: np.ndarray) -> list[np.ndarray]:
     shape = curves.shape
     curves, ensembles = (v.reshape(*v.shape[:3], -1) for v in (curves, ensembles))
-    statistic, pvalue, members = np.empty((3, *shape[:2]))
+    statistic, pvalue, members = np.zeros((3, *shape[:2]))
     lower, upper = np.empty((2, *curves.shape))
     outside, found = np.empty(curves.shape, bool), (statistic, pvalue, members, lower, upper)
     stored = storage.Stored(ensembles)
-    for index, meant, new, (ensemble, ranks) in stored.paired(curves.copy(), _ranked):
-        parts = rank_envelope.judge(new.reshape(*new.shape[:2], -1), ensemble, ranks, side, level)
+    for index, meant, new, ranked in stored.paired(curves.copy(), _ranked):
+        parts = rank_envelope.judge(new.reshape(*new.shape[:2], -1), *ranked, side, level)
         parts[3:] = [edge.reshape(new.shape) for edge in parts[3:]]
         parts.append((new < parts[3]) | (new > parts[4]))
         for whole, part in zip((*found, outside), parts, strict=True):
-            some = whole[index]
-            some[meant] = part[meant]
-            whole[index] = some
+            if not meant.all():
+                part[~meant] = whole[index][~meant]
+            whole[index] = part
     # A value that is inside once rounded is drawn inside.
-    lower = np.where(~outside & (curves < lower), curves, lower)
-    upper = np.where(~outside & (curves > upper), curves, upper)
+    np.copyto(lower, curves, where=~outside & (curves < lower))
+    np.copyto(upper, curves, where=~outside & (curves > upper))
     lower, upper, outside = (each.reshape(shape) for each in (lower, upper, outside))
     attained = np.where(members > 0, _attained(level, members), np.nan)
     return [statistic, pvalue, members, lower, upper, pvalue <= level, outside, attained]
