@@ -70,14 +70,14 @@ def storable(attrs: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _plain(value: Any) -> str | int | float:
+    if isinstance(value, (tuple, list)):
+        return ", ".join(map(str, value))
     if isinstance(value, np.generic):
         value = value.item()
     if isinstance(value, int) and not -(2**63) <= value < 2**63:
         return str(value)
-    if isinstance(value, int | float | str):
+    if isinstance(value, (int, float, str)):
         return int(value) if isinstance(value, bool) else value
-    if isinstance(value, tuple | list):
-        return ", ".join(map(str, value))
     if isinstance(value, xr.DataArray):
         return str(value.name or "given")
     if isinstance(value, Callable):  # type: ignore[arg-type]

@@ -17,10 +17,14 @@ def spacing(data: xr.DataArray, dim: Hashable, trapezoid: bool = False) -> np.nd
     A point's weight is the distance to its nearest neighbour, capped at the larger of its two
     neighbours' own so that an isolated point does not dominate.
     """
-    size = data.shape[data.dims.index(dim)]
+    return spacing_of(index_of(data, dim), data.sizes[dim], dim, trapezoid)
+
+
+def spacing_of(index: Any, size: int, dim: Hashable, trapezoid: bool) -> np.ndarray | None:
+    """``spacing`` from the dimension's index, which may be None, and its length."""
     if size == 1:
         return None
-    order, gaps = _gaps(index_of(data, dim), dim)
+    order, gaps = _gaps(index, dim)
     if gaps is None and not trapezoid:
         return None
     weights = np.empty(size)
@@ -47,7 +51,7 @@ def spacing_among(index: Any, present: np.ndarray, trapezoid: bool = False) -> n
 
 def has_distances(index: Any) -> bool:
     """Whether labels are numbers or times."""
-    return _places(index) is not None
+    return index is not None and (index.dtype.kind in "iuf" or _places(index) is not None)
 
 
 def distances(index: Any) -> np.ndarray | None:
@@ -96,13 +100,13 @@ def _gaps(index: Any, dim: Hashable) -> tuple[np.ndarray | slice, np.ndarray | N
     else:  # Unsigned differences cannot overflow, as nanoseconds do after 292 years.
         places, noise = places.astype(np.int64, copy=False).view(np.uint64), 0.0
     gaps = places[1:] - places[:-1]
-    shortest = gaps.min()
+    shortest = gaps[gaps.argmin()]  # On a short grid, that is several times as fast as min.
     if shortest == 0:
         raise ValueError(
             f"{dim!r} has duplicate labels ({some(index[index.duplicated()].unique())}), so its "
             "spacing is unknown. Use drop_duplicates, or pass weights='equal'."
         )
-    if gaps.max() - shortest <= min(noise, shortest / 100):
+    if gaps[gaps.argmax()] - shortest <= min(noise, shortest / 100):
         return order, None
     if isinstance(index, pd.DatetimeIndex | xr.CFTimeIndex) and _monthly(index[order]):
         gaps = np.diff(_months(index[order]))

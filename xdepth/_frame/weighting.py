@@ -14,7 +14,7 @@ from .._engine import Field, Output, elementwise, is_lazy, is_part, sweep
 from . import spread
 from .align import from_series, index_of
 from .frame import Frame
-from .spacing import has_distances, spacing, spacing_among
+from .spacing import has_distances, spacing_among, spacing_of
 from .values import numeric
 from .vocabulary import Phi
 
@@ -98,24 +98,20 @@ def grid_weights(frame: Frame, masked: bool = True) -> Field:
     return product.holding(product.array * frame.present.array) if masked else product
 
 
-def whole_grid_weights(frame: Frame, trapezoid: bool = False) -> Field:
-    """The weights that the labels imply if every point is present."""
-    product = np.ones((1,) * frame.axes.ndim)
-    for axis, dim in zip(frame.axes.groups()[2], frame.grid, strict=True):
-        along = spacing(frame.source, dim, trapezoid)
-        if along is not None:
-            product = product * along.reshape(-1, *(1,) * (frame.axes.ndim - axis - 1))
-    return Field(product, "point")
-
-
 def _spaced(frame: Frame, trapezoid: bool) -> Field:
     """The weights that the labels of the sample's own points imply."""
-    whole = whole_grid_weights(frame, trapezoid)  # It refuses bad labels at once.
     indexes = [index_of(frame.source, dim) for dim in frame.grid]
+    ndim, source = frame.axes.ndim, frame.source
+    product = np.array(1.0, ndmin=ndim)
+    for axis, dim, index in zip(frame.axes.groups()[2], frame.grid, indexes, strict=True):
+        along = spacing_of(index, source.shape[source.dims.index(dim)], dim, trapezoid)
+        if along is not None:
+            product = product * along.reshape(-1, *(1,) * (ndim - axis - 1))
+    whole = Field(product, "point")  # If every point is present.
     if not (trapezoid or any(map(has_distances, indexes))):
         return whole
     used = frame.present
-    if not is_lazy(used.array) and used.array.all():
+    if not is_lazy(used.array) and np.count_nonzero(used.array) == used.array.size:
         return whole
     weigh = partial(_spacing_tile, indexes, used.array.shape[-len(indexes) :], trapezoid)
     fields, per_point = [used._replace(raw=True), whole], [Output("point")]

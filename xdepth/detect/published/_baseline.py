@@ -31,9 +31,9 @@ def both(frame: Frame, score: Callable[[Frame], T], *key: Any) -> tuple[T, T]:
     return found, kept(frame, partial(score, within(frame)), *key)
 
 
-def point_weights(frame: Frame) -> tuple[Field, Coarser | None]:
+def point_weights(frame: Frame, gaps: bool = True) -> tuple[Field, Coarser | None]:
     """Weights whose product with a point's count is ``weights × phi(q)``, and any coarser step."""
-    weights, steps = grid_weights(frame, masked=False), coarser(frame)
+    weights, steps = grid_weights(frame, masked=False), coarser(frame) if gaps else None
     if (factor := _per_count(frame)) is not None:
         weights = weights.holding(weights.array * factor)
     return weights if steps is None else steps.narrow(weights), steps

@@ -95,8 +95,8 @@ def muod(
     frame = Frame.of(locals())
     if frame.points < 3:
         raise ValueError(f"muod needs at least 3 grid points, but {frame.grid} has {frame.points}.")
-    points, steps = point_weights(frame)
     gaps = any(is_lazy(side.array) or not gapless(side.array) for side in compared(frame))
+    points, steps = point_weights(frame, gaps)
     guide = _guide(frame, points, gaps)
     (fits, *_), (sample_fits, *sums) = both(frame, partial(_fit, guide), "muod", gaps)
     if steps is not None:
@@ -110,7 +110,7 @@ def muod(
     outputs = [Output("curve", (3,)), Output("curve", (3,), bool)]
     rule = partial(_judge, factor, widen)
     limits, flags = sweep(
-        rule, [guide.origin, *fields], outputs, frame.axes, whole="problem", name="limits"
+        rule, _raw(guide.origin, *fields), outputs, frame.axes, whole="problem", name="limits"
     )
 
     variables: Described = {}
@@ -124,6 +124,10 @@ def muod(
         }
     attrs = {"long_name": "MUOD outliers", "factor": factor, "widen": widen}
     return report(frame, attrs, flags.array.any(axis=-1), variables)
+
+
+def _raw(*fields: Field) -> list[Field]:
+    return [field._replace(raw=True) for field in fields]
 
 
 class _Guide(NamedTuple):
@@ -159,7 +163,7 @@ def _centre(weights: np.ndarray, median: np.ndarray, m: np.ndarray) -> tuple[np.
 
 def _fit(guide: _Guide, frame: Frame) -> list[Field]:
     """Each curve's regression on the guide, and the sums that make the sample's mean curves."""
-    fields = [frame.data._replace(raw=True), *guide]
+    fields = [*_raw(frame.data), *guide]
     outputs = [Output("curve", (5,)), Output("point", (4,)), Output("problem", (4,))]
     return sweep(
         _regress, fields, outputs, frame.axes, whole="curve", name="regress", tile_size=_TILE
@@ -178,7 +182,7 @@ def _regress(
 
 
 def _indices(frame: Frame, guide: _Guide, fits: Field, sums: list[Field]) -> Field:
-    fields, output = [frame.data._replace(raw=True), *guide, fits, *sums], Output("curve", (3,))
+    fields, output = [*_raw(frame.data), *guide, fits, *sums], Output("curve", (3,))
     return sweep(
         _project, fields, [output], frame.axes, whole="curve", name="muod", tile_size=_TILE
     )[0]
@@ -186,16 +190,11 @@ def _indices(frame: Frame, guide: _Guide, fits: Field, sums: list[Field]) -> Fie
 
 def _project(values: np.ndarray, *tiles: np.ndarray) -> np.ndarray:
     guide, weights, origin, fits, residuals, slopes = tiles
-    level, slope, variance, weight, seen = fits.transpose(2, 0, 1)
     lines = residuals.mT[:, :3] * (weights / np.maximum(residuals[..., 3], 1e-300))[:, None]
-    means = np.empty((*values.shape[:2], 3))
-    kernels.project(readable(values), guide, origin, fits, lines.copy(), means)
     along = ratio(slopes[:, :3] * np.vecdot(weights, guide**2)[:, None], slopes[:, 3:])
-    means = ratio(means, (weight * (seen > 0))[..., None]) + slope[..., None] * along[:, None]
-    correlation, gain, offset = means.transpose(2, 0, 1)
-    correlation /= np.sqrt(np.where(variance > 0, variance, np.inf))
-    offset[...] = level - offset + origin[:, None] * (1 - gain)
-    return abs(means - [1, 1, 0])
+    indices = np.empty((len(values), 3, values.shape[1]))
+    kernels.project(readable(values), guide, origin, fits, lines.copy(), along, indices)
+    return indices.mT
 
 
 def _judge(
@@ -205,8 +204,8 @@ def _judge(
     indices, fits = tiles[:2]
     usual, others = (tile.reshape(*tile.shape[:2], -1) for tile in tiles[-2:])
     rule = Limit.of(usual.mT, others[:, None, :, kernels.SEEN], factor)
-    limits = rule.at(fits[:, None, :, kernels.SEEN], widen).mT
+    limits = rule.at(fits[:, None, :, kernels.SEEN], widen)
     level, _, variance, _, _ = fits.transpose(2, 0, 1)
     noise = np.full(limits.shape, 100 * NOISE)
-    noise[..., 2] *= abs(level + origin[:, None]) + np.sqrt(variance)
-    return limits, indices > limits + noise
+    noise[:, 2] *= abs(level + origin[:, None]) + np.sqrt(variance)
+    return limits.mT, (indices.mT > limits + noise).mT

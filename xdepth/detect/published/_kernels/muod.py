@@ -6,13 +6,20 @@ guide has mean 0, and the weights sum to 1.
 
 import numpy as np
 
-from ...._compile.jit import summing
+from ...._compile.jit import inner, summing
 from ...._kernels.clean import NETCDF_FILL
 
 #: What ``fit`` finds for a curve. ``SEEN`` is its share of the weight or of the guide's variance.
 LEVEL, SLOPE, VARIANCE, WEIGHT, SEEN = range(5)
 #: A spread that is this share of the values' size is rounding noise.
 _FLAT = 1e-13
+
+
+@inner
+def _read(value: float, origin: float) -> tuple[float, float]:
+    """A raw value's distance from the origin and 1, or two zeros if it is unobserved."""
+    known = (value == value) & (value != NETCDF_FILL)
+    return np.float64(value) - origin if known else 0.0, 1.0 if known else 0.0
 
 
 @summing
@@ -35,29 +42,27 @@ def fit(
     those of their multiples of the guide, and each, last, the sum of the weights. A curve
     that is flat wherever it is observed adds nothing: only the slope drawn for its gaps varies.
     """
-    x, seen = np.empty(values.shape[2]), np.empty(values.shape[2])
+    points = values.shape[2]
     for p in range(values.shape[0]):
         line, weight, start, whole = guide[p], weights[p], origin[p], 0.0
         first, second = residuals[p, 0], residuals[p, 1]
         third, shares = residuals[p, 2], residuals[p, 3]
-        for t in range(x.size):
+        for t in range(points):
             whole += weight[t] * line[t] * line[t]
         for i in range(values.shape[1]):
             count, infinite, total, mean, centre = 0, 0, 0.0, 0.0, 0.0
-            for t in range(x.size):
-                value = np.float64(values[p, i, t])
-                known = (value == value) & (value != NETCDF_FILL)
-                infinite += abs(value) == np.inf
-                x[t], seen[t] = value - start if known else 0.0, 1.0 if known else 0.0
-                w = weight[t] * (1.0 if known else 0.0)
-                count += w > 0
-                total, mean, centre = total + w, mean + w * x[t], centre + w * line[t]
+            for t in range(points):
+                x, seen = _read(values[p, i, t], start)
+                w = weight[t] * seen
+                infinite, count = infinite + (abs(values[p, i, t]) == np.inf), count + (w > 0)
+                total, mean, centre = total + w, mean + w * x, centre + w * line[t]
             if infinite:
                 return False
             mean, centre = mean / total, centre / total
             xx, xg, gg = 0.0, 0.0, 0.0
-            for t in range(x.size):
-                w, dx, dg = weight[t] * seen[t], x[t] - mean, line[t] - centre
+            for t in range(points):
+                x, seen = _read(values[p, i, t], start)
+                w, dx, dg = weight[t] * seen, x - mean, line[t] - centre
                 xx, xg, gg = xx + w * dx * dx, xg + w * dx * dg, gg + w * dg * dg
 
             prior = max(whole - gg, 0.0) / 10
@@ -76,12 +81,13 @@ def fit(
             a, b, c = share / np.sqrt(variance), share / variance, share * level / variance
             for k, term in enumerate((a * slope, b * slope, c * slope, share)):
                 slopes[p, k] += term
-            for t in range(x.size):
-                residual = (x[t] - level - slope * line[t]) * seen[t]
+            for t in range(points):
+                x, seen = _read(values[p, i, t], start)
+                residual = (x - level - slope * line[t]) * seen
                 first[t] += a * residual
                 second[t] += b * residual
                 third[t] += c * residual
-                shares[t] += share * seen[t]
+                shares[t] += share * seen
     return True
 
 
@@ -92,9 +98,13 @@ def project(
     origin: np.ndarray,
     fits: np.ndarray,
     lines: np.ndarray,
+    along: np.ndarray,
     out: np.ndarray,
 ) -> None:
-    """The products (problem, row, 3) of each residual curve with ``lines`` (problem, 3, point)."""
+    """Fill in the indices (problem, 3, row), from each curve's products with the mean curves.
+
+    Those are ``lines`` (problem, 3, point), and ``along`` (problem, 3) for the guide's part.
+    """
     for p in range(values.shape[0]):
         line, first, second, third = guide[p], lines[p, 0], lines[p, 1], lines[p, 2]
         for i in range(values.shape[1]):
@@ -106,4 +116,9 @@ def project(
                 x = value - level - slope * line[t]
                 x = x if known else 0.0
                 a, b, c = a + x * first[t], b + x * second[t], c + x * third[t]
-            out[p, i, 0], out[p, i, 1], out[p, i, 2] = a, b, c
+            scale = 1 / fits[p, i, WEIGHT] if fits[p, i, SEEN] > 0 else np.nan
+            variance, gain = fits[p, i, VARIANCE], b * scale + slope * along[p, 1]
+            spread = np.sqrt(variance) if variance > 0 else np.inf
+            offset = fits[p, i, LEVEL] - (c * scale + slope * along[p, 2])
+            out[p, 0, i] = abs((a * scale + slope * along[p, 0]) / spread - 1)
+            out[p, 1, i], out[p, 2, i] = abs(gain - 1), abs(offset + origin[p] * (1 - gain))
