@@ -1,5 +1,7 @@
-"""The names that every docstring's examples may use."""
+"""The names that every docstring's examples may use, and no figure left open."""
 
+import sys
+from collections.abc import Iterator
 from typing import Any
 
 import matplotlib
@@ -16,3 +18,10 @@ matplotlib.use("Agg")
 @pytest.fixture(autouse=True)
 def _doctest_names(doctest_namespace: dict[str, Any]) -> None:
     doctest_namespace.update(np=np, pd=pd, xr=xr, xdepth=xdepth)
+
+
+@pytest.fixture(autouse=True)
+def _close_figures() -> Iterator[None]:
+    yield
+    if pyplot := sys.modules.get("matplotlib.pyplot"):
+        pyplot.close("all")

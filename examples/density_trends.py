@@ -42,7 +42,7 @@ def odd_years(density: xr.DataArray, value: str) -> None:
 def draw(
     density: xr.DataArray, slope: xr.DataArray, result: xr.Dataset, value: str, out: Path
 ) -> None:
-    """Save the yearly densities of the farthest station, the slopes, and the views of the result."""
+    """Save the farthest station's densities, the slopes, and the views of the result."""
     out.mkdir(parents=True, exist_ok=True)
     farthest = density.isel(result.distance.argmax(...))
     label = "name" if "name" in result.coords else None

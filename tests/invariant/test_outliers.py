@@ -121,7 +121,7 @@ def test_plots(density):
 def test_trend_example(tmp_path, capsys):
     density_trends.main(["--out", str(tmp_path)])
     plt.close("all")
-    assert len(list(tmp_path.glob("*.png"))) == 5
+    assert len(list(tmp_path.glob("*.png"))) == 7
     assert {"drift", "seasons", "heat"} <= set(capsys.readouterr().out.split())
 
 

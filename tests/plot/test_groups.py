@@ -36,7 +36,6 @@ def test_weekdays_are_samples_of_their_own(col):
     "plot",
     [
         "rainbow",
-        "outliers",
         "outliergram",
         "magnitude_shape",
         "scale_curve",
@@ -56,6 +55,20 @@ def test_every_plot_takes_a_grouping(plot):
         part = drawn.result.isel(tariff=0) if "tariff" in drawn.result.dims else drawn.result
         part = part.sel(dict(alone.indexes))
         xr.testing.assert_allclose(part.reset_coords(drop=True), alone.reset_coords(drop=True))
+
+
+@pytest.mark.parametrize("zone", [None, "Asia/Tokyo"])
+def test_findings_are_shared_out_among_groups_however_small(zone):
+    da = days(62)
+    da = da.assign_coords(date=da.indexes["date"].tz_localize(zone))
+    da[31, 5:9] += 40
+    drawn = da.depth.plot.outliers(T, col="month")
+    xr.testing.assert_equal(drawn.result.score, da.depth.outliers(T).score)
+    assert [ax.get_title() for ax in drawn.ax] == ["January", "February", "March"]
+    assert legend_of(drawn.ax[1])[0].startswith("2024-02-01: ")
+    assert legend_of(drawn.ax[2]) == ["no outlier in 2"]
+    table = drawn.result.expand_dims(meter=1).depth.plot.overview()
+    assert table.artists["cells"].get_array().shape == (1, 62)
 
 
 def test_a_reference_is_split_alike_and_missing_labels_are_left_out():

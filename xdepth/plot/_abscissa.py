@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
+from .._frame.align import index_of
 from .._frame.order import ascending
 from .._frame.units import units_of
 from ._scales import direction, scale
@@ -53,7 +54,7 @@ class Abscissa:
 
     def between(self, first: Any, last: Any) -> np.ndarray:
         """Which points of ``x`` lie from one label to another; none if a label is missing."""
-        labels = self._labels.values
+        labels = self._labels.to_numpy()
         return spanned(self.arrange((labels == first) | (labels == last)) == 1)
 
     def write(self, chosen: np.ndarray) -> str:
@@ -61,7 +62,9 @@ class Abscissa:
         ends = np.unique(np.flatnonzero(chosen)[[0, -1]])
         if self._write is not None:
             return " to ".join(map(self._write, self.x[ends]))
-        index = self._labels.to_index()[self.arrange(range(self._labels.size))[ends].astype(int)]
+        at = self.arrange(range(self._labels.size))[ends].astype(int)
+        index = index_of(self._labels, self._labels.dims[0])
+        index = at if index is None else index[at]
         written = " to ".join(map(label_text, index))
         if units := units_of(self._labels):
             return f"{written} {text(units)}"

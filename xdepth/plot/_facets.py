@@ -135,7 +135,7 @@ def facets(
             part = result.isel(own, missing_dims="ignore")
             artists.append(draw(row[i], data.isel(where), part, *extra))
         plain = grouped and isinstance(label, str) and name in ("weekday", "month", "season")
-        row[i].set_title(text(label) if plain else f"{text(name)} = {label_text(label)}")
+        row[i].set_title(text(label) if plain else f"{text(name)} = {label_text(label)}", y=1)
     if grouped and ax is None:
         _same_limits(row)
     return Drawing(row[0].figure, row, artists, result)

@@ -12,7 +12,7 @@ from .._frame.units import units_of
 from ._abscissa import spanned
 from ._lines import NAMED, flat, joined, legend, named_style, names, rows_of
 from ._panel import Panel
-from ._scales import direction
+from ._scales import calendar_of, direction
 from ._style import directions_kept, label_text, text
 
 _PALE, _USUAL, _NEW, _SHADE = "#D4D4D4", "#DCDCDC", "#7F9DB5", (1, 0.8, 0.2, 0.22)
@@ -36,9 +36,7 @@ def worst_first(
 
 def _lone(data: xr.DataArray) -> str:
     """A single curve's date or year, if selecting it has left one."""
-    times = (
-        v for v in data.coords.values() if not v.ndim and (hasattr(v, "dt") or v.name == "year")
-    )
+    times = (v for v in data.coords.values() if not v.ndim and (calendar_of(v) or v.name == "year"))
     return next((label_text(time.values[()]) for time in times), "outlier")
 
 
@@ -108,6 +106,9 @@ class Findings:
         """The finding of this rank, against its expected curve and the range of its sample."""
         with directions_kept(ax):
             panel, at = Panel(ax, self._data, self._dim), self.flagged[rank]
+            ax.tick_params(labelsize="small")
+            if panel.value_axis.get_scale() == "linear":
+                ax.locator_params(panel.value_axis.axis_name, nbins=4)
             curve, expected, odd = self._of(panel, at)
             near = _surroundings(odd) & spanned(~np.isnan(curve))
             shown = np.where(near, [curve, expected, *self._usual(panel, at)], np.nan)
@@ -126,7 +127,6 @@ class Findings:
             }
         title = f"{self.labels[rank]}\n{self._describe(panel, at)}"
         ax.set_title(title, size="small", loc="left", y=1)
-        ax.tick_params(labelsize="small")
         return artists
 
     def _stretches(self, panel: Panel, lines: list[Any]) -> dict[str, list[Any]]:

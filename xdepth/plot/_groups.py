@@ -9,7 +9,7 @@ import xarray as xr
 
 from .._frame.align import align
 from .._frame.dims import Names
-from ._scales import MONTHS, WEEKDAYS
+from ._scales import MONTHS, WEEKDAYS, calendar_of
 from ._style import text
 
 _PARTS = ("weekday", "month", "season", "year", "decade")
@@ -47,8 +47,8 @@ def _named(data: xr.DataArray, key: Hashable, grid: Names) -> Any:
     for name in [source] if source else dict.fromkeys([*data.dims, *data.coords]):
         if name not in data.coords or set(data[name].dims) & set(grid):
             continue
-        dates = getattr(data[name], "dt", None)
-        if hasattr(dates, "year") and (source or part in _PARTS) and hasattr(dates, part):
+        dates = calendar_of(data[name])
+        if dates is not None and (source or part in _PARTS) and hasattr(dates, part):
             labels = getattr(dates, part).rename(part).drop_attrs()
             if part in _NAMED:
                 words = np.array([*_NAMED[part], None])[labels.fillna(-1).astype(int)]

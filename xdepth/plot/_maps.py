@@ -102,7 +102,7 @@ class _Map:
         self.ax, self.dims = ax, _up_and_across(frame)
         self.up = Abscissa(ax, frame.source, self.dims[0], vertical=True)
         self.across = Abscissa(ax, frame.source, self.dims[1])
-        ax.set_title(title, fontsize=9)
+        ax.set_title(title, fontsize=9, y=1)  # A given height saves measuring the axes.
         aspect, self._wide = _shape(frame)
         if aspect:
             ax.set_aspect(aspect)
@@ -157,9 +157,9 @@ def _shape(frame: Frame) -> tuple[float | None, float]:
         or min(up.size, across.size) < 2
     ):
         return None, 1.7
-    aspect = stretch(up.values) if on_globe else 1.0
-    x = around(across.values) if on_globe else across.values
-    return aspect, float(np.ptp(x) / (aspect * np.ptp(up.values)))
+    aspect = stretch(up.to_numpy()) if on_globe else 1.0
+    x = around(across.to_numpy()) if on_globe else across.to_numpy()
+    return aspect, float(np.ptp(x) / (aspect * np.ptp(up.to_numpy())))
 
 
 def _difference(name: str, data: xr.DataArray) -> str:

@@ -71,6 +71,17 @@ def called(labels: xr.DataArray, pattern: str) -> bool:
     return any(re.fullmatch(pattern, str(name), re.IGNORECASE) for name in names if name)
 
 
+def calendar_of(labels: xr.DataArray) -> Any:
+    """The accessor ``dt`` of labels that are dates, by their own clock. None for any others."""
+    if isinstance(labels.dtype, pd.DatetimeTZDtype | pd.PeriodDtype):
+        index = pd.Index(labels.to_index() if labels.ndim else [labels.item()])
+        index = index.to_timestamp() if isinstance(index, pd.PeriodIndex) else index
+        naive = pd.DatetimeIndex(index).tz_localize(None).to_numpy()
+        labels = xr.DataArray(naive.reshape(labels.shape), dims=labels.dims)
+    dates = getattr(labels, "dt", None) if isinstance(labels.dtype, np.dtype) else None
+    return dates if hasattr(type(dates), "year") else None
+
+
 def direction(labels: xr.DataArray) -> str | None:
     """Which way a vertical coordinate grows, "up" or "down"; None for any other."""
     if labels.dtype.kind not in "iuf":
@@ -80,7 +91,7 @@ def direction(labels: xr.DataArray) -> str | None:
     units, level = units_of(labels) or "1", labels.attrs.get("axis") == "Z"
     pressure = any(one_unit(units, unit) for unit in ("Pa", "hPa", "kPa", "dbar"))
     if called(labels, _DOWN) or (pressure and (level or called(labels, r"p|lev(el)?s?"))):
-        return "down" if labels.max() > 0 else "up"
+        return "down" if labels.to_numpy().max() > 0 else "up"
     return "up" if level or called(labels, "height|altitude") else None
 
 
@@ -88,7 +99,7 @@ def compass(labels: xr.DataArray) -> str | None:
     """Which way the labels run: "east" for longitudes, "north" for latitudes, or None."""
     for way, names in ("east", r"r?lon|(grid.)?longitude"), ("north", r"r?lat|(grid.)?latitude"):
         named = called(labels, names) or one_unit(units_of(labels) or "1", f"degrees_{way}")
-        if named and labels.dtype.kind in "iuf" and not (abs(labels.values) > 720).any():
+        if named and labels.dtype.kind in "iuf" and not (abs(labels.to_numpy()) > 720).any():
             return way
     return None
 
@@ -111,7 +122,7 @@ def degrees(way: str, x: float) -> str:
 def degree_ticks(axis: Any, way: str) -> None:
     """Longitudes or latitudes on an axis."""
     steps = [*np.outer([0.001, 0.01, 0.1, 1], [1, 2, 5]).ravel(), 10, 20, 30, 60, 90]
-    _climb(axis, [([0], step, partial(degrees, way)) for step in steps])
+    _set_steps(axis, [([0], step, partial(degrees, way)) for step in steps])
 
 
 def date_ticks(axis: Any, index: pd.DatetimeIndex) -> np.ndarray:
@@ -123,7 +134,7 @@ def date_ticks(axis: Any, index: pd.DatetimeIndex) -> np.ndarray:
     locator.maxticks[dates.YEARLY] = 6  # Four digits each, in a narrow panel.
     axis.set_major_locator(locator)
     axis.set_major_formatter(dates.ConciseDateFormatter(locator, index.tz))
-    return dates.date2num(index.values)
+    return dates.date2num((index.tz_convert(None) if index.tz else index).values)
 
 
 def month_ticks(axis: Any, length: int, origin: float = 1) -> Callable[[float], str]:
@@ -137,18 +148,18 @@ def month_ticks(axis: Any, length: int, origin: float = 1) -> Callable[[float], 
         return f"{at - firsts[month] + 1} {_MONTHS[month]}"
 
     parts = range(length), *(np.add.outer(firsts, d).ravel() for d in ([0, 7, 14, 21], [0, 14]))
-    rungs = [(np.add(days, origin), length, day) for days in parts]
-    rungs += [(firsts[::k] + origin, length, lambda x: day(x)[-3:]) for k in (1, 2, 3, 6)]
-    _climb(axis, rungs)
+    choices = [(np.add(days, origin), length, day) for days in parts]
+    choices += [(firsts[::k] + origin, length, lambda x: day(x)[-3:]) for k in (1, 2, 3, 6)]
+    _set_steps(axis, choices)
     return day
 
 
-def _climb(axis: Any, rungs: list[Any]) -> None:
-    from ._ticks import Ladder, Rung
+def _set_steps(axis: Any, choices: list[Any]) -> None:
+    from ._ticks import Step, SteppedLocator
 
-    ladder = Ladder([Rung(*rung) for rung in rungs])
-    axis.set_major_locator(ladder)
-    axis.set_major_formatter(ladder.write)
+    locator = SteppedLocator([Step(*choice) for choice in choices])
+    axis.set_major_locator(locator)
+    axis.set_major_formatter(locator.write)
 
 
 def _unwrapped(x: np.ndarray, cycle: float) -> np.ndarray:
@@ -172,7 +183,7 @@ def _by_name(axis: Any, labels: xr.DataArray, x: np.ndarray, data: Any) -> Scale
         def month(x: float) -> str:
             return _MONTHS[(round(x) - 1) % 12]
 
-        _climb(axis, [([x[0] % step], step, month) for step in (1, 2, 3, 6)])
+        _set_steps(axis, [([x[0] % step], step, month) for step in (1, 2, 3, 6)])
         return Scale(_unwrapped(x, 12), "", month)
     for unit, per_hour in ("hour", 1), ("minute", 60):
         whole_day = called(labels, unit) and low <= per_hour and high >= 21 * per_hour
@@ -202,7 +213,7 @@ def _time(per_hour: int, x: float) -> str:
 
 def _clock(axis: Any, x: np.ndarray, per_hour: int, data: Any) -> Scale:
     write, steps = partial(_time, per_hour), (1 / 60, 1 / 12, 1 / 4, 1 / 2, 1, 2, 3, 6, 12)
-    _climb(axis, [([0], step * per_hour, write) for step in steps])
+    _set_steps(axis, [([0], step * per_hour, write) for step in steps])
     zones = [v.attrs["tz"] for v in data.coords.variables.values() if "tz" in v.attrs]
     title = f"time of day ({text(zones[0])})" if zones else "time of day"
     return Scale(_unwrapped(x, 24 * per_hour), title, write)
@@ -222,9 +233,9 @@ def _durations(axis: Any, labels: xr.DataArray, hours: np.ndarray, data: Any) ->
         def time(x: float) -> str:
             return f"{day(x)} {_time(1, 24 * x % 24)}"
 
-        rungs: list[Any] = [([0], 1 / 24, time), ([0], 1 / 4, time), ([0], 1, day), ([0], 2, day)]
+        choices: list[Any] = [([0], 1 / 24, time), ([0], 1 / 4, time), ([0], 1, day), ([0], 2, day)]
         daily = not (hours % 24).any()
-        _climb(axis, rungs[2 * daily :])
+        _set_steps(axis, choices[2 * daily :])
         return Scale(hours / 24, "", day if daily else time)
     within_day = hours.min() >= 0 and hours.max() <= 24 and not called(labels, _DURATION)
     if within_day and (np.ptp(hours) >= 12 or called(labels, "time.of.day")):

@@ -3,6 +3,7 @@
 import textwrap
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import timedelta
 from typing import Any
 
 import numpy as np
@@ -38,10 +39,16 @@ def label_text(label: Any) -> str:
     """A coordinate's value as a reader would write it."""
     if isinstance(label, tuple):
         return ", ".join(map(label_text, label))
+    if isinstance(label, pd.Period):
+        return str(label)
     if isinstance(label, np.datetime64):
         label = pd.Timestamp(label)
     if hasattr(label, "strftime") and hasattr(label, "hour") and label is not pd.NaT:
         return label.strftime("%Y-%m-%d %H:%M" if label.hour or label.minute else "%Y-%m-%d")
+    if isinstance(label, np.timedelta64 | timedelta) and not pd.isna(label):
+        label = pd.Timedelta(label)
+        if label.days == 0 and label == label.floor("min"):
+            return "{:02}:{:02}".format(*divmod(label.seconds // 60, 60))
     if isinstance(label, float | np.floating):
         return f"{label:.7g}"
     return text(label.decode(errors="replace") if isinstance(label, bytes) else label)

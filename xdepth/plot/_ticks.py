@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib import ticker
 
 
-class Rung(NamedTuple):
+class Step(NamedTuple):
     """Ticks at ``places`` in each ``period``, and how to write them."""
 
     places: Any
@@ -15,30 +15,29 @@ class Rung(NamedTuple):
     write: Callable[[float], str]
 
 
-class Ladder(ticker.Locator):
-    """The finest of some rungs whose labels have room. ``write`` is the matching formatter."""
+class SteppedLocator(ticker.Locator):
+    """The finest of some steps whose labels have room. ``write`` is the matching formatter."""
 
-    def __init__(self, rungs: Sequence[Rung]) -> None:
-        self.rungs, self.rung = rungs, rungs[-1]
+    def __init__(self, steps: Sequence[Step]) -> None:
+        self.steps, self.step = steps, steps[-1]
+        self._letters = [len(step.write(step.places[0] + 11 * step.period)) for step in steps]
 
     def __call__(self) -> Any:
         axis: Any = self.axis
         low, high = sorted(axis.get_view_interval())
         space = axis.get_tick_space()
-        for rung in self.rungs:
-            self.rung = rung
+        for step, letters in zip(self.steps, self._letters, strict=True):
+            self.step = step
             # matplotlib counts room for labels of five characters along x.
-            last = rung.places[0] + rung.period * np.floor(high / rung.period)
-            longest = max(len(rung.write(last - k * rung.period)) for k in (0, 1))
-            width = (longest + 1.5) / 5 if axis.axis_name == "x" else 1
-            if (high - low) / rung.period * len(rung.places) <= max(space / width, 2):
+            width = (letters + 1.5) / 5 if axis.axis_name == "x" else 1
+            if (high - low) / step.period * len(step.places) <= max(space / width, 2):
                 break
-        turns = np.arange(np.floor(low / rung.period) - 1, high / rung.period + 1)
-        ticks = np.add.outer(turns * rung.period, rung.places).ravel()
+        turns = np.arange(np.floor(low / step.period) - 1, high / step.period + 1)
+        ticks = np.add.outer(turns * step.period, step.places).ravel()
         return ticks[(ticks >= low) & (ticks <= high)]
 
     def write(self, x: float, _: Any = None) -> str:
-        return self.rung.write(x)
+        return self.step.write(x)
 
 
 class AboveStrip(ticker.AutoLocator):

@@ -178,11 +178,13 @@ def _draw_chart(along: Hashable, ax: Any, _: xr.DataArray, result: xr.Dataset) -
     if len(values) > 1000 and result.attrs["chart"].lower() != "s":  # Lines would fill the axes.
         style |= {"ls": "none", "ms": 2}
     limit = {"color": COLOURS[0], "ls": "--", "lw": 1, "drawstyle": "steps-mid"}
-    return {
+    marks = {"lw": 0, "zorder": 3, "label": f"signals ({signal.sum():,})"}
+    artists = {
         "statistic": ax.plot(axis.x, values, **style)[0],
-        "limit": ax.plot(axis.x, axis.arrange(result["limit"]), **limit)[0],
-        "signals": ax.scatter(axis.x[signal], values[signal], 22, COLOURS[0], lw=0, zorder=3),
+        "limit": ax.plot(axis.x, axis.arrange(result["limit"]), label="limit", **limit)[0],
+        "signals": ax.scatter(axis.x[signal], values[signal], 22, COLOURS[0], **marks),
     }
+    return artists | {"legend": legend(ax, [artists["limit"], artists["signals"]])}
 
 
 def _draw_scales(ax: Any, _: xr.DataArray, result: xr.DataArray) -> dict[str, Any]:
@@ -196,7 +198,7 @@ def _draw_scales(ax: Any, _: xr.DataArray, result: xr.DataArray) -> dict[str, An
     ax.set(xlabel="central fraction", ylabel=axis_label(result))
     ax.set_ylim(bottom=0)
     if 1 < len(lines) <= 21:
-        legend(ax, lines)
+        legend(ax, lines).set_title(text(", ".join(map(str, rows))), {"size": 9})
     return {"curves": lines}
 
 

@@ -249,7 +249,8 @@ def _boxplot(
         line.set_linewidth(1.1 * thin)
         beyond = np.nan_to_num(np.fmax(fences[0] - curve, curve - fences[1]), posinf=0)
         if beyond.max() > 0:
-            panel.dots(curve, beyond.argmax(), 30, "none", edgecolors=line.get_color(), zorder=6)
+            at = beyond.argmax()
+            ax.plot(*panel.xy(x[at], curve[at]), "o", mfc="none", mec=line.get_color(), zorder=6)
     region = Patch(color=_grey(1.0), label=f"central {100 * box.attrs['fraction']:g}%")
     handles = [artists["deepest"], region, artists["fences"][0], *artists["outliers"]]
     artists["legend"] = legend(ax, handles)

@@ -20,10 +20,10 @@ from ._facets import (
     facets,
     panel_baselines,
     panel_sample,
-    per_panel,
     require_panels,
 )
 from ._findings import Findings, worst_first
+from ._groups import Groups
 from ._lines import NAMED
 from ._maps import departures
 from ._style import directions_kept, pyplot
@@ -61,7 +61,8 @@ def outliers(
         The most findings that get a panel of their own, up to 12; by default six curves or five
         maps. With ``col``, ``component`` or a single ``ax``, none does.
     col, col_wrap
-        As in ``rainbow``. Maps take no ``col``.
+        As in ``rainbow``, but groups, such as weekdays, are judged together, since the detector
+        allows for the calendar itself. Maps take no ``col``.
     ax : Axes, or an array of them, optional
         Without ``col``, the axes after the first take the findings.
     **options
@@ -93,14 +94,15 @@ def outliers(
         raise ValueError("outliers draws curves, or maps without col= or component=. Select first.")
     if len(frame.grid) == 2:
         require_panels(frame, None)
-    found = per_panel(col, detect.outliers, data, dim, **roles, **options | {"detail": True})
+    options["detail"] = True
+    found = detect.outliers(data, dim, **roles, **options).compute()
     if len(frame.grid) == 2:
         flagged, labels = worst_first(data, frame.rows, found)
         return departures(frame, found, flagged, labels, findings, ax, col_wrap)
     if col is not None:
-        return facets(
-            partial(_panel, frame), data, found, ax, col, col_wrap, panel_baselines(col, frame)
-        )
+        grouped = isinstance(col, Groups)
+        baselines = [frame.baseline] * len(col.labels) if grouped else panel_baselines(col, frame)
+        return facets(partial(_panel, frame), data, found, ax, col, col_wrap, baselines)
 
     shown = Findings(frame, data, found, frame.baseline)
     count = min(len(shown.labels), findings if ax is None else np.size(ax) - 1)

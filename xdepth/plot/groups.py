@@ -121,6 +121,11 @@ def dd(
         if classifier is not None and len(known) == 2:
             artists |= _regions(ax, classifier, top, across)
     titles = [label_text(label) for label in known]
+    by = group if isinstance(group, str) else getattr(group, "name", None)
+    if by and "legend" in artists:
+        artists["legend"].set_title(text(by), {"size": 9})
+    if by and name and known.dtype.kind == "b":
+        titles = [f"{text(by)} = {title}" for title in titles]
     titles = [f"{text(name)} in {title}" for title in titles] if name else titles
     ax.set(xlabel=titles[across], ylabel=titles[up])
 

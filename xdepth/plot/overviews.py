@@ -15,13 +15,13 @@ from ._abscissa import Abscissa
 from ._facets import Drawing, column, facets
 from ._lines import NAMED, legend, name_points, names, relabelled
 from ._maps import stretch
-from ._scales import around, called, compass, degree_ticks, month_ticks
+from ._scales import around, calendar_of, called, compass, degree_ticks, month_ticks
 from ._style import COLOURS, CROWD, GREY, axes, axis_label, centred, label_text, pyplot
 
 __all__ = ["outlier_map", "overview"]
 
 #: What a detector's result calls its score, in order of preference.
-_SCORES = ("score", "distance", "anomaly", "excess", "curve_depth")
+_SCORES = ("score", "distance", "anomaly", "excess", "curve_depth", "outlier")
 #: The most cells down and across. Beyond, a cell shows the oddest of several curves.
 _CELLS = 300, 700
 #: The most years that a calendar shows by weekday, and the most rows that all get their name.
@@ -78,6 +78,7 @@ def overview(
     result, shown = shown, relabelled(shown, label)
     style, odd = _colours(shown)
     table = xr.Dataset({"odd": odd.variable, "flag": flags.variable})
+    draw: Any
     if len(dims) == 2:
         dims.sort(key=lambda name: _is_time(shown[name]))
         rows = shown.sizes[dims[0]]
@@ -132,7 +133,7 @@ def outlier_map(data: xr.Dataset, *, label: Hashable | None = None, ax: Any = No
             f"outlier_map needs coordinates lon and lat along one of {score.dims}, but there are "
             f"only {list(score.coords)}. Add them with assign_coords."
         )
-    x, y = around(place["east"].values.astype(float)), place["north"].values.astype(float)
+    x, y = around(place["east"].to_numpy().astype(float)), place["north"].to_numpy().astype(float)
     rows = place["east"].dims
     others = [name for name in score.dims if name not in rows]
     result = flags.astype(int).sum(others).rename("flagged")
@@ -211,7 +212,11 @@ def _is_time(labels: xr.DataArray) -> int:
     """0 for names, 1 for years, and 2 for finer times."""
     if called(labels, ".*year") and not called(labels, ".*of.*"):
         return 1
-    return 2 * (hasattr(labels, "dt") or called(labels, "time|date|day.*|week|month.*|hour.*"))
+    return 2 * (
+        calendar_of(labels) is not None
+        or labels.dtype.kind == "m"
+        or called(labels, "time|date|day.*|week|month.*|hour.*")
+    )
 
 
 def _days(shown: xr.DataArray, dim: Hashable) -> np.ndarray | None:
@@ -221,7 +226,7 @@ def _days(shown: xr.DataArray, dim: Hashable) -> np.ndarray | None:
     if not isinstance(index, pd.DatetimeIndex | xr.CFTimeIndex) or index.hasnans or len(index) < 28:
         return None
     if isinstance(index, pd.DatetimeIndex):
-        year, day, weekday = np.array([index.year, index.day_of_year - 1, index.weekday])
+        year, day, weekday = np.array([index.year, index.day_of_year - 1, index.day_of_week])
     else:
         year, day, weekday = np.array([(d.year, d.dayofyr - 1, d.dayofwk) for d in index]).T
     steps = np.diff(np.sort(366 * year + day))
@@ -302,7 +307,8 @@ def _table(
     mesh = ax.pcolormesh(*edges[::-1], values, rasterized=values.size > CROWD, **style)
     artists = _finish(ax, mesh, shown, across.x[i], up.x[j], len(i))
     if listed and len(labels) > _LISTED and len(j):  # Name the rows with the most flags.
-        counts, rows = flags.sum(axis=1), []
+        counts = flags.sum(axis=1)
+        rows: list[int] = []
         for row in np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)][:200]:
             rows += [row] * all(abs(row - other) > len(labels) / 45 for other in rows)
         ax.set_yticks(sorted(rows))
@@ -313,7 +319,9 @@ def _table(
 
 def _edges(x: np.ndarray) -> np.ndarray:
     """Cells reach half a step to each side, and a hole in the grid gets the rest."""
-    steps = np.diff(x) if len(x) > 1 else np.ones(1)
+    if len(x) == 1:
+        return np.r_[x - 0.5, x + 0.5]
+    steps = np.diff(x)
     before, after = np.r_[steps[0], steps], np.r_[steps, steps[-1]]
     hole = (np.r_[np.inf, before[:-1]] * 3 < before) & (np.r_[after[1:], np.inf] * 3 < after)
     edges, at = np.r_[x - before / 2, x[-1] + after[-1] / 2], np.flatnonzero(hole)
