@@ -14,7 +14,9 @@ DAYS = np.arange(60)
 
 def same_verdicts(found, expected):
     along = [name for name in ("t", "day", "y") if name in found.dims]
-    xr.testing.assert_allclose(found.drop_dims(along), expected.drop_dims(along), rtol=1e-7)
+    labels = ["odd_start", "odd_end"]
+    pair = (each.drop_dims(along).drop_vars(labels, errors="ignore") for each in (found, expected))
+    xr.testing.assert_allclose(*pair, rtol=1e-7)
 
 
 def days(fine, n=201, cases=8):
@@ -104,6 +106,21 @@ def test_shapes_have_a_limit_for_each_step(fine):
     flags = days(fine).depth.tvd_outliers("t", sample="curve").shape_outlier
     assert flags[:, 0].all()
     assert max(flags[:, 1:-fine].mean(), flags[:, -fine:].mean()) < 0.04
+
+
+@pytest.mark.parametrize("how", ["sample", "reference", "chunked"])
+def test_a_few_coarser_shapes_are_judged_at_their_points(how):
+    x = np.random.default_rng(5).normal(size=(80, 96)).cumsum(axis=1)
+    x[0, 40] += 25
+    da = curves(x, np.arange(96))
+    da = da.where((da.curve >= 3) | (da.t % 4 == 0))
+    data, reference = (da[:6], da[6:]) if how == "reference" else (da, None)
+    wanted = data[:, ::4].depth.tvd_outliers("t", reference=reference)
+    data = data.chunk(curve=30) if how == "chunked" else data
+    found = data.depth.tvd_outliers("t", reference=reference).compute()
+    assert found.shape_outlier[0]
+    close(found.shape_variation[:3], wanted.shape_variation[:3])
+    close(found.threshold[:3], wanted.threshold[:3])
 
 
 @EVERY

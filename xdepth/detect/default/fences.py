@@ -89,8 +89,10 @@ def reach(x: np.ndarray, usual: Bulk, limits: Limits, level: float, size: np.nda
         _soft(3 * (z[..., None, :] - edge[..., None])).sum(axis=-1)
         for edge in (places - 0.6, places, 1.7 * places)
     )
-    evidence = (beyond - remote - 2.5 * (shoulder - beyond)) / np.sqrt(shoulder - remote + 1)
-    doubt = (limits.proof - evidence).clip(0, 1)
+    evidence = (beyond - remote - 2.5 * (shoulder - beyond)) / np.sqrt(shoulder - remote + 2)
+    doubt = (np.maximum(limits.proof, evidence.max(axis=-1, keepdims=True) - 1) - evidence).clip(
+        0, 1
+    )
     near = (places + (far - places) * doubt).min(axis=-1, keepdims=True)
     common = 2 * exceeded_by(limits.common) - 1.5
     found = usual.scale * np.maximum(np.minimum(far, near), common)

@@ -13,9 +13,10 @@ KINDS = (
     *("", "magnitude", "amplitude", "shape", "noise", "smooth"),
     *("spike", "step", "stuck", "dependence"),
 )
-_CODE = {name: code for code, name in enumerate(KINDS)}
 #: The most stretches of one curve that are masked.
 _STRETCHES = 50
+#: A stretch is brief up to this power of the points: 5 of 24, or 25 of 365.
+_BRIEF = 0.55
 
 
 class Account(NamedTuple):
@@ -24,52 +25,64 @@ class Account(NamedTuple):
     kind: np.ndarray
     first: np.ndarray
     last: np.ndarray
-    mask: np.ndarray | None
+    mask: np.ndarray | None = None
 
 
 def account(norm: Norm, found: Judged, masked: bool) -> Account:
     """The account of curves (problem, row) that the norm has judged."""
-    shape, odd = found.score.shape, np.flatnonzero(found.score > 1)
-    z = found.z.reshape(-1, found.z.shape[2])
-    ratios = np.nan_to_num(found.ratios).swapaxes(0, 1).reshape(len(RULES), -1)
-    ratio = dict(zip(RULES, ratios, strict=True))
+    shape, z = found.score.shape, found.z.reshape(-1, found.z.shape[2])
+    columns, memory = found.columns.reshape(col.COLUMNS, -1), norm.memory.repeat(shape[1])
+    ratios = np.fmax(found.ratios, 0).swapaxes(0, 1).reshape(len(RULES), -1)
+    ratio, worst = dict(zip(RULES, ratios, strict=True)), ratios.max(axis=0)
+    # Where the sample narrows, as cumulative curves do at their start, a shift has a tall peak.
+    lone = ratio["lone"] * (columns[col.MEAN] ** 2 < columns[col.SQUARES] / 2)
+    sudden = np.max([ratio["jump"], ratio["kink"], lone], axis=0) >= worst.clip(1e-9, 1)
+    by_run = ratios[RUNS].max(axis=0) >= worst.clip(1e-9, 1)
     # A jump is placed by the changes at its edges, and anything else by the values within it.
-    sudden = np.max([ratio["jump"], ratio["kink"], ratio["lone"]], 0) >= np.minimum(
-        ratios.max(axis=0), 1
-    )
-    memory = norm.memory.repeat(shape[1]) * sudden
-    first, last, strength = _scan(z, memory)
-    kind, mask = np.zeros(len(z), np.int8), np.zeros(z.shape, bool) if masked else None
+    first, last, strength = _scan(z, memory * sudden)
 
+    kind, odd = np.zeros(len(z), np.int8), np.flatnonzero(found.score > 1)
     if odd.size:
-        columns = found.columns.reshape(col.COLUMNS, -1)[:, odd]
         inside = within(first[odd], last[odd], z.shape[1])
-        kind[odd] = _name(z[odd], inside, columns, ratios[:, odd])
-    if (rough := np.flatnonzero(np.isin(kind, [_CODE["noise"], _CODE["smooth"]]))).size:
-        changes = abs(np.diff(z[rough], prepend=np.nan))
-        usual = np.sqrt(2 * (1 - norm.memory[rough // shape[1], None]))
-        roots = np.sqrt(changes / usual) - 0.82  # The mean for a normal change.
-        first[rough], last[rough], _ = _scan(roots, np.zeros(rough.size))
-        first[rough] = (first[rough] - 1).clip(0)
-    runs, in_runs = found.runs.reshape(-1, 3, 3), ratios[RUNS].max(axis=0)
-    by_run = np.flatnonzero((in_runs > 0) & (in_runs >= np.minimum(ratios.max(axis=0), 1)))
-    first[by_run], last[by_run] = runs[by_run, 1:, ratios[RUNS, by_run].argmax(axis=0)].T
+        kind[odd] = _name(z[odd], inside, columns[:, odd], ratios[:, odd], sudden[odd])
+    if (rough := np.flatnonzero(_is(kind, "noise", "smooth"))).size:
+        first[rough], last[rough] = _roughest(z[rough], memory[rough])
+    runs = found.runs.reshape(-1, 3, 3)[by_run, 1:, ratios[RUNS, by_run].argmax(axis=0)]
+    first[by_run], last[by_run] = runs.T
+    per_curve = [each.reshape(shape) for each in (kind, first, last)]
+    if not masked:
+        return Account(*per_curve)
 
-    if mask is not None and odd.size:
-        whole = np.isin(kind[odd], [_CODE["shape"], _CODE["amplitude"]])[:, None]
-        if len(norm.lattice.shape) > 1:  # A map has no stretches.
-            local = np.isin(kind[odd], [_CODE["spike"], _CODE["step"]])[:, None]
-            size = np.nan_to_num(abs(z[odd]))
-            mask[odd] = ~local | (size >= np.minimum(size.max(axis=1, keepdims=True) / 2, 5))
-        else:
-            mask[odd] = whole | within(first[odd], last[odd], z.shape[1])
-            again = odd[np.isin(kind[odd], [_CODE["spike"], _CODE["step"]])]
-            _mask_more(z, memory, again, (strength / 4).clip(25, 100), mask)
-        mask[by_run] = False
-        mask |= norm.in_odd_runs(found).reshape(z.shape)
-        mask &= ~np.isnan(z) & (kind > 0)[:, None]
-    per_curve = (each.reshape(shape) for each in (kind, first, last))
-    return Account(*per_curve, None if mask is None else mask.reshape(found.z.shape))  # type: ignore[call-arg, arg-type]
+    mask, local = np.zeros(z.shape, bool), _is(kind, "spike", "step")
+    if len(norm.lattice.shape) > 1:  # A map has no stretches.
+        size = np.nan_to_num(abs(z[odd]))
+        mask[odd] = ~local[odd, None] | (size >= (size.max(axis=1, keepdims=True) / 2).clip(0, 5))
+    else:
+        spread = strength[odd] < 0.6 * np.nansum(z[odd] ** 2, axis=1)
+        whole = _is(kind[odd], "amplitude") | _is(kind[odd], "shape") & spread
+        mask[odd] = whole[:, None] | within(first[odd], last[odd], z.shape[1])
+        _mask_more(z, memory, np.flatnonzero(local & sudden), (strength / 4).clip(25, 100), mask)
+    # Just beyond a fence, only extreme values are masked. A small sample's fences are far already.
+    clear = 1 + ((norm.usual.count[odd // shape[1], 0, 0] - 50) / 500).clip(0, 0.2)
+    doubtful = odd[(worst[odd] < clear) & ~local[odd]]
+    mask[doubtful] &= abs(z[doubtful]) > 4
+    mask[by_run] = False
+    mask |= norm.in_odd_runs(found).reshape(z.shape)
+    mask &= ~np.isnan(z) & (kind > 0)[:, None]
+    return Account(*per_curve)._replace(mask=mask.reshape(found.z.shape))
+
+
+def _is(kind: np.ndarray, *names: str) -> np.ndarray:
+    return np.array([each in names for each in KINDS])[kind]
+
+
+def _roughest(z: np.ndarray, memory: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The stretch whose changes are too large or too small: all of a curve, if it is most of it."""
+    changes = abs(np.diff(z, prepend=np.nan)) / np.sqrt(2 * (1 - memory[:, None]))
+    first, last, _ = _scan(np.sqrt(changes) - 0.82, np.zeros(len(z)))  # 0 for normal changes.
+    seen, most = z == z, 2 * (last - first) > z.shape[1]
+    ends = seen.argmax(axis=1), z.shape[1] - 1 - seen[:, ::-1].argmax(axis=1)
+    return np.where(most, ends[0], (first - 1).clip(ends[0])), np.where(most, ends[1], last)
 
 
 def within(first: np.ndarray, last: np.ndarray, points: int) -> np.ndarray:
@@ -88,15 +101,18 @@ def _mask_more(
     z: np.ndarray, memory: np.ndarray, rows: np.ndarray, least: np.ndarray, mask: np.ndarray
 ) -> None:
     """Add further stretches of these rows to the mask, while they are as strong as ``least``."""
+    longest = np.maximum(2 * mask.sum(axis=1), z.shape[1] ** _BRIEF)
     for _ in range(_STRETCHES):
         first, last, strength = _scan(np.where(mask[rows], np.nan, z[rows]), memory[rows])
-        strong = strength > least[rows]
+        strong = (strength > least[rows]) & (last - first <= longest[rows])
         if not (rows := rows[strong]).size:
             break
         mask[rows] |= within(first[strong], last[strong], z.shape[1])
 
 
-def _name(z: np.ndarray, inside: np.ndarray, columns: np.ndarray, ratios: np.ndarray) -> np.ndarray:
+def _name(
+    z: np.ndarray, inside: np.ndarray, columns: np.ndarray, ratios: np.ndarray, sudden: np.ndarray
+) -> np.ndarray:
     """One fault moves several measures, so the first simple account that explains it is taken."""
     out = dict(zip(RULES, ratios > 1, strict=True))
     lead = np.array(list(RULES))[ratios.argmax(axis=0)]
@@ -105,31 +121,28 @@ def _name(z: np.ndarray, inside: np.ndarray, columns: np.ndarray, ratios: np.nda
     points, length, squares = seen.sum(axis=1), inside.sum(axis=1), (z * z).sum(axis=1)
     # Of the departure that an ordinary curve would not have: what is in the stretch, and its mean.
     extra = np.maximum(squares - points, squares / 3)
-    share, even = (
-        (z * z * inside).sum(axis=1) / extra,
-        (z * inside).sum(axis=1) ** 2 / length / extra,
-    )
+    share = (z * z * inside).sum(axis=1) / extra
+    even = (z * inside).sum(axis=1) ** 2 / length / extra
     shifted = columns[col.MEAN] ** 2 / columns[col.SQUARES]
     scaled = columns[col.SCALED] / columns[col.SQUARES]
-    brief, sudden = length <= z.shape[1] ** 0.55, out["jump"] | out["kink"] | out["lone"]
-    far = np.any([out[name] for name in ("distance", "high", "low", "peak", "brief", "lasting")], 0)
+    brief = length <= z.shape[1] ** _BRIEF
+    far = np.any([out[k] for k in ("distance", "high", "low", "peak", "brief", "lasting")], axis=0)
     rough = out["noise"] & (columns[col.NOISE] > columns[col.SWING])
     rough |= out["jitter"] & (columns[col.JITTER] > columns[col.BEND])
-    # Where the sample narrows, as cumulative curves do at their start, a shift has a tall peak.
-    parallel = (out["high"] | out["low"]) & ~np.any([out[k] for k in ("noise", "jump", "kink")], 0)
+    moved = np.any([out[k] for k in ("noise", "swing", "jitter", "bend")], axis=0)
     accounts = [
         ("stuck", out["repeats"] | out["rests"]),
         ("smooth", out["aligned"]),
-        ("spike", sudden & brief & ~parallel),
-        ("step", sudden & ~parallel & (length < points) & (share > 0.5)),
-        ("magnitude", (shifted > 0.8) & far | parallel & brief),
+        ("spike", sudden & brief),
+        ("step", sudden & (length < points) & (share > 0.5)),
+        ("magnitude", (shifted > 0.8) & far),
         ("spike", brief & (share > 0.6) & (columns[col.PEAK] > 4) & (~rough | (length > 1))),
         ("noise", rough),
-        ("smooth", lead == "calm"),
-        ("magnitude", (lead == "high") | (lead == "low")),
+        ("smooth", out["calm"] & (~far | (lead == "calm"))),
+        ("magnitude", (lead == "high") | (lead == "low") | (shifted > 0.5) & far & ~moved),
         ("amplitude", (scaled > 0.6) & (columns[col.SLOPE] > -1)),
-        ("magnitude", (even > 0.75) & far),
-        ("spike", sudden),
+        ("magnitude", (even > 0.75) & (out["brief"] | out["lasting"]) | (even > 1.2) & far),
+        ("spike", sudden | brief & np.isin(lead, ["peak", "brief", "lone"])),
     ]
-    codes = [_CODE[name] for name, _ in accounts]
-    return np.select([fits for _, fits in accounts], codes, _CODE["shape"])
+    codes = [KINDS.index(name) for name, _ in accounts]
+    return np.select([fits for _, fits in accounts], codes, KINDS.index("shape"))

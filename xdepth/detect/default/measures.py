@@ -10,21 +10,23 @@ RUN = 10
 _FOURFOLD, _TENFOLD = np.log([4, 10])
 #: "high" and "low" are about mean z-scores. The others are logarithms, so their limits are ratios.
 RULES = {
-    "distance": Limits(0.15, 0.3, _TENFOLD, ample=_FOURFOLD),
+    "distance": Limits(0.11, 0.3, _TENFOLD, ample=_FOURFOLD),
     "high": Limits(0.05, 0.3, np.inf),
     "low": Limits(0.05, 0.3, np.inf),
-    "noise": Limits(0.15, 0.3, _TENFOLD, ample=_FOURFOLD),
-    "swing": Limits(0.15, 0.3, _TENFOLD, ample=_FOURFOLD),
+    "noise": Limits(0.12, 0.3, _TENFOLD, ample=_FOURFOLD),
+    "swing": Limits(0.12, 0.3, _TENFOLD, ample=_FOURFOLD),
     "jitter": Limits(0.03, 0.4, _TENFOLD),
     "bend": Limits(0.03, 0.4, _TENFOLD),
     "calm": Limits(0.05, 0.8, np.inf, common=0.16),
+    "spread": Limits(0.05, 0.2, _TENFOLD, proof=2.25),
+    "wave": Limits(0.05, 0.4, _TENFOLD, proof=2.25),
     "jump": Limits(0.05, 0.5, _TENFOLD, ample=_FOURFOLD),
     "kink": Limits(0.05, 0.5, _TENFOLD, ample=_FOURFOLD),
     "lone": Limits(0.03, 0.4, _TENFOLD),
     "peak": Limits(0.04, 0.4, _TENFOLD),
     "brief": Limits(0.04, 0.4, _TENFOLD),
     "lasting": Limits(0.05, 0.4, _TENFOLD),
-    "repeats": Limits(0.04, 0.7, _TENFOLD),
+    "repeats": Limits(0.04, 0.45, _TENFOLD),
     "rests": Limits(0.02, 1.1, np.inf, common=0.16),
     "aligned": Limits(0.02, 1.1, np.inf),
 }
@@ -32,7 +34,8 @@ _LIMITS = Limits(*np.array(list(RULES.values())).T[..., None].copy())
 #: The least scale of each measure.
 FLOORS = _LIMITS.nearest / 6
 #: The means, which vary more where less of a curve is seen, and other groups of measures.
-_MEANS, _LEVELS, _WINDOWS, RUNS = slice(8), slice(1, 3), slice(11, 14), slice(14, None)
+_MEANS, _LEVELS, _WINDOWS, RUNS = slice(10), slice(1, 3), slice(13, 16), slice(16, None)
+_FAULTS = np.r_[10:13, 16:19]
 _NOISE, _LONE, _PEAK = map(list(RULES).index, ["noise", "lone", "peak"])
 
 
@@ -53,7 +56,8 @@ def limits(usual: Bulk, spread: np.ndarray, points: int, level: float) -> Limits
     farthest[:, _LONE] = (np.log(5) + heavy - centre[:, _LONE]).clip(0.4, _TENFOLD)
     # A gap is more often chance in a wide bulk, and where some curves are far wilder than others.
     wide = (usual.scale - 0.3).clip(0) + (usual.scale[:, [_NOISE]] - 0.1).clip(0)
-    return _LIMITS._replace(nearest=nearest, farthest=farthest, proof=_LIMITS.proof + 8 * wide)
+    proof = _LIMITS.proof + 8 * wide + max(np.log(0.005 / level), 0) / 2
+    return _LIMITS._replace(nearest=nearest, farthest=farthest, proof=proof)
 
 
 def measures(distance: np.ndarray, columns: np.ndarray, costs: np.ndarray) -> np.ndarray:
@@ -63,20 +67,13 @@ def measures(distance: np.ndarray, columns: np.ndarray, costs: np.ndarray) -> np
     level = columns[col.MEAN] / np.sqrt(np.fmax(noise, 1))
     level = np.arcsinh(2 * level) / 2
     sizes, calm = _log(columns[col.NOISE : col.BEND + 1], 0.3), -_log(noise, 0.1)
+    spread = _log(np.sqrt((columns[col.SQUARES] - columns[col.MEAN] ** 2).clip(0)), 0.3)
+    wave = _log(columns[col.SWING], 0.1) - _log(columns[col.JITTER], 0.1)
     sudden = _log(columns[col.JUMP : col.KINK + 1] / np.sqrt(noise * noise + 0.25), 1)
     lone = _log(columns[col.LONE] / np.fmax(noise, 1), 0.5)
     windows = _log(columns[col.PEAK : col.LASTING + 1], 0.2)
-    found = [
-        distance,
-        level,
-        -level,
-        *sizes,
-        calm,
-        *sudden,
-        lone,
-        *windows,
-        *np.log(costs + RUN),
-    ]
+    found = [distance, level, -level, *sizes, calm, spread, wave, *sudden, lone, *windows]
+    found += list(np.log(costs + RUN))
     return np.where(columns[col.SEEN][:, None] > 0, np.stack(found, axis=1), np.nan)
 
 
@@ -91,12 +88,12 @@ def steadied(apart: np.ndarray, seen: np.ndarray, reach: np.ndarray) -> np.ndarr
 def score(apart: np.ndarray, scale: np.ndarray, reach: np.ndarray, size: np.ndarray) -> np.ndarray:
     """Above 1 if any measure is beyond its fence. On either side of 1, distance orders the curves.
 
-    Below, so does the highest other measure, as far as a sample of this size can tell.
+    Below, so do jumps and runs, if the sample is large enough to tell how rare they are.
     """
     worst = np.fmax.reduce(apart / reach, axis=1).clip(1e-9)
     z = np.nan_to_num(apart / scale)
-    other = np.maximum(z[:, 1:-3].max(axis=1) - 1.5, z[:, RUNS].max(axis=1)).clip(0)
-    odds = np.exp((z[:, 0] + other * (size / (size + 50))[:, 0]).clip(-40, 40) / 2 - 1.5)
+    other = (z[:, _FAULTS].max(axis=1) - 1).clip(0) * ((size[:, 0] - 50) / 200).clip(0, 1)
+    odds = np.exp((z[:, 0] + other).clip(-40, 40) / 2 - 1.5)
     ratio = np.exp(np.nan_to_num(apart[:, 0]))
     return np.where(worst > 1, 1 + np.log(worst) * ratio, odds / (odds + 1 - worst.clip(0, 1) ** 4))
 

@@ -5,7 +5,6 @@ from typing import NamedTuple
 import numpy as np
 
 from ..._kernels.robust import median_mad
-from ..._model.robust import others_median
 from . import fences, measures, peers
 from ._kernels import departures as col
 from ._kernels import stretches
@@ -57,7 +56,7 @@ class Norm:
 
     def fit(self, sample: Curves, level: float, size: np.ndarray) -> Judged:
         """Learn from curves that stand for ``size`` others, and judge each of them held out."""
-        self.others, self.centre = others_median(sample.values)
+        self.centre, self.low, self.high, self.pull = _middle(sample.values)
         self.unit = _unit(sample.values, self.centre)
         residuals = self._residuals(sample.values)
         key = peers.fingerprint(residuals)
@@ -106,10 +105,12 @@ class Norm:
         found, x = self._measure(residuals, self._classify(curves.raw), own, distance)
         return self._fenced(found, x - peers.allowed(squares, self.allowance))
 
-    def expected(self, own: np.ndarray) -> np.ndarray:
-        """The median of the other curves."""
-        found = self.others[np.arange(len(own))[:, None], own]
-        np.copyto(found, self.centre, where=own[..., None] < 0)
+    def expected(self, values: np.ndarray, own: np.ndarray) -> np.ndarray:
+        """The median of the other curves: the centre, less what a curve's own value did to it."""
+        found = np.minimum(np.maximum(values, self.low), self.high)
+        found *= -self.pull
+        found += (1 - self.pull) * self.centre + self.pull * (self.low + self.high)
+        np.copyto(found, self.centre, where=(own < 0)[..., None] | np.isnan(found))
         return found
 
     def in_odd_runs(self, found: Judged) -> np.ndarray:
@@ -175,6 +176,20 @@ class Norm:
         apart = measures.steadied(x - self.usual.centre, seen, self.reach)
         score = measures.score(apart, self.usual.scale, self.reach, self.usual.count[:, :1])
         return found._replace(ratios=apart / self.reach, score=score)
+
+
+def _middle(values: np.ndarray) -> tuple[np.ndarray, ...]:
+    """The pointwise median, the values on either side of it, and how far one value moves it."""
+    ordered = values.mT.copy()
+    ordered.sort()
+    size = ordered.shape[2]
+    count = np.full((len(values), 1, 1), size)
+    if np.isnan(ordered[..., -1]).any():
+        count = (ordered == ordered).sum(axis=2)[:, None]
+    starts = np.arange(0, ordered.size, size).reshape(len(values), 1, -1)
+    ranks = (count - 1) // 2, count // 2, count // 2 - 1, (count + 1) // 2
+    a, b, low, high = (ordered.take(starts + rank.clip(0, size - 1)) for rank in ranks)
+    return 0.5 * a + 0.5 * b, low, high, 1 - count % 2 / 2
 
 
 def _unit(values: np.ndarray, centre: np.ndarray) -> np.ndarray:

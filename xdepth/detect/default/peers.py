@@ -47,40 +47,46 @@ class Peers(NamedTuple):
     """The curves of each problem that distances are taken to."""
 
     rows: np.ndarray
+    #: The weights (problem, 1, point), which add up to 1.
     weights: np.ndarray
-    #: Their weighted values with 0 in gaps, their squares, and the weights where they are seen.
-    terms: np.ndarray
-    complete: bool
+    #: The values with 0 in their gaps, those times -2 weights, and the gaps if there are any.
+    values: np.ndarray
+    weighted: np.ndarray
+    gaps: np.ndarray | None
 
     @classmethod
     def of(cls, values: np.ndarray, rows: np.ndarray, weights: np.ndarray) -> "Peers":
         values = rows_of(values, rows)
         gaps = np.isnan(values)
-        values[gaps] = 0
+        if gappy := gaps.any():
+            values[gaps] = 0
         weights = weights[:, None] / weights.sum(axis=1)[:, None, None]
-        terms = np.stack([values * weights, values * values * weights, ~gaps * weights])
-        return cls(rows, weights, terms, not gaps.any())
+        return cls(rows, weights, values, values * (-2 * weights), gaps if gappy else None)
 
     def squares(self, values: np.ndarray, own: np.ndarray) -> np.ndarray:
         """Mean squared differences (problem, curve, peer) on the points that both have.
 
         They are infinite for a curve's ``own`` row, and for peers that lack half of the curve.
         """
-        linear, squared, weights = self.terms
-        gaps = np.isnan(values)
-        if self.complete and not gaps.any():
-            found = values @ linear.mT
-            found *= -2
-            found += (values * values) @ self.weights.mT
-            found += squared.sum(axis=2)[:, None]
+        sizes = np.square(values) @ self.weights.mT
+        if self.gaps is None and not np.isnan(sizes).any():
+            found = values @ self.weighted.mT
+            found += sizes
+            found -= np.vecdot(self.values, self.weighted)[:, None] / 2
         else:
-            values, seen = np.where(gaps, 0, values), 1.0 - gaps
-            found = (values * values) @ weights.mT - 2 * (values @ linear.mT) + seen @ squared.mT
-            shared = seen @ weights.mT
-            found = np.where(shared > 0.4999 * (seen @ self.weights.mT), found / shared, np.inf)
+            seen = values == values
+            values, ours = np.where(seen, values, 0), seen.astype(float)
+            theirs = self.weights if self.gaps is None else self.weights * ~self.gaps
+            found = values @ self.weighted.mT
+            found += (values * values) @ theirs.mT
+            found -= ours @ (self.values * self.weighted).mT / 2
+            shared = ours @ theirs.mT
+            found = np.where(shared > 0.4999 * (ours @ self.weights.mT), found / shared, np.inf)
         p, i = np.nonzero(own >= 0)
-        at, j = np.nonzero(self.rows[p] == own[p, i, None])
-        found[p[at], i[at], j] = np.inf
+        places = np.full((len(own), max(own.max(), self.rows.max()) + 2), -1)
+        np.put_along_axis(places, self.rows, np.arange(self.rows.shape[1]), 1)
+        j = places[p, own[p, i]]
+        found[p[j >= 0], i[j >= 0], j[j >= 0]] = np.inf
         return found
 
 

@@ -10,7 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ..._reference.identity import Known
-from .kinds import account, within
+from ._kernels import stretches
+from .kinds import account
 from .lattice import Lattice
 from .norm import Curves, Judged, Norm
 
@@ -88,10 +89,11 @@ class Verdicts:
         p, i = np.nonzero(taken)
         rows = part.problems[p], i
         kind, first, last, mask = account(fitted.norm, found, bool(self.values))
-        expected = fitted.norm.expected(found.own) if expected is None else part.select(expected)
-        apart = raw - expected
-        inside = within(first, last, raw.shape[2]) & (apart == apart)
-        excess = apart.sum(axis=2, where=inside) / inside.sum(axis=2)
+        expected = (
+            fitted.norm.expected(raw, found.own) if expected is None else part.select(expected)
+        )
+        excess = np.empty(kind.shape)
+        stretches.mean_departure(raw, expected, first, last, excess)
         self.score[rows], self.kind[rows] = found.score[taken], kind[taken]
         self.first[rows], self.last[rows] = part.at[p, first[taken]], part.at[p, last[taken]]
         self.excess[rows] = excess[taken]

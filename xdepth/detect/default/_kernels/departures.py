@@ -69,7 +69,7 @@ def standardise(z: np.ndarray, model: np.ndarray, own: float, w: np.ndarray) -> 
 
 @inner
 def _largest(x: np.ndarray) -> float:
-    """Of values that are not negative. Their bits have the same order, and vectors compare those."""
+    """Of values that are not negative. Their bits have the same order, and vectorise."""
     bits, most = x.view(np.int64), 0
     for t in range(bits.size):
         most = max(most, bits[t])

@@ -114,3 +114,18 @@ def scan(z: np.ndarray, memory: np.ndarray, out: np.ndarray) -> None:
                 best, a, b = square, end, j
             a, b = b, a
         out[i, 0], out[i, 1], out[i, 2] = at[min(a, b)], at[max(a, b) - 1], best / (1 - rho * rho)
+
+
+@kernel
+def mean_departure(
+    values: np.ndarray, expected: np.ndarray, first: np.ndarray, last: np.ndarray, out: np.ndarray
+) -> None:
+    """Fill ``out`` (problem, row) with the mean of the observed departures in each stretch."""
+    for p in range(values.shape[0]):
+        for i in range(values.shape[1]):
+            total = count = 0.0
+            for t in range(first[p, i], last[p, i] + 1):
+                apart = values[p, i, t] - expected[p, i, t]
+                if apart == apart:
+                    total, count = total + apart, count + 1
+            out[p, i] = total / count
