@@ -9,7 +9,7 @@ SUBJECTS = [
     "core", "chunked",
     "archives", "prepare", "detect", "outliers", "curves", "clouds", "joint", "classify",
     "invariant", "width", "plots", "reference", "bulletins", "ensembles",
-    "representatives",
+    "representatives", "bands",
 ]  # fmt: skip
 
 if __name__ == "__main__":

@@ -6,8 +6,8 @@ After section 4.1 of Elías, Jiménez, Paganoni and Sangalli (2022). A day's cur
 loads that the day reached, so all curves are partially observed. Load turns several times a day,
 so price is not a function of it: each band of load keeps its highest price, which keeps the peaks.
 
-The file has a header, and columns with ISO 8601 times, prices and loads. Times without an offset
-are local wall-clock times.
+The file has a header, and columns with times, prices and loads. Times are ISO 8601, or like
+31.01.2025 18:00, or as --format says. Those without an offset are local wall-clock times.
 """
 
 import argparse
@@ -25,19 +25,33 @@ BANDS = 60
 
 def read(path: Path, args: argparse.Namespace) -> xr.Dataset:
     """Price and load by date and time of day."""
-    table = pd.read_csv(path, sep=args.sep, skiprows=args.skip, dtype=str, skipinitialspace=True)
+    try:
+        table = pd.read_csv(
+            path, sep=args.sep, skiprows=args.skip, dtype=str, skipinitialspace=True
+        )
+    except pd.errors.ParserError as error:
+        raise ValueError(f"{str(error).strip()}. See --skip for title lines, and --sep") from error
     table = table.dropna(how="all")
+    if table.empty:
+        raise ValueError("there are no rows below the header")
     time, price, load = (
         column(table, role, vars(args)[role]) for role in ("time", "price", "load")
     )
     text = time.astype(str).str.strip()
     zoned = text.str.contains(r":\d\d(?:\.\d+)? ?(?:Z|[+-]\d\d(?::?\d\d)?)$", na=False)
-    stamps = pd.to_datetime(text, format="ISO8601", utc=True, errors="coerce")
-    refuse(time, stamps.isna(), "an ISO 8601 time, such as 2025-01-31 18:00")
+    if not args.format:  # With dots, the day always comes first.
+        text = text.str.replace(r"^(\d\d?)\.(\d\d?)\.(\d{4})", r"\3-\2-\1", regex=True)
+    stamps = pd.to_datetime(text, format=args.format or "ISO8601", utc=True, errors="coerce")
+    undated = ~text.str.contains(r"\d", na=False)
+    refuse(time.fillna(""), undated, "a time: delete rows of units and totals")
+    usual = "2025-01-31 18:00 (ISO 8601) or 31.01.2025 18:00. For others, see --format"
+    refuse(time, stamps.isna(), f"a time like {args.format or usual}")
     refuse(time, zoned != zoned.any(), "a time with an offset, as the others are")
     numbers = {}
     for name, values in (("price", price), ("load", load)):
-        plain = values.str.replace(args.thousands, "").str.strip()
+        plain = (
+            values.str.replace(args.thousands, "").str.replace("\N{MINUS SIGN}", "-").str.strip()
+        )
         plain = plain.str.translate(str.maketrans(args.decimal + ".", "." + args.decimal))
         numbers[name] = pd.to_numeric(plain, errors="coerce").astype(float)
         wrong = ~np.isfinite(numbers[name]) & values.notna()
@@ -138,6 +152,7 @@ def main() -> None:
     parser.add_argument("path", nargs="?", type=Path, help="default: a simulated market")
     for role in ("time", "price", "load"):
         parser.add_argument(f"--{role}", help=f"its column; default: the first named like {role}")
+    parser.add_argument("--format", help="of the times, such as '%%d/%%m/%%Y %%H:%%M'")
     parser.add_argument("--sep", default=",", help="the separator of columns")
     parser.add_argument("--decimal", default=".", choices=".,", help="the decimal mark")
     parser.add_argument("--thousands", default="", help="the mark that groups digits, if any")

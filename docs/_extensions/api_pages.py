@@ -15,6 +15,7 @@ HEADINGS = {
     "Depths of points": ("depths.clouds",),
     "Summaries": ("summaries",),
     "Outlier detectors": ("detect",),
+    "Prediction": ("predict",),
     "Tests and charts": ("inference",),
     "Making curves": ("prepare",),
     "Densities and invariant coordinates": ("invariant",),

@@ -1,4 +1,7 @@
-"""Times and options as exports have them give the clean result, or an error that names the cause."""
+"""Times and options as exports have them give the clean result, or an error with the cause."""
+
+import runpy
+from argparse import Namespace
 
 import numpy as np
 import pandas as pd
@@ -6,6 +9,7 @@ import pytest
 import xarray as xr
 
 import xdepth
+from tests.support import ROOT
 
 
 def counting(time):
@@ -52,3 +56,15 @@ def test_a_gap_in_other_units(options):
     assert load.depth.to_grid("hour", x=load, max_gap=5, **options).notnull().mean() > 0.5
     with pytest.raises(ValueError, match=r"max_gap is in the units of x.*usually \d{3} apart"):
         load.depth.to_grid("hour", x=1000 * load, max_gap=5, **options)
+
+
+def test_the_electricity_study_reads_german_exports(tmp_path):
+    read = runpy.run_path(str(ROOT / "examples" / "electricity.py"))["read"]
+    rows = [
+        f"{d}.02.2025 {h:02}:00;\N{MINUS SIGN}{d},5;1.000" for d in ("01", "2") for h in range(24)
+    ]
+    (tmp_path / "prices.csv").write_text("\n".join(["time;price;load", *rows]), "utf-8")
+    unset = dict.fromkeys(["time", "price", "load", "format", "tz"])
+    options = Namespace(sep=";", decimal=",", thousands=".", skip=0, **unset)
+    days = read(tmp_path / "prices.csv", options)
+    assert days.price.sel(date=["2025-02-01", "2025-02-02"]).values[:, 7].tolist() == [-1.5, -2.5]

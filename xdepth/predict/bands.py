@@ -59,7 +59,7 @@ def prediction_band(
     >>> found.outside.mean().round(1).item()
     0.1
     """
-    frame = Frame.of(locals(), joint=True, least=1)
+    frame = Frame.of(locals(), joint=True)
     confidence = checked_confidence(confidence)
     require_sample(frame.size, confidence)
     pointwise = bool(pointwise)
@@ -117,6 +117,6 @@ def _tile(
     return tuple(limits)
 
 
-def _outside(values: np.ndarray, lower: np.ndarray, upper: np.ndarray) -> np.ndarray:
+def _outside(values: np.ndarray, lower: np.ndarray, upper: np.ndarray) -> Any:
     beyond = (values < lower[:, :, None]) | (values > upper[:, :, None])
     return beyond.any(axis=(1, *range(3, beyond.ndim)))

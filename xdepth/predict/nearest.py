@@ -176,8 +176,8 @@ class _Archive:
             )
         distances[np.isnan(np.take_along_axis(squares, rows, 1))] = np.nan
         order = np.argsort(distances, axis=1, kind="stable")
-        distances, rows = (np.take_along_axis(each, order, 1) for each in (distances, rows))
-        return np.sqrt(distances), np.where(distances == distances, rows, -1)
+        apart = np.sqrt(np.take_along_axis(distances, order, 1))
+        return apart, np.where(apart == apart, np.take_along_axis(rows, order, 1), -1)
 
 
 def _tile(

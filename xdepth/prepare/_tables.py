@@ -37,7 +37,7 @@ def takes_time_series(func: Callable[Concatenate[xr.DataArray, P], xr.DataArray]
             dim = _time_dimension(data)
         return func(data, dim, **options)  # type: ignore[arg-type,call-arg]
 
-    return public
+    return public  # type: ignore[return-value]
 
 
 def _dated(index: Any) -> bool:
