@@ -142,6 +142,17 @@ def test_quantities_in_other_units_are_refused():
         MaxDepthClassifier(dim="t").fit(metres, CLASSES).predict(metres.pint.to("km"))
 
 
+@pytest.mark.parametrize("sample", [None, "curve"])
+def test_quantities_that_were_chunked_afterwards(sample):
+    metres = DATA.expand_dims(site=2).pint.quantify("m")
+    lazy = metres.copy(data=dask.array.from_array(metres.data, 5, asarray=False))
+    with pytest.raises(ValueError, match=r"'meter'.*'kilometer'"):
+        lazy.depth.mbd("t", sample=sample, reference=metres.pint.to("km"))
+    found = lazy.depth.trimmed_mean("t", sample=sample)
+    assert found.attrs["units"] == "meter"
+    close(found, metres.depth.trimmed_mean("t", sample=sample))
+
+
 def test_lazy_quantities_compute_and_keep_their_labels():
     data = DATA.assign_coords(height=("curve", np.arange(24.0)))
     data = data.chunk(10).pint.quantify("K", height="m", t="s")

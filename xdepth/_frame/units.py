@@ -42,7 +42,19 @@ _TOKEN = re.compile(
 def quantity(array: xr.DataArray | xr.Variable) -> Any:
     """The pint quantity that an array holds, or None. Unlike ``.data``, it reads no file."""
     held = getattr(array, "variable", array)._data
-    return held if hasattr(held, "magnitude") and hasattr(held, "units") else None
+    block = getattr(held, "_meta", None)  # `chunk` puts a quantity inside a dask array.
+    if block is not None and not _is_quantity(held) and _is_quantity(block):
+        bare = held.map_blocks(_magnitude, meta=block.magnitude)
+        return type(block)(bare, block.units)
+    return held if _is_quantity(held) else None
+
+
+def _is_quantity(held: Any) -> bool:
+    return hasattr(held, "magnitude") and hasattr(held, "units")
+
+
+def _magnitude(block: Any) -> Any:
+    return block.magnitude
 
 
 def units_of(array: xr.DataArray | xr.Variable) -> str | None:
