@@ -5,8 +5,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._engine import Field, Output, sweep
+from .._engine import Field, Output, is_lazy, sweep
 from .._kernels.cadence import covered
+from .._kernels.clean import clean, gapless
 from .._kernels.row_sums import observed
 from .align import index_of
 from .frame import Frame
@@ -64,6 +65,40 @@ def covered_weight(frame: Frame, values: Field, weights: Field) -> list[Field]:
     fields, sums = [values._replace(raw=True), weights], [Output("curve")] * 2
     add = partial(_weights, courses(frame))
     return sweep(add, fields, sums, frame.axes, whole="curve", name="coverage", tile_size=1 << 20)
+
+
+def bridged(frame: Frame, values: Field) -> Field:
+    """The curves, with those on a coarser step interpolated linearly at the points they cover."""
+    grid, lazy = courses(frame), is_lazy(values.array)
+    if len(grid) > 1 or (not lazy and gapless(values.array)):
+        return values
+    fields = [values._replace(raw=True), frame.present]
+    run = partial(sweep, fields=fields, axes=frame.axes, whole="curve", tile_size=1 << 20)
+    if not lazy:  # Most gappy data has one step, and needs no copy.
+        (some,) = run(partial(_any_skipped, grid[0]), outputs=[Output("curve")], name="steps")
+        if not is_lazy(some.array) and not some.array.any():
+            return values
+    return run(partial(_bridge, grid[0]), outputs=[Output("value")], name="bridge")[0]
+
+
+def _skipped(course: Course, values: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    seen = is_observed(values, 3)
+    return course.cover(seen, counts > 0) ^ seen
+
+
+def _any_skipped(course: Course, values: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    return _skipped(course, values, counts).any(axis=2)
+
+
+def _bridge(course: Course, values: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    skipped, out = _skipped(course, values, counts), np.array(clean(values), np.float64)
+    points = np.arange(course.size)[course.order]
+    places = np.arange(course.size) if course.places is None else course.places
+    for p, i in zip(*np.nonzero(skipped.any(axis=2)), strict=True):
+        curve, wanted = out[p, i, points], skipped[p, i, points]
+        seen = ~np.isnan(curve)
+        out[p, i, points[wanted]] = np.interp(places[wanted], places[seen], curve[seen])
+    return out
 
 
 def _weights(grid: list[Course], values: np.ndarray, weights: np.ndarray) -> list[np.ndarray]:

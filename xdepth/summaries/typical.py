@@ -13,7 +13,7 @@ from .._frame import Dims, Frame, Phi, Weights, checks, maps_over_variables, nee
 from .._frame.align import index_of
 from .._frame.public import Mapped, P
 from .._frame.results import Labels
-from .._frame.steps import covered_weight
+from .._frame.steps import bridged, covered_weight
 from .._frame.weighting import grid_weights, ratio
 from .._scoring import aggregates
 from .._scoring.method import Method
@@ -67,9 +67,9 @@ def deepest(
     DataArray
         The curve itself, gaps included, with its labels as coordinates (its position, along a
         dimension without labels). Where a problem has no curve with a depth, the values are NaN
-        and the labels NaN, NaT or empty text. Integer labels become floats to allow for that,
-        always so for several chunked problems. In a Dataset, the labels are named after their
-        variable, as in ``tasmax_year``.
+        and the labels NaN, NaT or empty text; cftime has no NaT, so its label is in the year 9999.
+        Integer labels become floats to allow for that, always so for several chunked problems.
+        In a Dataset, the labels are named after their variable, as in ``tasmax_year``.
 
     Examples
     --------
@@ -109,7 +109,8 @@ def central_region(
 
     Of the n curves that have a depth, the ``⌈fraction × n⌉`` deepest are central, and so is any
     that ties with the last of them. The band runs from the least to the greatest of their values
-    observed at each point. With ``reference``, the data's curves are ordered by their depth in it.
+    observed at each point. A curve on a coarser step is interpolated linearly within its steps.
+    With ``reference``, the data's curves are ordered by their depth in it.
 
     Parameters
     ----------
@@ -142,10 +143,10 @@ def central_region(
     if several:
         checks.vacant(data, "fraction")
     order = Order(frame, method, data=True)
-    found = []
+    curves, found = bridged(frame, frame.given), []
     for share in fractions:
         chosen = order.central(share)
-        found.append([*aggregates.envelope(frame.given, chosen, frame.axes), chosen])
+        found.append([*aggregates.envelope(curves, chosen, frame.axes), chosen])
     described = {
         "lower": aggregates.in_units(frame, "lower edge of the central region"),
         "upper": aggregates.in_units(frame, "upper edge of the central region"),
@@ -186,6 +187,7 @@ def trimmed_mean(
 
     Of the n curves that have a depth, the ``⌊trim × n⌋`` least deep are left out, except any that
     tie with a curve that stays. At each point the mean is over the remaining curves observed there.
+    A curve on a coarser step is interpolated linearly within its steps.
     With ``reference``, the data's curves are ordered by their depth in it.
 
     Parameters
@@ -216,7 +218,7 @@ def trimmed_mean(
     kept = order.central(1 - trim)
     if order.weights is not None:
         kept = kept.holding(kept.array * order.weights.array)
-    total, count = aggregates.total(frame.given, kept, frame.axes)
+    total, count = aggregates.total(bridged(frame, frame.given), kept, frame.axes)
     attrs = _described(frame, "trimmed mean", method) | {"trim": trim}
     return frame.label(total.holding(ratio(total.array, count.array)), "trimmed_mean", attrs)
 
@@ -267,6 +269,13 @@ def _take(ndim: int, labels: np.ndarray, at: np.ndarray) -> np.ndarray:
         kind = taken.dtype.kind
         if kind in "biu":
             raise ValueError("No curve has a depth, so none is deepest. Is the data all NaN?")
-        text = kind in "SUT" or isinstance(taken.flat[0], str)
-        taken[at < 0] = "" if text else "NaT" if kind in "mM" else np.nan
+        taken[at < 0] = _no_label(kind, taken.flat[0])
     return taken[..., 0]
+
+
+def _no_label(kind: str, label: Any) -> Any:
+    if kind in "SUT" or isinstance(label, str):
+        return ""
+    if hasattr(label, "calendar"):  # xarray cannot save cftime dates with NaN among them.
+        return label.replace(year=9999, month=1, day=1, hour=0, minute=0, second=0, microsecond=0)
+    return "NaT" if kind in "mM" else np.nan
