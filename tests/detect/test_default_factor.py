@@ -31,8 +31,26 @@ def clean(kind, n, points, total=3000):
 def test_few_clean_curves_are_flagged(detector, kind, n, points):
     found = detector(clean(kind, n, points), "t", sample="curve")
     assert found.get("magnitude_outlier", found.outlier).mean() < (
-        0.06 if kind == "skewed" else 0.02
+        0.03 if kind == "skewed" else 0.02
     )
+
+
+@pytest.mark.parametrize("kind", ["lognormal", "student", "rain"])
+def test_long_tails_widen_the_fences(kind):
+    rng, shape = np.random.default_rng(3), (40, 45, 200)
+    x = {
+        "lognormal": rng.lognormal(size=shape),
+        "student": rng.standard_t(3, shape),
+        "rain": rng.gamma(0.8, size=shape) * (rng.random(shape) < 0.45),
+    }[kind]
+    x[:, 0, 50:70] += 500
+    flags = xr.DataArray(x, dims=("case", "curve", "t")).depth.boxplot("t", sample="curve").outlier
+    assert flags[:, 0].all() and flags[:, 1:].mean() < 0.025
+
+
+def test_long_tails_in_parts_of_curves():
+    da = clean("skewed", 30, 90, 30)[0] ** 2
+    close(da.chunk(curve=7, t=23).depth.boxplot("t").factor, da.depth.boxplot("t").factor)
 
 
 @BOTH

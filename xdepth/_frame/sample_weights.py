@@ -10,6 +10,7 @@ from .._engine import Field, is_lazy
 from .align import from_series, index_of, some
 from .frame import Frame
 from .presence import is_observed
+from .sides import with_sides
 from .values import numeric
 
 _NAME = "sample_weights"
@@ -55,11 +56,8 @@ def without_weightless(frame: Frame, weights: Field) -> Frame:
         head = (*[slice(None)] * frame.axes.batch, slice(16))  # A few curves often have each point.
         if (is_observed(sample[head], sample.ndim) & (weights.array[head] > 0)).any(rows).all():
             return frame
-    own = frame.using({})
-    own.reference = Field(np.where(weights.array > 0, sample, np.nan), "reference")
-    own._kept = None  # What was prepared is of another sample.
-    vars(own).pop("present", None)
-    return own
+    counted = Field(np.where(weights.array > 0, sample, np.nan), "reference")
+    return with_sides(frame, frame.data, counted)
 
 
 def _checked(labels: list[tuple[Any, Any]], weights: np.ndarray) -> np.ndarray:

@@ -1,6 +1,7 @@
 """The two sides of a call with ``reference=``: the data, and the sample that it is held against."""
 
 import copy
+from typing import Any
 
 import numpy as np
 
@@ -37,3 +38,17 @@ def in_order(frame: Frame, field: Field) -> Field:
         if array.shape[axis] > 1 and name in frame.source.coords:
             array = array[(*[slice(None)] * axis, ascending(frame.source[name]))]
     return field.holding(array)
+
+
+def with_sides(frame: Frame, data: Field, reference: Field | None) -> Frame:
+    """The frame with other curves, and without what was prepared from its sample."""
+    own = copy.copy(frame)
+    own.data, own.reference, own._kept = data, reference, None
+    vars(own).pop("present", None)
+    return own
+
+
+def only_at(frame: Frame, points: Any) -> Frame:
+    """The frame with both sides unobserved but at these points."""
+    sides = [side.holding(np.where(points, side.array, np.nan)) for side in compared(frame)]
+    return with_sides(frame, sides[0], None if frame.reference is None else sides[1])

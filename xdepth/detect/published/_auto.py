@@ -4,7 +4,9 @@ A curve's *reach* is its largest distance from the middle of the central region,
 leaves the fences when that exceeds the factor plus a half. Size, roughness, skewness and gaps all
 move the reach of the ordinary outer curves. But the ratio of its 99th percentile to their median
 depends on little except the number k of central curves, and is about 1.75 + 3.4 / (k - 1).
-The constants were fitted to Gaussian curves; ``benchmarks/flagged.py`` measures how well they hold.
+Long tails, as of rain, need more. They show in the ratio of a curve's two largest distances, whose
+logarithm estimates the tail index γ (Hill, 1975); the percentile is then about exp(5γ) medians out.
+The constants were fitted to simulations; ``benchmarks/flagged.py`` measures how well they hold.
 """
 
 from functools import partial
@@ -20,6 +22,8 @@ from ..._scoring.aggregates import skim
 from ._kernels import fences as kernels
 
 PUBLISHED = 1.5
+#: The fewest points of a curve whose two largest distances lie in its tail.
+_TAIL = 20
 
 
 def automatic(
@@ -37,7 +41,7 @@ def automatic(
         [Output("point")] * 2 + [problem] * 3,
         name="widths",
     )
-    outputs = [Output("curve", combine=np.maximum), Output("curve"), Output("curve")]
+    outputs = [Output("curve", (2,), combine=kernels.two_largest), Output("curve"), Output("curve")]
     reach = skim(kernels.reach, frame.sample_field, [middle, inverse], outputs, axes, "reach")
     tests = 1 if frame.component is None else frame.source.sizes[frame.component]
     rule, fields = partial(_factor, fraction, tests), [*reach, central, points, least]
@@ -60,9 +64,11 @@ def _yardstick(eps: float, *tiles: np.ndarray) -> tuple[np.ndarray, ...]:
 
 
 def _factor(fraction: float, tests: int, *tiles: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    reach, total, seen, central, points, least = tiles
+    largest, total, seen, central, points, least = tiles
+    reach, second = np.moveaxis(largest, -1, 0)
     order = np.lexsort((seen, reach, seen == 0))
-    reach, total, seen = (np.take_along_axis(part, order, 1) for part in (reach, total, seen))
+    parts = reach, second, total, seen
+    reach, second, total, seen = (np.take_along_axis(part, order, 1) for part in parts)
     n, freedom = (seen > 0).sum(axis=1), central - 1
     inner = np.ceil(np.round(max(fraction, 0.5) * n, 9))
     seen = seen * (np.arange(seen.shape[1]) >= inner[:, None])
@@ -75,6 +81,10 @@ def _factor(fraction: float, tests: int, *tiles: np.ndarray) -> tuple[np.ndarray
     # Rough outer curves are inside the region most of the time, and their reaches differ less.
     mean = ratio(total.sum(axis=1, where=seen > 0), seen.sum(axis=1))
     multiple -= 1.2 * np.maximum(0.55 - mean, 0)
+    # The five in the denominator shrink an index that rests on few curves.
+    long = (seen >= _TAIL) & np.isfinite(reach)
+    leaps = np.log(np.maximum(reach, 0.5)) - np.log(np.clip(second, 0.5, 1e300))
+    multiple = np.maximum(multiple, np.exp(5 * leaps.sum(axis=1, where=long) / (long.sum(1) + 5)))
     multiple *= tests ** (0.1 + 0.6 / freedom)
     factor = np.fmax(np.round(multiple * typical - 0.5, 2), PUBLISHED)
     return factor, least * (factor > PUBLISHED)

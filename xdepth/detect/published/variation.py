@@ -7,8 +7,9 @@ from typing import Any, Literal
 import numpy as np
 import xarray as xr
 
-from ..._engine import Output, sweep
+from ..._engine import Output, is_lazy, sweep
 from ..._frame import Dims, Frame, Phi, Weighting, Weights, checks, needs_one_variable
+from ..._frame.sides import only_at
 from ..._frame.weighting import ratio
 from ..._scoring.integrated import integrate
 from ..._scoring.marginals import marginal
@@ -88,9 +89,7 @@ def tvd_outliers(
     depth, others = both(
         frame, lambda side: integrate(side, weighting, formula, "tvd")[0].array, "tvd"
     )
-    shapes = both(frame, partial(step_scores, step_weighting(frame), True), "shape variation")
-    (score, _), (scores, _) = shapes
-    threshold, own = _thresholds(frame, shapes, shape_factor, widen)
+    (score, threshold), (scores, own) = _shapes(frame, shape_factor, widen)
     odd, excluded = score < threshold - NOISE, scores < own - NOISE
 
     fields, flags = [per_curve(np.where(excluded, -1, others))], [Output("curve", dtype=bool)]
@@ -112,25 +111,40 @@ def tvd_outliers(
     return report(frame, attrs, odd | beyond, {**variables, **verdict.variables})
 
 
-def _thresholds(frame: Frame, shapes: Any, factor: float, widen: bool) -> list[Any]:
-    """The data's and the sample's, from their scores and coverage.
+def _shapes(frame: Frame, factor: float, widen: bool) -> list[Any]:
+    """The scores and their thresholds, of the data and of the sample.
 
-    Longer steps score lower, so curves on a coarser step have limits of their own.
+    Longer steps score lower, so curves on a coarser step have limits of their own. If they are too
+    few for that, they are compared with all curves at the points of their step.
     """
-    (_, seen), (scores, coverages) = shapes
     rows, steps = tuple(frame.axes.groups()[1]), coarser(frame)
 
-    def limits(peers: Any) -> list[Any]:
+    def judged(shapes: Any, peers: Any) -> list[Any]:
+        scores, coverages = shapes[1]
         own = np.where(peers, scores, np.nan)
         limit = upper_limit(frame, -own, coverages, factor)
         mean = ratio(np.nansum(own, rows, keepdims=True), peers.sum(rows, keepdims=True))
-        return [np.minimum(-limit.at(each, widen), mean) for each in (seen, coverages)]
+        return [(score, np.minimum(-limit.at(seen, widen), mean)) for score, seen in shapes]
 
-    scored = coverages > 0
+    shapes: Any = _scores(frame)
+    scored = shapes[1][1] > 0
     if steps is None:
-        return limits(scored)
-    seen, coverages = steps.coverage(seen, 0), steps.coverage(coverages, 1)
+        return judged(shapes, scored)
+    shapes = [(score, steps.coverage(seen, side)) for side, (score, seen) in enumerate(shapes)]
     coarse, fine = scored & steps.coarse[1], scored & ~steps.coarse[1]
-    longer = limits(coarse & (coarse.sum(rows, keepdims=True) >= _PEERS))
-    shorter = limits(fine | scored & (fine.sum(rows, keepdims=True) < _PEERS))
-    return [np.where(*each) for each in zip(steps.coarse, longer, shorter, strict=True)]
+    few = coarse.sum(rows, keepdims=True) < _PEERS
+    longer = judged(shapes, coarse & ~few)
+    shorter = judged(shapes, fine | scored & (fine.sum(rows, keepdims=True) < _PEERS))
+    if is_lazy(points := steps.points.array & few) or points.any():
+        thinned = _scores(only_at(frame, points))
+        longer = _either([few, few], judged(thinned, thinned[1][1] > 0), longer)
+    return _either(steps.coarse, longer, shorter)
+
+
+def _scores(frame: Frame) -> tuple[Any, Any]:
+    return both(frame, partial(step_scores, step_weighting(frame), True), "shape variation")
+
+
+def _either(flags: Any, these: list[Any], those: list[Any]) -> list[Any]:
+    sides = zip(flags, these, those, strict=True)
+    return [[np.where(flag, *pair) for pair in zip(*side, strict=True)] for flag, *side in sides]

@@ -25,10 +25,15 @@ def judge(
 
 
 def reach(values: np.ndarray, middle: np.ndarray, inverse: np.ndarray) -> list[np.ndarray]:
-    """Each curve's ``abs(value - middle) * inverse``: the largest, their sum and their number."""
-    out = np.empty((3, *values.shape[:2]))
+    """Each curve's ``abs(value - middle) * inverse``: the two largest, the sum and the number."""
+    out = np.empty((4, *values.shape[:2]))
     _reach(readable(values), middle, inverse, out)
-    return list(out)
+    return [np.moveaxis(out[:2], 0, -1), out[2], out[3]]
+
+
+def two_largest(these: np.ndarray, those: np.ndarray) -> np.ndarray:
+    """Of two falling pairs along the last axis."""
+    return np.sort(np.concatenate([these, those], axis=-1))[..., :1:-1]
 
 
 @summing
@@ -47,10 +52,15 @@ def _reach(values: np.ndarray, middle: np.ndarray, inverse: np.ndarray, out: np.
                 seen += known
             for t in range(row.size):
                 most = max(most, bits[t])
+            second, ties = 0, 0
+            for t in range(row.size):
+                second = max(second, bits[t] if bits[t] < most else 0)
+                ties += bits[t] == most
             for t in range(row.size):
                 total += far[t]
             out[0, p, i] = np.int64(most).view(np.float64)
-            out[1, p, i], out[2, p, i] = total, seen
+            out[1, p, i] = np.int64(most if ties > 1 else second).view(np.float64)
+            out[2, p, i], out[3, p, i] = total, seen
 
 
 @kernel
