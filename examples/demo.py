@@ -14,6 +14,7 @@ import xarray as xr
 import xdepth
 
 WITHIN_YEAR = ("month", "day", "time_of_day")
+FEWEST = 4
 
 
 def dates(da: xr.DataArray) -> list[Hashable]:
@@ -52,13 +53,16 @@ def read(path: Path, variable: str | None) -> xr.DataArray:
 def rank(da: xr.DataArray) -> pd.DataFrame:
     """Depths of the years that are at least half observed, most typical first."""
     dims = [dim for dim in WITHIN_YEAR if dim in da.dims]
-    depth = xdepth.mbd(da, dims, sample="year")
-    table = xr.Dataset({"mbd": depth, "coverage": xdepth.coverage(da, dims)})
+    # Two curves span their own band, so where few years meet, each of them is as deep as can be.
+    met = da.where(da.count("year") >= FEWEST)
+    depth = xdepth.mbd(met, dims, sample="year")
+    table = xr.Dataset({"mbd": depth, "coverage": xdepth.coverage(met, dims, reference=da)})
     table = table.drop_vars([name for name in table.coords if name not in (*depth.dims, "planted")])
     ranked = table.to_dataframe().dropna(subset="mbd").query("coverage >= 0.5")
     if ranked.empty:
         raise ValueError(
-            f"no year is half observed along {dims}. Check the gaps in the file."
+            f"it takes {FEWEST} years that overlap, and one that is half observed along {dims}. "
+            "Check the gaps in the file."
         )
     return ranked.sort_values("mbd", ascending=False, kind="stable")
 

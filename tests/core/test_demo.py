@@ -67,6 +67,14 @@ def test_water_depths_and_dates_beside_the_dimension(demo, tmp_path):
     assert "2004 is the least deep year at 2 of 2 depths" in demo(tmp_path / "a.nc")
 
 
+def test_years_that_hardly_meet_are_left_out(demo, tmp_path):
+    time = xr.date_range("2001", "2009", freq="MS", inclusive="left")
+    values = np.random.default_rng(0).normal(size=(2, len(time)))
+    values[1, 14:] = np.nan
+    xr.DataArray(values, {"time": time}, ("site", "time"), "t").to_netcdf(tmp_path / "a.nc")
+    assert "t: 8 years" in demo(tmp_path / "a.nc")
+
+
 def test_files_without_years_name_the_cause(demo):
     with pytest.raises(SystemExit, match="wavelength"):
         demo(shared("data/tecator.nc"))
