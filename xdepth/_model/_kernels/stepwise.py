@@ -142,7 +142,7 @@ def find_steps(
         pivot(matrix, size, k)
 
     # Steps can hide each other, so the search goes on a little beyond the best model.
-    price = 3 - 2 * math.log(level) + 2 * persistent
+    price = 3 - 2 * math.log(level) + 1.5 * persistent
     on, best = np.zeros(count, np.bool_), np.zeros(count, np.bool_)
     taken, kept = 0, 0
     lowest = (count - first) * _deviance(matrix, columns, weights, on, persistent)

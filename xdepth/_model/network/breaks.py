@@ -23,6 +23,8 @@ class Series(NamedTuple):
     #: The curves' times, and the members that may drift with them.
     times: np.ndarray
     drifting: np.ndarray
+    #: Smaller steps do not count.
+    smallest: float = 0.0
 
 
 class Steps(NamedTuple):
@@ -34,7 +36,7 @@ class Steps(NamedTuple):
 
 def reach(curves: int) -> int:
     """How many curves apart two dates for the same event may be, in a series of so many."""
-    return max(SHORTEST - 1, curves // _BLOCKS)
+    return max(SHORTEST - 1, 2 * curves // _BLOCKS)
 
 
 def steps_of(series: Series, member: int, values: np.ndarray, level: float) -> Steps:
@@ -55,7 +57,7 @@ def steps_of(series: Series, member: int, values: np.ndarray, level: float) -> S
     edges = np.arange(blocks + 1) * len(at) // blocks
     totals = np.add.reduceat(weights, edges[:-1])
     means = np.add.reduceat(columns * weights, edges[:-1], 1) / totals
-    least = -(-SHORTEST * blocks // len(at))
+    least, shortest = max(-(-SHORTEST * blocks // len(at)), 2), max(SHORTEST, len(at) // blocks)
     chances, sloping = np.empty((2, blocks))
     drifting = bool(series.drifting[member])
     cost = find_steps(means[:-1], totals, least, level, drifting, chances)
@@ -72,8 +74,11 @@ def steps_of(series: Series, member: int, values: np.ndarray, level: float) -> S
     for k in range(len(starts)):
         low, high = np.r_[0, starts, len(at)][[k, k + 2]]
         errors = (rest - heights[k : k + 2, None]) * np.sqrt(weights)
-        starts[k] = low + _likeliest(errors[:, low:high], noise)
+        starts[k] = low + _likeliest(errors[:, low:high], noise, shortest)
     heights = _fit(columns, weights, starts)[0]
+    while len(starts) and (sizes := unit * abs(np.diff(heights))).min() < series.smallest:
+        starts, chosen = np.delete(starts, sizes.argmin()), np.delete(chosen, sizes.argmin())
+        heights = _fit(columns, weights, starts)[0]
     found.chances[at[starts]] = chances[chosen]
     found.heights[:] = unit * heights[(found.chances < 1).cumsum()]
     found.heights[:] -= found.heights[at] @ weights / len(at)
@@ -90,12 +95,12 @@ def _fit(columns: np.ndarray, weights: np.ndarray, starts: np.ndarray) -> tuple[
     return fit[len(columns) - 1 :], columns[0] - fit[: len(columns) - 1] @ columns[1:], noise
 
 
-def _likeliest(errors: np.ndarray, noise: float) -> int:
+def _likeliest(errors: np.ndarray, noise: float, shortest: int) -> int:
     """The start that is most probably right or one off, from the errors under the two regimes."""
     before, after = 3 * np.log1p(errors**2 / (3.7 * noise + 1e-12))  # Student's t, 5 degrees.
-    cost = (before - after).cumsum()[SHORTEST - 1 : -SHORTEST]
+    cost = (before - after).cumsum()[shortest - 1 : -shortest]
     chance = np.convolve(np.exp(cost.min() - cost), [0.8, 1, 0.8])[1:-1]
-    return SHORTEST + int(chance.argmax())
+    return shortest + int(chance.argmax())
 
 
 def _tamed(values: np.ndarray, weights: np.ndarray) -> np.ndarray:

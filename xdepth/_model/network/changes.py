@@ -12,11 +12,11 @@ from ..._frame.vocabulary import Context, Given
 from ..dates import dates_of
 from .arrangement import Result, Task
 from .breaks import reach
-from .explanation import Networked
+from .explanation import SPREAD, Networked
 from .fitting import Network
 
-#: The share of the false alarms that is left to changes in spread.
-_SPREAD = 0.2
+#: The share of the level for changes in shape. Where they are sought, the other tests leave it.
+_SHAPE = 0.3
 _FOUND = (*[Result("curve", np.float64, np.nan)] * 3, Result("curve", np.int64, 0))
 
 
@@ -38,18 +38,26 @@ def changes(
 
 
 def _find(level: float, network: Network) -> list[np.ndarray]:
-    network.learn(level * (1 - _SPREAD))
-    steps, spreads = network.steps, network.spread_steps(level * _SPREAD)
-    chance = np.where(steps.chances < 1, steps.chances / (1 - _SPREAD), 1)
-    shift, growth = (np.diff(s.heights, prepend=s.heights[:, :1]) for s in (steps, spreads))
-    seen = network.coverage > 0
-    for member, curve in zip(*np.nonzero(spreads.chances < 1), strict=True):
-        # A change in spread that is close to one in level is the same event.
-        count = seen[member].cumsum()
-        apart = np.where(steps.chances[member] < 1, abs(count - count[curve]), np.inf)
-        at = apart.argmin() if apart.min() <= reach(count[-1]) else curve
-        chance[member, at] = min(chance[member, at], spreads.chances[member, curve] / _SPREAD)
-        moved, growth[member, curve] = growth[member, curve], 0
-        growth[member, at] += moved
+    network.learn(level * (1 - SPREAD))
+    shapes, means = network.shape_steps(level * _SHAPE)
+    network.finish(level * SPREAD)
+    steps, spreads, seen = network.steps, network.spreads, network.coverage > 0
+    chance = np.where(steps.chances < 1, steps.chances / (1 - SPREAD), 1)
+    shift, wider = (np.diff(s.heights, prepend=s.heights[:, :1]) for s in (steps, spreads))
+    growth = np.zeros_like(wider)
+    for other, share in (shapes[0], _SHAPE / 2), (shapes[1], _SHAPE / 2), (spreads, SPREAD):
+        for member, curve in zip(*np.nonzero(other.chances < 1), strict=True):
+            # Changes of several kinds that are close together are one event.
+            count = seen[member].cumsum()
+            apart = np.where(chance[member] < 1, abs(count - count[curve]), np.inf)
+            at = apart.argmin() if apart.min() <= reach(count[-1]) else curve
+            chance[member, at] = min(chance[member, at], other.chances[member, curve] / share)
+            growth[member, at] += wider[member, curve] * (other is spreads)
+    for member, curve in zip(*np.nonzero((chance < 1) & (steps.chances == 1)), strict=True):
+        regime = (chance[member] < 1).cumsum()
+        before, after = (
+            means[member, seen[member] & (regime == regime[curve] - k)] for k in (1, 0)
+        )
+        shift[member, curve] = np.median(after) - np.median(before)
     found = chance, shift * np.nan_to_num(network.unit)[:, None], np.exp(growth)
     return [*(np.where(seen, each, np.nan) for each in found), network.neighbours]

@@ -21,6 +21,8 @@ from .residuals import expected_sizes, log_spreads, regime_offsets, suspects
 _JOB = 1 << 18
 #: Neighbours explain much of a member if they leave less than this share of its variance.
 _LEFT = 0.6
+#: A smaller change in log spread may come from the coming and going of neighbours.
+_WIDER = np.log(1.25)
 
 
 class Timeline(NamedTuple):
@@ -57,7 +59,8 @@ class Network:
         )
         self.centre, self.unit = np.empty((members, points)), np.empty(members)
         self.wild, self.suspect = np.empty(shape, bool), np.ones(shape, bool)
-        self.steps = Steps(np.zeros(shape[:2]), np.ones(shape[:2]))
+        #: The breaks in level, and in the logarithm of the spread.
+        self.steps = self.spreads = Steps(np.zeros(shape[:2]), np.ones(shape[:2]))
         self.offsets = np.zeros(shape, np.float32)
         self.relations: dict[int, Relations] = {}
         width = CANDIDATES * linked
@@ -93,20 +96,21 @@ class Network:
         self._pass(level)
 
     def _pass(self, level: float) -> None:
-        sizes = np.empty_like(self.residuals)
+        sizes, means = np.empty_like(self.residuals), np.empty_like(self.coverage)
 
         def measure(part: slice) -> None:
             self._relate(part)
             found = self._predict(part)
             residuals = self.residuals[part] = self.anomalies[part] - found[:, 0]
+            means[part] = curve_means(residuals)
             if self.linked:
                 sizes[part] = expected_sizes(residuals - self.offsets[part], found, self.known)
 
         _each(measure, self.parts)
         before = self.steps.heights
         if self.timeline.times is not None:
-            means, coverage = self._per_curve(lambda part: curve_means(self.residuals[part]))
-            self.steps = self._steps(means, before, coverage / self.variance, level)
+            means -= [self.links.passed(member, before) for member in range(len(means))]
+            self.steps = self._steps(means, self.coverage / self.variance, self.links, level, 0)
         moved, latest = self.steps.heights - before, self._latest
 
         def clean(part: slice) -> None:
@@ -124,20 +128,33 @@ class Network:
 
         _each(clean, self.parts)
 
-    def spread_steps(self, level: float) -> Steps:
-        """The breaks in the logarithm of the spread, once those in level are learnt."""
-        logs, coverage = self._per_curve(
-            lambda part: log_spreads(self.anomalies[part] - self.offsets[part])
-        )
-        logs -= ((logs * coverage).sum(1) / coverage.sum(1).clip(1e-9))[:, None] * (coverage > 0)
-        # The neighbours' spreads are those of whole curves, which a fragment's says little about.
-        return self._steps(logs, logs, coverage**2, level)
+    def shape_steps(self, level: float) -> tuple[list[Steps], np.ndarray]:
+        """The breaks in the first harmonic of the residuals, and the residuals' means.
 
-    def finish(self) -> tuple[np.ndarray, np.ndarray]:
+        They are sought in members without good neighbours, whose level is too unsteady to show
+        such changes as solar panels make. To be called before ``finish``.
+        """
+        points = self.anomalies.shape[2]
+        turns = 2 * np.pi * (np.arange(points) + 0.5) / points
+        found = np.empty((3, *self.coverage.shape))
+
+        def job(part: slice) -> None:
+            left = self.residuals[part] - self.offsets[part]
+            found[0, part] = curve_means(left)
+            left -= found[0, part, :, None]
+            found[1:, part] = [curve_means(left * wave(turns)) for wave in (np.cos, np.sin)]
+
+        _each(job, self.parts)
+        weights = self.coverage**2 * ~self.explained[:, None]
+        return [self._steps(x, weights, self.links, level / 2, 0) for x in found[1:]], found[0]
+
+    def finish(self, level: float) -> tuple[np.ndarray, np.ndarray]:
         """What neighbours and breaks add to the centre, and the relative spread.
 
-        The first is in the data's units. Both take the place of what was learnt.
+        The first is in the data's units. Both take the place of what was learnt. The breaks in
+        spread, at this level, are then known too.
         """
+        logs = np.empty_like(self.coverage)
 
         def job(part: slice) -> None:
             found = self._predict(part)
@@ -149,8 +166,14 @@ class Network:
             helped = self.links.shares[part].any((1, 2))[:, None, None]
             self.residuals[part] = np.where(helped, sizes / usual[:, None, None], 1)
             self.offsets[part] *= np.nan_to_num(self.unit[part])[:, None, None]
+            logs[part] = log_spreads(residuals / self.residuals[part], self.known)
 
         _each(job, self.parts)
+        if self.timeline.times is not None:
+            # A neighbour's noise adds to a member's residuals, by the square of its weight.
+            links = self.links._replace(shares=-np.minimum(2 * self.links.shares**2, 0.8))
+            self.spreads = self._steps(logs, self.coverage, links, level, _WIDER)
+            self.residuals *= np.exp(self.spreads.heights)[..., None]
         return self.offsets, self.residuals
 
     @property
@@ -165,23 +188,21 @@ class Network:
         left = (self.variance[:, : self.known] * seen).sum(1) / seen.sum(1).clip(1)
         return (left < _LEFT * self.alone) & self.links.shares.any((1, 2))
 
-    def _per_curve(self, measure: Callable[[slice], np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
-        """A number for each curve, or 0, and the share of its points that it stands on."""
-        found = np.empty_like(self.coverage)
-        _each(lambda part: np.copyto(found[part], measure(part)), self.parts)
-        return np.nan_to_num(found), self.coverage * (found == found)
-
     def _steps(
-        self, values: np.ndarray, others: np.ndarray, weights: np.ndarray, level: float
+        self, values: np.ndarray, weights: np.ndarray, links: Links, level: float, smallest: float
     ) -> Steps:
-        """The steps in ``values``, less what the neighbours pass on of ``others``."""
+        """The steps in one number per curve. Later curves keep the regime of their time."""
         known, line = self.known, self.timeline
         assert line.times is not None
-        left = np.array([own - self.links.passed(k, others) for k, own in enumerate(values)])
+        values, weights = (
+            np.nan_to_num(values[:, :known]),
+            (weights * (values == values))[:, :known],
+        )
         drifting = ~self.explained & line.drift
-        series = Series(left[:, :known], weights[:, :known], line.cycles, line.times, drifting)
-        links = self.links._replace(shares=self.links.shares[:, :known])
-        heights, chances = network_steps(series, links, level)
+        series = Series(values, weights, line.cycles, line.times, drifting, smallest)
+        heights, chances = network_steps(
+            series, links._replace(shares=links.shares[:, :known]), level
+        )
         return Steps(heights[:, self._latest], chances)
 
     @property

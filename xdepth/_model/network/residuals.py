@@ -51,11 +51,19 @@ def point_sizes(values: np.ndarray) -> np.ndarray:
     return np.fmax(usual, 0.3 * curve_means(usual)[:, None]).astype(sizes.dtype)[:, None]
 
 
-def log_spreads(anomalies: np.ndarray) -> np.ndarray:
-    """Per curve, the mean logarithm of the size of its anomalies and of their differences."""
-    both = [anomalies, np.diff(anomalies)][: anomalies.shape[2]]
-    sizes = [curve_means(np.minimum(abs(each) / point_sizes(each), 6)) for each in both]
-    return curve_means(np.log(np.stack(sizes, -1) + 0.05))
+def log_spreads(scores: np.ndarray, known: int) -> np.ndarray:
+    """Per curve, the mean logarithm of the size of its scores and of their differences."""
+    both = [scores, np.diff(scores)][: scores.shape[2]]
+    sizes = [curve_means(np.minimum(abs(x) / point_sizes(x[:, :known]), 8)) for x in both]
+    return curve_means(np.log(np.stack(sizes, -1) + 0.03))
+
+
+def beyond_record(anomalies: np.ndarray, known: np.ndarray) -> np.ndarray:
+    """Anomalies as multiples of the most extreme that are usual on their side, and at least 1."""
+    usual = point_sizes(known)
+    low, high = (high_quantile(sign * known / usual, 0.998) for sign in (-1, 1))
+    scores = anomalies / usual
+    return np.fmax(np.maximum(scores / high, -scores / low), 1)
 
 
 def suspects(scores: np.ndarray, known: int) -> np.ndarray:

@@ -31,7 +31,7 @@ def changepoints(
     its departures. Steps in these are chosen by stepwise regression, and tested with an allowance
     for the search and for autocorrelation. Curves count by how much of them is observed. A regime
     has at least three curves, and one or two odd curves make none. A series has up to 12 changes
-    of each kind. In one of more than 64 curves, a regime lasts for about 1/64 of it or longer.
+    of each kind. In a long one, a regime must last for about 3% of it.
 
     With ``neighbours``, a trend or a step that the members share is no change, and a member's
     change is not blamed on those that it explains. Without good neighbours, ``context="auto"``
