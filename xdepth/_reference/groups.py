@@ -5,9 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from .._engine import Field
 from .._frame import Frame, Weighting
-from .._frame.weighting import average_components, ratio
+from .._frame.weighting import component_shares, ratio
 from .._scoring.method import Method, resolve
 from . import held_out
 from .grid import Grid
@@ -37,7 +36,7 @@ class GroupDepth:
         self.marginals = self.bound.formulas(grid.component)
         self._shared: Weighting | None = None
         if self.marginals:
-            self.shares = component_shares(frame, self.bound.options.get("component_weights"))
+            self.shares = unit_shares(frame, self.bound.options.get("component_weights"))
 
     def groups(self, values: np.ndarray, codes: np.ndarray) -> tuple[list["Group"], np.ndarray]:
         """The groups numbered from 0, and the depths (curve, group), no curve counting itself."""
@@ -140,12 +139,8 @@ def blend(depths: np.ndarray, shares: np.ndarray) -> np.ndarray:
     return ratio(np.where(seen, depths, 0) @ shares, seen @ shares)
 
 
-def component_shares(frame: Frame, weights: Any) -> np.ndarray:
-    """``component_weights=`` as one share per component: the means of the unit vectors."""
-    if frame.component is None and weights is None:
-        return np.ones(1)
-    count = frame.source.sizes.get(frame.component, 1)
-    units = np.eye(count).reshape(count, count, *(1,) * frame.axes.grid)
-    return average_components(
-        frame.using({"component_weights": weights}), Field(units, "curve")
-    ).array.ravel()
+def unit_shares(frame: Frame, weights: Any) -> np.ndarray:
+    """The ``component_shares`` of a single problem under these weights, summing to 1."""
+    shares = component_shares(frame.using({"component_weights": weights})).array.ravel()
+    shares = np.broadcast_to(shares, frame.source.sizes.get(frame.component, 1))
+    return shares / shares.sum()

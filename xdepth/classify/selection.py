@@ -13,7 +13,7 @@ from .._frame.cost import afford
 from .._frame.weighting import Rule, ratio
 from .._reference import Grid, GroupDepth, encode, labels_of
 from .._reference.classes import FEWEST
-from .._reference.groups import blend, component_shares, observed
+from .._reference.groups import blend, observed, unit_shares
 from .._reference.held_out import pointwise
 from .._reference.identity import same
 from .._scoring.method import Method
@@ -237,14 +237,14 @@ def _counts(ranks: Ranks) -> np.ndarray:
 def _shares(frame: Frame, given: Any) -> np.ndarray:
     """The shares (choice, component) to try."""
     if frame.component is None:
-        return component_shares(frame, given)[None]
+        return unit_shares(frame, given)[None]
     count = frame.source.sizes[frame.component]
     if given is None:
         given = np.arange(11) / 10 if count == 2 else [np.ones(count), *np.eye(count)][: count**2]
     if not np.iterable(given) or hasattr(given, "keys"):
         given = [given]
     pairs = [(float(w), 1 - float(w)) if count == 2 and not np.iterable(w) else w for w in given]
-    return np.array([component_shares(frame, weights) for weights in pairs])
+    return np.array([unit_shares(frame, weights) for weights in pairs])
 
 
 def _check(depth: GroupDepth, frame: Frame, classes: np.ndarray, codes: np.ndarray) -> None:
