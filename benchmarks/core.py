@@ -8,6 +8,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -91,6 +92,18 @@ def compare(name: str, x: np.ndarray, quick: bool) -> None:
     )
 
 
+def weighted() -> None:
+    header("Curves × points", "Unweighted", "`sample_weights=`", "Ratio")
+    for n, points in SHAPES[:4]:
+        rng = np.random.default_rng(0)
+        da = xr.DataArray(rng.normal(size=(n, points)), {"t": np.arange(points)}, ("curve", "t"))
+        plain, heavy = (
+            best(partial(da.depth.mbd, "t", sample_weights=weights), 0.5) * 1e9 / da.size
+            for weights in (None, rng.random(n))
+        )
+        row(f"{n:,} × {points:,}", plain, heavy, heavy / plain)
+
+
 def first_result() -> None:
     header("First result", "seconds")
     with tempfile.TemporaryDirectory() as cache:
@@ -111,6 +124,7 @@ def main() -> None:
             compare(
                 name, variant(np.random.default_rng(0).normal(size=shape)), "--quick" in sys.argv
             )
+    weighted()
     first_result()
 
 

@@ -4,11 +4,14 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from .._compile.jit import kernel
+from .lanes import prefetch
 
 #: What netCDF returns for floats that were never written. The same number in 32 and 64 bits.
 NETCDF_FILL = 9.969209968386869e36
 
 _FLOATS = (np.dtype(np.float32), np.dtype(np.float64))
+#: Lines of the source that are asked for before they are copied.
+_AHEAD = 48
 
 
 def clean(tile: np.ndarray, dtype: DTypeLike = np.float64) -> np.ndarray:
@@ -74,9 +77,14 @@ def _across(tile: np.ndarray) -> bool:
 def _transpose(tile: np.ndarray, out: np.ndarray) -> None:
     """Copy eight lines of the source at a time, so that both sides use whole cache lines."""
     problems, columns, rows = tile.shape
+    along_p, along_c, along_rows = tile.strides
     for block in range(rows // 8):
         for p in range(problems):
             for c in range(columns):
+                if c % 8 == 0 or c == columns - 1:
+                    ahead = p * along_p + c * along_c + (8 * block + _AHEAD) * along_rows
+                    for i in range(8):
+                        prefetch(tile, ahead + i * along_rows)
                 for i in range(8):
                     at = np.uint64(8 * block + i)
                     out[p, c, at] = tile[p, c, at]

@@ -7,9 +7,9 @@ import numpy as np
 
 from .._engine import Axes, Field, Output, sweep
 from .._frame.weighting import Rule
-from .._kernels.clean import clean, exact_dtype
+from .._kernels.clean import exact_dtype
 from .._kernels.ranks import formulas, masses
-from .._kernels.ranks.ranking import rank, rank_beside
+from .._kernels.ranks.ranking import rank_beside, rank_raw
 from .marginals import Marginal
 
 
@@ -34,9 +34,8 @@ def _sums(
     marginals: Sequence[Marginal], rule: Rule, count: int, weights: np.ndarray, *tiles: np.ndarray
 ) -> list[np.ndarray]:
     shape, dtype = tiles[0].shape[:2], exact_dtype(*(tile.dtype for tile in tiles[:count]))
-    columns = [clean(tile, dtype).reshape(-1, tile.shape[2]) for tile in tiles[:count]]
-    own, m = rank(columns[-1])
-    counts = own if count == 1 else rank_beside(columns[0], columns[1], own, m)
+    own, m = rank_raw(dtype, tiles[count - 1])
+    counts = own if count == 1 else rank_beside(dtype, tiles[0], tiles[1], (own, m))[0]
     counts, own, m = counts.reshape(*shape, -1), own.reshape(*shape, -1), m.reshape(shape)
     mass, counted = masses.observed_mass(own, weights)
     points, results = rule(mass, *tiles[count:]), [counted.max(axis=1)]

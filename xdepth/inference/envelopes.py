@@ -147,8 +147,9 @@ def _tests(side: int, level: float, curves: np.ndarray, ensembles: np.ndarray) -
     lower, upper = np.empty((2, *curves.shape))
     outside, found = np.empty(curves.shape, bool), (statistic, pvalue, members, lower, upper)
     stored = storage.Stored(ensembles)
-    for index, meant, new, ranked in stored.paired(curves.copy(), _ranked):
-        parts = rank_envelope.judge(new.reshape(*new.shape[:2], -1), *ranked, side, level)
+    for index, meant, new, (ensemble, ranks, m) in stored.paired(curves.copy(), _ranked):
+        flat = new.reshape(*new.shape[:2], -1)
+        parts = rank_envelope.judge(flat, ensemble, ranks, m, side, level)
         parts[3:] = [edge.reshape(new.shape) for edge in parts[3:]]
         parts.append((new < parts[3]) | (new > parts[4]))
         for whole, part in zip((*found, outside), parts, strict=True):

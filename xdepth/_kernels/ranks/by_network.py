@@ -14,8 +14,7 @@ import numpy as np
 
 from ..._compile.jit import inner, kernel
 from ..clean import NETCDF_FILL
-from .counts import UNOBSERVED
-from .lanes import (
+from ..lanes import (
     LANES,
     Vector,
     gather,
@@ -29,6 +28,7 @@ from .lanes import (
     where,
     widen,
 )
+from .counts import UNOBSERVED
 
 #: The image of what is unobserved, and the bits of an infinite float32.
 _LAST, _INF = 0x7FFFFFFF, 0x7F800000
@@ -145,9 +145,9 @@ def _rank(
             apart = some(starts != load(_EACH, 0) + start)
             for i in range(plan[side, 3]):
                 x = gather(source, starts + i * step) if apart else load(source, start + i * step)
-                prefetch(source, pick(ahead, 0) + i * step)
-                prefetch(source, pick(ahead, LANES // 2) + i * step)
-                prefetch(source, pick(ahead, LANES - 1) + i * step)
+                prefetch(source, (pick(ahead, 0) + i * step) * source.itemsize)
+                prefetch(source, (pick(ahead, LANES // 2) + i * step) * source.itemsize)
+                prefetch(source, (pick(ahead, LANES - 1) + i * step) * source.itemsize)
                 x = where(x != limits[2], x, limits[3])
                 store(values, (side * rows + i) * LANES, x)
                 low, high = where(x < low, x, low), where(x > high, x, high)

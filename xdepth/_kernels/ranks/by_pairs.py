@@ -3,8 +3,8 @@
 import numpy as np
 
 from ..._compile.jit import kernel
+from ..lanes import LANES, load, spread, store, where
 from .counts import UNOBSERVED
-from .lanes import LANES, load, spread, store, where
 
 
 def count(values: np.ndarray, sample: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -1,10 +1,12 @@
 """Exact ranks within each column of a sample, by whichever way is the fastest."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from ..clean import clean
+from ..lanes import LANES
 from . import by_network, by_pairs, by_sorting, by_tally, ecdf, masses
-from .lanes import LANES
 
 #: The counts (column, row) and the number observed in each column, as ``counts`` describes.
 Counted = tuple[np.ndarray, np.ndarray]
@@ -27,19 +29,21 @@ def rank_against(values: np.ndarray, sample: np.ndarray) -> Counted:
 
 def rank_raw(dtype: np.dtype, *tiles: np.ndarray) -> Counted:
     """The first of one or two raw tiles (problem, point, row) among the last, compared as dtype."""
-    return _short(dtype, *tiles) or (_within, _against)[len(tiles) - 1](
-        *[clean(tile, dtype).reshape(-1, tile.shape[2]) for tile in tiles]
-    )
+    way: Callable[..., Counted] = _against if len(tiles) > 1 else _within
+    return _short(dtype, *tiles) or way(*[_columns(tile, dtype) for tile in tiles])
 
 
-def rank_beside(
-    values: np.ndarray, sample: np.ndarray, own: np.ndarray, m: np.ndarray
-) -> np.ndarray:
-    """The counts of ``rank_against``, sparing a long sample that ``rank`` has ranked its sort."""
-    if sample.shape[1] <= _NETWORK:
-        return rank_against(values, sample)[0]
-    masses.in_order(own, m, sample)
-    return ecdf.look_up(values, *ecdf.of_sorted(sample))[0]
+def rank_beside(dtype: np.dtype, tile: np.ndarray, sample: np.ndarray, own: Counted) -> Counted:
+    """``rank_raw``, without another sort of a long sample that has been ranked in itself."""
+    if sample.shape[2] <= _NETWORK:
+        return rank_raw(dtype, tile, sample)
+    sample = _columns(sample, dtype)
+    masses.in_order(*own, sample)
+    return ecdf.look_up(_columns(tile, dtype), *ecdf.of_sorted(sample))
+
+
+def _columns(tile: np.ndarray, dtype: np.dtype) -> np.ndarray:
+    return clean(tile, dtype).reshape(-1, tile.shape[2])
 
 
 def _short(dtype: np.dtype, *tiles: np.ndarray) -> Counted | None:

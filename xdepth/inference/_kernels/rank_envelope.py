@@ -118,9 +118,9 @@ def _judge(
         for t in range(points):
             lower[i, t] = upper[i, t] = np.nan if rejected or not m[t] else curves[i, t]
         for k in range(_set_aside(keys, heads, pooled, dropped), len(pooled)):
-            j = np.uint64(rows[k])
+            kept = np.uint64(rows[k])
             for t in range(points if rows[k] < n else 0):
-                x, bottom, top = ensemble[j, t], lower[i, t], upper[i, t]
+                x, bottom, top = ensemble[kept, t], lower[i, t], upper[i, t]
                 lower[i, t] = x if (x < bottom) | (bottom != bottom) else bottom
                 upper[i, t] = x if (x > top) | (top != top) else top
 

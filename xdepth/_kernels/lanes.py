@@ -14,7 +14,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import lower_builtin, models, register_model, type_callable
 
-from ..._compile.jit import native
+from .._compile.jit import native
 
 LANES = 16
 #: A vector, in annotations.
@@ -130,13 +130,21 @@ def pick(typing: Any, x: Any, lane: Any) -> Any:
 
 @_twin(lambda array, at: None)
 def prefetch(typing: Any, array: Any, at: Any) -> Any:
-    """Ask for the memory at an index, which may lie outside the array."""
+    """Ask for the memory so many bytes from the array's first item, inside the array or not."""
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        address, word = _address(context, builder, signature, args), ir.IntType(32)
+        data, word = context.make_array(array)(context, builder, args[0]).data, ir.IntType(32)
         kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, word, word, word])
         call = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        builder.call(call, [builder.bitcast(address, cgutils.voidptr_t), word(0), word(2), word(1)])
+        builder.call(
+            call,
+            [
+                builder.gep(builder.bitcast(data, cgutils.voidptr_t), [args[1]]),
+                word(0),
+                word(2),
+                word(1),
+            ],
+        )
 
     return types.void(array, types.intp), build
 
