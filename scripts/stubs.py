@@ -124,7 +124,8 @@ class Stub:
         arguments = [part for part in ast.walk(node.args) if isinstance(part, ast.arg)]
         types = {part.arg: self.annotation(part.annotation, module) for part in arguments}
         result, text = self.annotation(node.returns, module), func.__doc__
-        if any(MAPPING.match(ast.unparse(decorator)) for decorator in node.decorator_list):
+        decorators = [ast.unparse(decorator) for decorator in node.decorator_list]
+        if any(map(MAPPING.match, decorators)) or result == types.get("data") == "T":
             for key, p in inspect.signature(func).parameters.items():
                 if re.search(r"\bDataArray\b", str(p.annotation)):
                     types[key] = either(types[key], self.name("xarray", "Dataset"))
@@ -138,7 +139,13 @@ class Stub:
             first = f"self: {owner}[{types['data']}]" if only else "self"
             parameters = parameters.replace(f"data: {types['data']}", first, 1)
             text = f"{text.splitlines()[0]} See ``{HOMES[func]}.{name}``."
-        return wrapped(f"def {name}{parameters}:") + indented(quoted(text))
+        source = wrapped(f"def {name}{parameters}:") + indented(quoted(text))
+        if owner or "takes_time_series" not in decorators:
+            return source
+        types["data"] = " | ".join(self.name("pandas", kind) for kind in ("Series", "DataFrame"))
+        tables = self.signature(func, types, self.name("xarray", "DataArray"))
+        overload = f"@{self.name('typing', 'overload')}\n"
+        return overload + source + overload + wrapped(f"def {name}{tables}: ...")
 
     def accessor(self, cls: type) -> str:
         kind = self.name("xdepth.accessor", "T", "DataArrayOrDataset")
