@@ -11,7 +11,7 @@ import xarray as xr
 from ..._engine import Field, is_lazy
 from ..._frame import Dims, Frame, Weights, needs_one_variable
 from ..._frame.vocabulary import Context, Given, Phi
-from ..._model import explain
+from ..._model import Networked, explain
 from . import joint
 from .fences import LEAST
 from .kinds import KINDS
@@ -28,6 +28,7 @@ def outliers(
     reference: xr.DataArray | None = None,
     context: Context = "auto",
     given: Given = None,
+    neighbours: Hashable | None = None,
     detail: bool = False,
     weights: Weights = None,
     phi: Phi = None,
@@ -81,6 +82,9 @@ def outliers(
         ``excess``
             The mean departure from what was expected in that stretch, in the data's units. With
             ``component``, each component has its own stretch.
+        ``neighbours``
+            With that keyword, how many members had a part in predicting the curve. With none, it
+            is judged on its own record.
 
         With ``detail``, also one per value of:
 
@@ -104,10 +108,10 @@ def outliers(
     if not isinstance(level, Real) or not 0 < level <= 0.2:
         raise ValueError(f"level is a share of false alarms above 0, up to 0.2, not {level!r}.")
     frame = Frame.of(locals(), joint=True, least=LEAST)
-    model = explain(frame, context, given)
+    model = explain(frame, context, given, neighbours)
     # Runs of one value do not survive the context, so they are read from the raw curves.
     forms = 1 if model.trivial else 2
-    key = (context, given, model.trivial, *frame.options[:3]) if frame.fitted else ()
+    key = (context, given, neighbours, model.trivial, *frame.options[:3]) if frame.fitted else ()
     sample_forms = frame.keep(lambda: [model.sample, frame.sample_field][:forms], "forms", *key)
     data_forms = None if reference is None else [model.data, frame.data][:forms]
     sides = Sides(
@@ -140,6 +144,8 @@ def outliers(
         add("odd_start", _named(first, labels), "start of the oddest stretch", attrs)
         add("odd_end", _named(last, labels), "end of the oddest stretch", attrs)
     add("excess", excess, "mean departure in the oddest stretch", units)
+    if isinstance(model, Networked):
+        add("neighbours", model.neighbours, "number of neighbours used", {})
     if detail:
         add(
             "expected", [*sides.expected, values[0]][0], "the curve as the others predict it", units
