@@ -79,8 +79,9 @@ def run(
                 part = writer.part(array, tile)
                 if isinstance(output.combine, np.ufunc):
                     output.combine(part, result.reshape(part.shape), out=part)
-                else:
-                    part[...] = output.combine(part, result.reshape(part.shape))
+                else:  # In the tile's own shape, the extra axes are the last.
+                    both = output.combine(part.reshape(result.shape), result)
+                    part[...] = both.reshape(part.shape)
 
     threads.run(job, tiles, commit)
     return arrays
