@@ -1,4 +1,4 @@
-"""Seeded simulators: the papers' processes, outlier models, and a station network."""
+"""Extracts of real records, and seeded simulators of the papers' processes and of faults."""
 
 from .classes import *
 from .clouds import *
@@ -7,4 +7,5 @@ from .distributions import *
 from .electricity import *
 from .extremes import *
 from .poifd import *
+from .records import *
 from .stations import *
