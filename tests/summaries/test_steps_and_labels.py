@@ -41,3 +41,18 @@ def test_cftime_labels_of_an_unobserved_problem_can_be_saved(tmp_path, calendar,
     )
     saved = xr.load_dataarray(tmp_path / "a.nc", decode_times=xr.coders.CFDatetimeCoder(True))
     assert saved.day[0].dt.year == 9999 and saved.day[1] == days[2]
+
+
+def test_the_fences_and_rarity_count_coarser_curves_between_their_points():
+    rng, t = np.random.default_rng(0), np.arange(49)
+    lines = curves(rng.normal(0, 20, (40, 1)) + rng.normal(0, 0.3, (40, 1)) * t, t)
+    mixed, depth = lines.where((lines.curve < 3) | (lines.t % 4 == 0)), lines.depth.spatial("t")
+    found, wanted = (da.depth.boxplot("t", method=depth, factor=1.5) for da in (mixed, lines))
+    bands = [name for name in wanted if "lower" in name or "upper" in name]
+    assert len(bands) >= 4
+    xr.testing.assert_allclose(found[bands], wanted[bands])
+    for data in lines[:3], lines[:3] + 7:
+        found, wanted = (data.depth.rarity("t", reference=da) for da in (mixed, lines))
+        xr.testing.assert_allclose(found, wanted, rtol=0.05)
+    found, wanted = (da.depth.rarity("t").isel(curve=[0, 1, 2]) for da in (mixed, lines))
+    xr.testing.assert_allclose(found, wanted, rtol=0.05)

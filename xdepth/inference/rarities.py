@@ -11,6 +11,7 @@ from .._engine import Field, Output, sweep
 from .._frame import Dims, Frame, Weights, needs_one_variable
 from .._frame.align import index_of
 from .._frame.cost import afford
+from .._frame.steps import bridged
 from .._frame.units import units_of
 from .._frame.values import refuse_infinite
 from .._frame.weighting import grid_weights
@@ -47,6 +48,7 @@ def rarity(
     curve of the baseline is judged by the others alone. The means get a skewed distribution,
     which reaches beyond their range and allows for the error of its own fit. Where many values
     lie on a floor, as dry days do, a curve that never leaves it is as rare as in the baseline.
+    Baseline curves on a coarser step are interpolated linearly within their steps.
 
     Parameters
     ----------
@@ -89,7 +91,12 @@ def rarity(
     afford("rarity", frame, cost, "Pass a smaller reference=, or split the curves with sample=.")
 
     fields = [frame.data, grid_weights(frame, masked=False), *_times(frame, trend)]
-    fields += [] if frame.reference is None else [frame.reference, _namesakes(frame)]
+    # Between the points of a coarser step, the few finer curves would be the whole baseline.
+    baseline = frame.keep(partial(bridged, frame, frame.sample_field), "bridged").array
+    if frame.reference is not None:
+        fields += [Field(baseline, "reference"), _namesakes(frame)]
+    elif baseline is not frame.data.array:
+        fields += [Field(baseline, "reference"), _per_curve(frame, np.arange(frame.curves))]
     anomaly, probability, *periods = sweep(
         partial(_judge, side, bool(trend), float(confidence)), fields, [Output("curve")] * 5,
         frame.axes, whole="problem" if frame.reference is None else "curve", name="rarity",

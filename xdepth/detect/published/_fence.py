@@ -8,6 +8,7 @@ import numpy as np
 from ..._engine import Field, Output, sweep
 from ..._frame import Frame, checks
 from ..._frame.sides import rounding
+from ..._frame.steps import bridged
 from ..._frame.values import refuse_infinite
 from ..._frame.weighting import grid_weights, ratio
 from ..._scoring.aggregates import envelope, in_units, skim
@@ -54,7 +55,7 @@ def fences_around(
     ``factor`` has a number for each problem, or is None for the automatic one.
     """
     axes, weights = frame.axes, counted(frame, grid_weights(frame, masked=False))
-    lower, upper, count = region = envelope(frame.sample_field, chosen, axes)
+    lower, upper, count = region = envelope(bridged(frame, frame.sample_field), chosen, axes)
     needed = enough(min_central, chosen.array.sum(tuple(axes.groups()[1]), keepdims=True))
     if factor is None:
         factor, least = automatic(frame, region, weights, needed, fraction)
