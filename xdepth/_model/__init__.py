@@ -10,8 +10,10 @@ from .._frame.vocabulary import Context, Given
 from .explanation import Explanation
 from .network.changes import changes
 from .network.explanation import Networked
+from .network.residuals import point_sizes
+from .robust import quantiles
 
-__all__ = ["Explanation", "Networked", "changes", "explain"]
+__all__ = ["Explanation", "Networked", "changes", "explain", "point_sizes", "quantiles"]
 
 
 def explain(

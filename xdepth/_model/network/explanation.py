@@ -59,6 +59,15 @@ class Networked(Explanation):
         return self._learnt[True][4]
 
     @property
+    def baseline_expected(self) -> Field:
+        """``expected`` for the baseline's own curves."""
+        return self._run("expected", baseline=True)
+
+    def scales(self, baseline: bool = False) -> Field:
+        """``spread``, at no cost. It may lack a factor in members that are not ``explained``."""
+        return self._learnt[baseline][1] if self._direct else self._run("spread", baseline)
+
+    @property
     def attrs(self) -> dict[str, Any]:
         return super().attrs | {"neighbours": self._name}
 

@@ -12,9 +12,8 @@ from ..._engine import Field, is_lazy
 from ..._frame import Dims, Frame, Weights, needs_one_variable
 from ..._frame.vocabulary import Context, Given, Phi
 from ..._model import Networked, explain
-from . import joint
+from . import joint, network
 from .fences import LEAST
-from .kinds import KINDS
 from .passes import Sides, verdicts
 
 
@@ -76,7 +75,8 @@ def outliers(
             "" unless the curve is an outlier. Then "magnitude" (too high or low), "amplitude"
             (the common pattern is too strong or weak), "spike", "step", "stuck" (one value
             repeats), "noise" (too rough), "smooth", "shape" (any other departure) or
-            "dependence" (the components are ordinary, but not together).
+            "dependence" (the components are ordinary, but not together). With ``neighbours``, also
+            "copied" (from elsewhere in the member's record) or "mistimed" (a step early or late).
         ``odd_start``, ``odd_end``
             The first and last label of the oddest stretch, if ``dim`` is one dimension.
         ``excess``
@@ -124,10 +124,12 @@ def outliers(
         found = joint.combine(
             verdicts(frame, joint.channels(frame, sides), share, detail), frame.axes
         )
+    if isinstance(model, Networked):
+        found = network.reviewed(found, frame, model, float(level))
 
     score, code, first, last, excess, *values = found
     units = {"units": frame.source.attrs.get("units")}
-    kind = _named(code, np.array(KINDS))
+    kind = _named(code, np.array(network.KINDS))
     variables = {
         "outlier": frame.variable(
             code.holding(code.array > 0), {"long_name": "whether the curve is an outlier"}

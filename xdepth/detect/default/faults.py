@@ -1,0 +1,133 @@
+"""Checks for the faults that neighbours give away, on one member's curves (curve, point).
+
+The general detector has to learn from one member's few curves what is odd. These checks know what
+they look for, so they can use nearer fences.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import ndtri, stdtrit
+
+from ..._model import point_sizes, quantiles
+from ._kernels import evidence, stretches
+
+#: Shifts are sought in windows of these many blocks.
+_BLOCKS, _WIDTHS = 32, (4, 8, 16, 32)
+#: A fault has this many times the evidence that a quarter of the member's curves reach.
+_UNUSUAL = 2.5
+#: No single value gives more evidence than this.
+_MOST = 3.0
+
+
+class Finding(NamedTuple):
+    """Per curve, the evidence for one kind of fault as a multiple of its fence, and its stretch."""
+
+    kind: str
+    ratio: np.ndarray
+    first: np.ndarray
+    last: np.ndarray
+
+
+def findings(
+    values: np.ndarray,
+    expected: np.ndarray,
+    scales: np.ndarray,
+    known: int,
+    level: float,
+    explained: bool,
+) -> Iterator[Finding]:
+    """The most specific come first. The first ``known`` curves set the fences."""
+    z = (values - expected) / scales
+    sizes = 1.2 * point_sizes(z[None, :known])[0]  # About a standard deviation.
+    z /= sizes
+    chance = np.log(values.shape[1] / (0.05 * level))
+    yield _lasting("stuck", _repeats(values, known), known, chance, 1)
+    if (gains := _copies(values, z, level)) is not None:
+        yield _lasting("copied", gains, known, 1, 0)
+    steps = np.diff(expected) / sizes[:, 1:]
+    for now, sign in (slice(1, None), 1), (slice(-1), -1):
+        gains, moved = np.zeros_like(z), sign * steps / scales[:, now]
+        gains[:, now] = -moved * (z[:, now] + moved / 2)
+        gains[z != z] = np.nan
+        yield _lasting("mistimed", gains.clip(-_MOST, _MOST), known, 2 * chance, 0)
+    if explained:
+        yield _shifts(z, known, level)
+
+
+def _lasting(kind: str, gains: np.ndarray, known: int, chance: float, lead: int) -> Finding:
+    """From each value's log likelihood ratio. The stretch starts ``lead`` points earlier."""
+    found = np.empty((3, len(gains)))
+    evidence.strongest(gains, found)
+    total, first, last = found
+    usual = quantiles(total[:known][(gains[:known] == gains[:known]).any(1)], [0.75])[0]
+    return Finding(kind, total / max(chance, _UNUSUAL * usual), (first - lead).clip(0), last)
+
+
+def _repeats(values: np.ndarray, known: int) -> np.ndarray:
+    """How surprising it is that a value repeats. Bounds do not count, as no rain or no sun."""
+    steps = np.diff(values, prepend=np.nan)
+    free = (values > np.nanmin(values[:known])) & (values < np.nanmax(values[:known]))
+    repeats = (steps == 0) & free
+    rate = (repeats[:known].sum() + 1) / ((free & (steps == steps))[:known].sum() + 2)
+    gains = np.where(repeats, min(-np.log(rate), _MOST), -np.inf)
+    gains[steps != steps] = np.nan
+    return gains
+
+
+def _copies(values: np.ndarray, z: np.ndarray, level: float) -> np.ndarray | None:
+    """1 where values recur too exactly for chance, and fit worse than at their other place."""
+    at = np.flatnonzero((values == values) & (np.diff(values, prepend=np.nan) != 0))
+    changes, curve = values.ravel()[at], at // values.shape[1]
+    returns = ((changes[2:] == changes[:-2]) & (curve[2:] == curve[:-2])).sum()
+    surprise = min(np.log((len(at) + 2) / (returns + 1)), 4)
+    length = int(np.ceil(1.3 * np.log(max(len(at), 1) ** 2 / level) / surprise))
+    if length > min(values.shape[1], len(at)):
+        return None
+    bits, count = changes.view(np.uint64), len(at) - length + 1
+    bits, keys = bits ^ bits >> 32, np.zeros(count, np.uint64)
+    for k in range(length):
+        keys *= 0x9E3779B97F4A7C15
+        keys += bits[k : k + count]
+    starts = np.flatnonzero(curve[:count] == curve[length - 1 :])
+    if np.diff(np.sort(keys[starts])).all():
+        return None
+
+    starts = starts[np.argsort(keys[starts], kind="stable")]
+    same = np.flatnonzero(np.diff(keys[starts]) == 0)
+    pairs = np.stack([starts[same], starts[same + 1]])
+    pairs = pairs[:, np.argsort(pairs[0])]
+    # Pairs of windows that follow each other make one pair of stretches.
+    begins = np.flatnonzero((np.diff(pairs, prepend=-2) != 1).any(0))
+    first, stop = pairs[:, begins], pairs[:, np.append(begins[1:], len(same)) - 1] + length
+    squares = np.append(0, np.fmin(np.nan_to_num(z.ravel()[at]) ** 2, 25).cumsum())
+    misfit = (squares[stop] - squares[first]) / (stop - first)
+    worse = misfit > 1.1 * np.maximum(misfit[::-1], 1)
+    edges = np.zeros(values.size + 1)
+    np.add.at(edges, at[first[worse]], 1)
+    np.add.at(edges, at[stop[worse] - 1] + 1, -1)
+    copied = edges[:-1].cumsum().reshape(values.shape) > 0
+    return np.where(values == values, np.where(copied, 1.0, -1.0), np.nan)
+
+
+def _shifts(z: np.ndarray, known: int, level: float) -> Finding:
+    """Windows whose mean is far out, among the member's windows of the same width."""
+    seen, z = z == z, z.clip(-_MOST, _MOST)
+    blocks = min(_BLOCKS, z.shape[1])
+    edges = np.arange(blocks) * z.shape[1] // blocks
+    totals = np.zeros((2, len(z), blocks + 1))
+    np.add.reduceat([seen, np.where(seen, z, 0)], edges, 2).cumsum(2, out=totals[..., 1:])
+    curves, ratio = seen[:known].mean(1).sum(), np.zeros(len(z))
+    for width in {max(each * blocks // _BLOCKS, 1) for each in _WIDTHS}:
+        count, total = totals[..., width:] - totals[..., :-width]
+        sizes = abs(total) / np.sqrt(count)
+        ample = 2 * count[:known] > count[:known].max()
+        scale = quantiles(sizes[:known][ample], [0.8])[0] / ndtri(0.9)
+        looks = 1 + 2.5 * (blocks / width - 1)
+        freedom = max(0.6 * curves * blocks / width, 2)
+        fence = -scale * stdtrit(freedom, 0.5 * level / len(_WIDTHS) / looks)
+        ratio = np.fmax(ratio, np.fmax.reduce(sizes, 1) / fence)
+    found = np.zeros((len(z), 3))
+    stretches.scan(z, np.zeros(len(z)), found)
+    return Finding("magnitude", ratio**2, found[:, 0], found[:, 1])
