@@ -5,7 +5,7 @@ BIN := .venv/bin
 .PHONY: demo test oldest lint stubs docs bench
 
 # make demo [DATA=file.nc or store.zarr] [VAR=variable]
-demo: .venv/io
+demo: .venv/io .venv/plot
 	@$(BIN)/python examples/demo.py $(if $(DATA),"$(DATA)") $(if $(VAR),"$(VAR)")
 
 test: .venv/dev
@@ -39,6 +39,6 @@ bench: .venv/bench
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
-.venv/io .venv/dev .venv/docs .venv/bench: .venv/%: pyproject.toml | $(BIN)/python
+.venv/io .venv/plot .venv/dev .venv/docs .venv/bench: .venv/%: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install -q -e ".[$*]"
 	@touch $@

@@ -1,6 +1,8 @@
-"""Rank each station's years from typical to odd.
+"""Find the odd years of each station: when, and by how much.
 
-python examples/demo.py [file.nc or store.zarr] [variable]
+    python examples/demo.py [file.nc or store.zarr] [variable] [--out DIR]
+
+A sub-daily record of under five years is searched for odd days instead.
 """
 
 import argparse
@@ -8,6 +10,7 @@ import sys
 from collections.abc import Hashable
 from pathlib import Path
 
+import matplotlib.pyplot as plt
 import pandas as pd
 import xarray as xr
 
@@ -29,7 +32,6 @@ def folded(da: xr.DataArray) -> bool:
 
 
 def read(path: Path, variable: str | None) -> xr.DataArray:
-    """A variable of the file, with one curve per year."""
     ds = xr.open_dataset(path, engine="zarr" if path.is_dir() else "netcdf4")
     names = [
         str(name)
@@ -39,54 +41,102 @@ def read(path: Path, variable: str | None) -> xr.DataArray:
     if not names:
         raise ValueError(
             f"no numeric variable runs along dates, or along 'year' and one of {WITHIN_YEAR}. The "
-            f"dimensions are {list(ds.dims)}. For other curves, call xdepth.mbd(da, dim)."
+            f"dimensions are {list(ds.dims)}. For other curves, call xdepth.outliers(da, dim)."
         )
     if variable not in (None, *names):
         raise ValueError(f"choose a variable from {names}, not {variable!r}")
-    da = ds[variable or names[0]]
-    if folded(da):
-        return da
-    time = dates(da)[0]
-    return xdepth.fold(da.swap_dims({da[time].dims[0]: time}), time)
+    return ds[variable or names[0]]
 
 
-def rank(da: xr.DataArray) -> pd.DataFrame:
-    """Depths of the years that are at least half observed, most typical first."""
-    dims = [dim for dim in WITHIN_YEAR if dim in da.dims]
-    # Two curves span their own band, so where few years meet, each of them is as deep as can be.
-    met = da.where(da.count("year") >= FEWEST)
-    depth = xdepth.mbd(met, dims, sample="year")
-    table = xr.Dataset({"mbd": depth, "coverage": xdepth.coverage(met, dims, reference=da)})
-    table = table.drop_vars([name for name in table.coords if name not in (*depth.dims, "planted")])
-    ranked = table.to_dataframe().dropna(subset="mbd").query("coverage >= 0.5")
+def curves(da: xr.DataArray) -> tuple[xr.DataArray, str, str]:
+    """The record as years or days, with the dimension that counts them and the one within."""
+    if not folded(da):
+        time = dates(da)[0]
+        series = da.swap_dims({da[time].dims[0]: time}).rename({time: "time"})
+        da = xdepth.fold(series, "time")
+        if "time_of_day" in da.dims and da.sizes["year"] <= FEWEST:
+            return xdepth.fold(series, "time", period="day"), "date", "time_of_day"
+    within, *finer = (dim for dim in WITHIN_YEAR if dim in da.dims)
+    if finer:
+        da = da.stack(step=[within, *finer]).reset_index("step")
+        steps = da.sizes["step"] // da[within].to_index().nunique()
+        label = da[within] + xr.Variable("step", range(da.sizes["step"])) % steps / steps
+        da = da.assign_coords({within: label.variable}).swap_dims(step=within)
+    return da, "year", within
+
+
+def rank(da: xr.DataArray, period: str, within: str) -> pd.Series:
+    """Depths of the curves that are at least half observed, least deep first."""
+    # Two curves span their own band, so where few meet, each of them is as deep as can be.
+    met = da.where(da.count(period) >= FEWEST)
+    depth = xdepth.mbd(met, within, sample=period)
+    ranked = depth.where(xdepth.coverage(met, within, reference=da) >= 0.5).to_series().dropna()
     if ranked.empty:
         raise ValueError(
-            f"it takes {FEWEST} years that overlap, and one that is half observed along {dims}. "
+            f"it takes {FEWEST} {period}s that overlap, and one that is half observed. "
             "Check the gaps in the file."
         )
-    return ranked.sort_values("mbd", ascending=False, kind="stable")
+    return ranked.sort_values(kind="stable")
+
+
+def when(curve: xr.DataArray, period: str, labels: pd.Series) -> str:
+    """The dates of a stretch of one curve."""
+    (within,) = curve.dims
+    ends = curve.sel({within: labels.drop_duplicates().tolist()})
+    if "time" not in ends.coords or ends["time"].isnull().any():
+        return f"{within} {' to '.join(map(str, ends[within].values))} of {curve[period].values}"
+    day = "" if within == "month" else "-%d"
+    clock = " %H:%M" if "time_of_day" in curve.coords else ""
+    return " to ".join(ends["time"].dt.strftime(f"%Y-%m{day}{clock}").values)
+
+
+def findings(da: xr.DataArray, period: str, within: str) -> pd.DataFrame:
+    """Every curve that could be judged, oddest first."""
+    found = xdepth.outliers(da, within, sample=period).reset_coords(drop=True)
+    return found.to_dataframe().dropna(subset="score").sort_values("score", ascending=False)
+
+
+def report(da: xr.DataArray, period: str, within: str, out: Path) -> None:
+    ranked, found = rank(da, period, within), findings(da, period, within)
+    places = [name for name in ranked.index.names if name != period]
+    place = places[0] if len(places) == 1 else "place"
+    among = f", each among those of its own {place}" if places else ""
+    print(f"{da.name}: {len(ranked)} {period}s{among}\n")
+    print(f"Outliers: {found['outlier'].sum()}" + ". The oddest:" * len(found.head(1)))
+    oddest = found.head(min(max(found["outlier"].sum(), 1), 8)).reset_index()
+    for _, row in oddest.iterrows():
+        curve = da.sel(row[[*places, period]].to_dict())
+        where = [f"{k:g}" if isinstance(k, float) else str(k) for k in row[places]]
+        where.append(when(curve, period, row[["odd_start", "odd_end"]]))
+        size = f"{row['excess']:+.4g} {da.attrs.get('units', '')}".strip()
+        print(f"  {', '.join(where)}: {size} ({row['kind'] or 'within the fences'})")
+
+    least = (ranked.groupby(places) if places else ranked).head(1).index.get_level_values(period)
+    counts = least.astype(str).value_counts()
+    for label, count in counts[counts >= min(2, len(least))].head(3).items():
+        share = f" at {count} of {len(least)} {place}s" if places else ""
+        print(f"{label} is the least deep {period}{share}")
+
+    if len(oddest):
+        worst = da.sel(oddest.loc[0, places].to_dict())
+        out.mkdir(parents=True, exist_ok=True)
+        figure = xdepth.plot.outliers(worst, within).figure
+        figure.savefig(out / "demo.png")
+        plt.close(figure)
+        print(f"\nSaved {out / 'demo.png'}")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("path", nargs="?", type=Path, help="default: a simulated network")
+    parser.add_argument("path", nargs="?", type=Path, help="default: stations in California")
     parser.add_argument("variable", nargs="?", help="default: the first along time")
+    parser.add_argument("--out", type=Path, default=".", metavar="DIR", help="for the figure")
     args = parser.parse_args()
     try:
-        da = read(args.path, args.variable) if args.path else xdepth.datasets.station_network()
-        ranked = rank(da)
+        da = read(args.path, args.variable) if args.path else xdepth.datasets.california().tasmax
+        report(*curves(da), args.out)
     except (OSError, TypeError, ValueError) as error:
-        sys.exit(f"Cannot rank {args.path}: {error}")
-
-    places = [name for name in ranked.index.names if name != "year"]
-    place = places[0] if len(places) == 1 else "place"
-    print(f"{da.name}: {len(ranked)} years, each among the years of its own {place}")
-    print(f"\nMost typical\n{ranked.head(5).round(3)}\n\nOddest\n{ranked[::-1].head(8).round(3)}")
-    if places:
-        oddest = ranked.groupby(places).tail(1).index.get_level_values("year").value_counts()
-        print()
-        for year, count in oddest.head(3).items():
-            print(f"{year} is the least deep year at {count} of {oddest.sum()} {place}s")
+        sys.exit(f"Cannot search {args.path}: {error}")
 
 
 if __name__ == "__main__":

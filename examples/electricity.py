@@ -56,7 +56,10 @@ def read(path: Path, args: argparse.Namespace) -> xr.Dataset:
         numbers[name] = pd.to_numeric(plain, errors="coerce").astype(float)
         wrong = ~np.isfinite(numbers[name]) & values.notna()
         refuse(values, wrong, "a plain number (see --decimal and --thousands)")
-    # The hour that repeats when the clocks go back is averaged.
+    # The hour that repeats when the clocks go back is averaged. No other time has two values.
+    repeats = stamps[stamps.duplicated() & ~table.duplicated()]
+    changes = repeats.dt.normalize().groupby(repeats.dt.year).transform("first")
+    refuse(time, repeats.dt.normalize() != changes, "a new time: keep one market in the file")
     hourly = pd.DataFrame(numbers).groupby(stamps.dt.tz_localize(None).rename("time")).mean()
     ds = hourly.to_xarray()
     ds["price"].attrs["long_name"], ds["load"].attrs["long_name"] = price.name, load.name
@@ -104,10 +107,17 @@ def study(days: xr.Dataset, holidays: list[str]) -> tuple[xr.DataArray, pd.DataF
         "score": np.fmax(against_load["score"], by_hour["score"]),
         "against load": against_load["kind"],
         "by hour": by_hour["kind"],
+        "from": clock(by_hour["odd_start"]),
+        "to": clock(by_hour["odd_end"]),
+        "excess": by_hour["excess"],
         "boxplot": curves.depth.boxplot("load")["outlier"],
         "outliergram": curves.depth.outliergram("load")["outlier"],
     }
     return curves, pd.DataFrame({k: np.asarray(v) for k, v in verdicts.items()}, dates)
+
+
+def clock(times: xr.DataArray) -> pd.Series:
+    return (pd.Timestamp(0) + times.to_series()).dt.strftime("%H:%M")
 
 
 def methods(table: pd.DataFrame) -> dict[str, pd.Series]:
@@ -149,7 +159,7 @@ def draw(days: xr.Dataset, curves: xr.DataArray, table: pd.DataFrame, out: Path)
 def main() -> None:
     formatter = argparse.RawDescriptionHelpFormatter
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=formatter)
-    parser.add_argument("path", nargs="?", type=Path, help="default: a simulated market")
+    parser.add_argument("path", nargs="?", type=Path, help="default: Germany in 2025")
     for role in ("time", "price", "load"):
         parser.add_argument(f"--{role}", help=f"its column; default: the first named like {role}")
     parser.add_argument("--format", help="of the times, such as '%%d/%%m/%%Y %%H:%%M'")
@@ -165,15 +175,20 @@ def main() -> None:
         if args.path:
             days = read(args.path, args)
         else:
-            days = xdepth.fold(
-                xdepth.datasets.electricity_market(), "time", period="day", tz=args.tz
-            )
+            market = xdepth.datasets.germany().rename(demand="load")
+            days = xdepth.fold(market[["price", "load"]], period="day", tz=args.tz)
         curves, table = study(days, args.holidays)
     except (OSError, ValueError) as error:
         sys.exit(f"Cannot study {args.path}: {error}")
 
     covered = float(curves.depth.coverage("load").mean())
-    print(f"{len(table)} days; on average a day covers {covered:.0%} of the range of load\n")
+    first, last = table.index[[0, -1]].strftime("%Y-%m-%d")
+    print(f"{len(table)} days from {first} to {last}")
+    for name, da in days.items():
+        print(
+            f"{name}: {da.count().item()} values, from {da.min().item():g} to {da.max().item():g}"
+        )
+    print(f"On average a day covers {covered:.0%} of the range of load\n")
     for name, flagged in methods(table).items():
         print(f"{name}: {flagged.sum()} days, {(flagged & table['working']).sum()} of them working")
     odd = table[table["score"] > 1].sort_values("score", ascending=False)

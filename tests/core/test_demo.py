@@ -1,5 +1,6 @@
 """The demo, as users run it."""
 
+import re
 import runpy
 import sys
 
@@ -7,11 +8,14 @@ import numpy as np
 import pytest
 import xarray as xr
 
+import xdepth
 from tests.support import ROOT, real, shared
 
 
 @pytest.fixture
-def demo(monkeypatch, capsys):
+def demo(monkeypatch, capsys, tmp_path):
+    monkeypatch.chdir(tmp_path)
+
     def run(*args):
         monkeypatch.setattr(sys, "argv", ["demo.py", *map(str, args)])
         runpy.run_path(str(ROOT / "examples/demo.py"), run_name="__main__")
@@ -20,8 +24,17 @@ def demo(monkeypatch, capsys):
     return run
 
 
-def test_built_in_network(demo):
-    assert "offset" in demo().split("Oddest")[1]
+def oddest(text):
+    """The first finding's place, first date, last date and size."""
+    place, dates, size = re.search(r"^  (.*), (.*): (\S+)", text, re.MULTILINE).groups()
+    return place, dates.split(" to ")[0], dates.split(" to ")[-1], float(size)
+
+
+def test_built_in_network(demo, tmp_path):
+    # San Diego's 50 °C on a November day, which NOAA flags too.
+    size = re.search(r"San Diego, 2015-11-13: \+(\S+) °C", demo()).group(1)
+    assert 22 < float(size) < 30
+    assert (tmp_path / "demo.png").stat().st_size > 10_000
 
 
 def test_2003_in_trentino(demo, tmp_path):
@@ -29,7 +42,7 @@ def test_2003_in_trentino(demo, tmp_path):
     assert "2003 is the least deep year at 33 of" in text
     ds = real("trentino_daily").drop_encoding().transpose().isel(time=slice(None, None, -1))
     ds.to_zarr(tmp_path / "copy.zarr", zarr_format=2)
-    assert demo(tmp_path / "copy.zarr", "tasmax").splitlines()[-3:] == text.splitlines()[-3:]
+    assert demo(tmp_path / "copy.zarr", "tasmax") == text
 
 
 @pytest.mark.parametrize("step", ["MS", "D", "6h"])
@@ -57,6 +70,29 @@ def test_sparse_cadences(demo, tmp_path, cadence):
     records[cadence].to_netcdf(tmp_path / "a.nc")
     text = demo(tmp_path / "a.nc")
     assert "t: 24 years" in text and "2005 is the least deep year at 2 of 2" in text
+    _, first, last, size = oddest(text)
+    assert "2005" < first < last < "2006" and 8 < size < 10
+
+
+@pytest.mark.parametrize("step", ["D", "W-WED", "8D", "6h"])
+@pytest.mark.parametrize("months", [range(1, 13), [6, 7, 8]])
+def test_a_fault_has_its_own_date_and_size(demo, tmp_path, step, months):
+    time = xr.date_range("2001", "2016", freq=step, inclusive="left")
+    time = time[time.month.isin(months)]
+    values = np.random.default_rng(0).normal(size=(2, len(time)))
+    at = time.searchsorted("2009-07-10")
+    values[1, at] = 30
+    da = xr.DataArray(values, {"site": ["a", "b"], "time": time}, name="t")
+    da.to_netcdf(tmp_path / "a.nc")
+    place, first, last, size = oddest(demo(tmp_path / "a.nc"))
+    assert place == "b" and first == last and str(time[at]).startswith(first)
+    assert 28 < size < 32
+
+
+def test_a_short_record_is_searched_by_day(demo, tmp_path):
+    xdepth.datasets.germany().demand.to_netcdf(tmp_path / "a.nc")
+    text = demo(tmp_path / "a.nc")
+    assert "2025-05-01" in text and "2025-04-21" in text  # May Day and Easter Monday
 
 
 def test_water_depths_and_dates_beside_the_dimension(demo, tmp_path):

@@ -46,8 +46,9 @@ def test_the_models_follow_their_formulas():
 
 
 def test_the_electricity_study_finds_the_planted_days(example, tmp_path):
-    listed = [line[:10] for line in example("electricity", "--out", tmp_path).splitlines()]
-    market = electricity_market()
+    market, file = electricity_market(), tmp_path / "prices.csv"
+    market.to_dataframe().tz_localize("UTC").to_csv(file)
+    listed = [line[:10] for line in example("electricity", file, "--out", tmp_path).splitlines()]
     noons = market.time[(market.planted != "") & (market.time.dt.hour == 12)]
     first = listed.index("date      ") + 1
     assert sorted(listed[first : first + 9]) == noons.dt.strftime("%Y-%m-%d").values.tolist()
