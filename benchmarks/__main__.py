@@ -10,13 +10,15 @@ SUBJECTS = [
     "archives", "prepare", "detect", "outliers", "curves", "clouds", "joint", "classify",
     "invariant", "width", "plots", "reference", "bulletins", "ensembles",
     "representatives", "bands",
+    "studies", "invariant accuracy", "level_and_power", "flagged",
 ]  # fmt: skip
 
 if __name__ == "__main__":
     for subject in sys.argv[1:] or SUBJECTS:
         print(f"\n## {subject}", flush=True)
-        command = [sys.executable, "-m", f"benchmarks.{subject}"]
+        module, *arguments = subject.split()
+        command = [sys.executable, "-m", f"benchmarks.{module}", *arguments]
         printed = subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
         print(printed)
-        for header in tables.write(subject, printed):
+        for header in tables.write(module, printed):
             print(f"No page has the table {header}")

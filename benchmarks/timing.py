@@ -3,7 +3,13 @@
 import time
 import tracemalloc
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
+
+#: The real records, which are not part of the repository.
+DATA = Path(__file__).parents[2] / "shared" / "data"
+
+import dask
 
 
 def best(call: Callable[[], Any], seconds: float = 1.0, warm: bool = True) -> float:
@@ -41,3 +47,12 @@ def header(*cells: str) -> None:
     print()
     row(*cells)
     print("|---" * len(cells) + "|")
+
+
+def eager_and_chunked_ms(call: Callable[..., Any], data: Any) -> list[float]:
+    """The times of a call on data in memory, and in four chunks along its first dimension."""
+    chunked = data.chunk({data.dims[0]: -(-len(data) // 4)})
+    return [
+        1e3 * best(lambda x=x: dask.compute(call(x)), 0.3, warm=False)  # type: ignore[misc]
+        for x in (data, chunked)
+    ]
