@@ -1,18 +1,16 @@
 """How often ``prediction_band`` holds real curves, how wide it is, and what it costs."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
-from typing import Any
 
-import dask
 import numpy as np
 import pandas as pd
 import xarray as xr
 
 import xdepth
 from benchmarks.calendar_cases import DATA
-from benchmarks.timing import best, header, row
+from benchmarks.timing import eager_and_chunked_ms, header, row
 
 
 def _real() -> Iterator[tuple[str, xr.DataArray]]:
@@ -68,11 +66,6 @@ def _accuracy() -> None:
             _judge(name, values, size, np.random.default_rng(0))
 
 
-def _times(call: Callable[..., Any], data: xr.DataArray) -> list[float]:
-    chunked = data.chunk({data.dims[0]: -(-len(data) // 4)})
-    return [1e3 * best(lambda x=x: dask.compute(call(x)), 0.3) for x in (data, chunked)]  # type: ignore[misc]
-
-
 def _speed() -> None:
     header("Curves x points", "Function", "In memory, ms", "Chunked, ms")
     rng = np.random.default_rng(0)
@@ -84,15 +77,17 @@ def _speed() -> None:
             call = partial(function, dim="t", sample="curve")
             if function is xdepth.analogues and shape[0] > 2000:
                 call = partial(call, reference=xdepth.Reference(data, "t"))
-                row("1 among 20,000 x 365", "`analogues`", *_times(call, data[:1] + 1))
+                row(
+                    "1 among 20,000 x 365", "`analogues`", *eager_and_chunked_ms(call, data[:1] + 1)
+                )
                 continue
             name = " x ".join(f"{n:,}" for n in shape)
-            row(name, f"`{function.__name__}`", *_times(call, data))
+            row(name, f"`{function.__name__}`", *eager_and_chunked_ms(call, data))
     time = pd.date_range("2020", periods=43_848, freq="h", tz="Europe/Berlin")
     for meters in 1, 500:
         series = xr.DataArray(rng.random((meters, len(time))), {"time": time}, ("meter", "time"))
         days = xdepth.fold(series, period="day")
-        row(f"{meters} x 1,827 x 24", "`unfold`", *_times(xdepth.unfold, days))
+        row(f"{meters} x 1,827 x 24", "`unfold`", *eager_and_chunked_ms(xdepth.unfold, days))
 
 
 if __name__ == "__main__":

@@ -89,3 +89,23 @@ def plain_band(sample: np.ndarray, gappy: np.ndarray, confidence: float = 0.9) -
     scores = np.sort((abs(test[:, gap] - ridge.predict(test[:, ~gap])) / spread).max(1))
     reach = spread * scores[int(np.ceil(confidence * (len(test) + 1))) - 1]
     return ridge.predict(gappy[:, ~gap]) + np.array([-reach, reach])[:, None]
+
+
+def holds(band: xr.Dataset, truth: xr.DataArray, dim: str) -> xr.DataArray:
+    """Whether each curve's values all lie in the band. Without limits, they do not."""
+    return ((band.lower <= truth) & (truth <= band.upper) | truth.isnull()).all(dim)
+
+
+def until_ten(demand: xr.DataArray) -> xr.DataArray:
+    return demand.where(demand.minute <= 600)
+
+
+def run_forward(demand: xr.DataArray, step: int, days: int = 365) -> xr.Dataset:
+    """The band of each of the last days, from its morning and the days before it."""
+    found = []
+    for k in range(len(demand) - days, len(demand)):
+        if len(found) % step == 0:
+            first, past = k, xdepth.Reference(demand[:k], "minute")
+        recent = xr.concat([demand[first:k], until_ten(demand[k : k + 1])], "day")
+        found.append(recent.depth.fill_band("minute", reference=past)[{"day": -1}])
+    return xr.concat(found, "day")

@@ -49,10 +49,10 @@ def estimate(
 ) -> list[Field]:
     """``count`` copies of the data with estimates in the gaps."""
     alone, fits = frame.reference is None, None
-    fields = [frame.given, *(each._replace(raw=True) for each in _parts(model, neighbours, False))]
+    fields = [frame.given, *(each._replace(raw=True) for each in model.parts())]
     if not alone:
         # What neighbours say about the baseline depends on the data too, so it is not kept.
-        parts = partial(_parts, model, neighbours, True)
+        parts = partial(model.parts, True)
         kept = frame.keep(parts, "parts", *model.key) if neighbours is None else parts()
         fields += [frame.reference, *(Field(each.array, "reference", True) for each in kept)]
         if frame.fitted and neighbours is None and not any(is_lazy(f.array) for f in fields):
@@ -68,13 +68,6 @@ def estimate(
     ] * count
     tile = partial(_tile, setting, fits)
     return sweep(tile, [numbers, *fields], outputs, axes, whole="problem", name="fill")
-
-
-def _parts(model: Explanation, neighbours: Hashable | None, baseline: bool) -> list[Field]:
-    if neighbours is None:
-        return model.parts(baseline)
-    expected, spread = (model._run(wanted, baseline) for wanted in ("expected", "spread"))
-    return [expected, expected.holding(0 * expected.array), spread]
 
 
 def _places(frame: Frame) -> np.ndarray:

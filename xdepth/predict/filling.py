@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 import xarray as xr
 
-from .._engine import is_lazy
+from .._engine import is_part
 from .._frame import Dims, Frame, maps_over_variables, needs_one_variable
 from .._frame.vocabulary import Context, Given
 from .._model import explain
@@ -130,7 +130,7 @@ def fill_band(
 def _observed_curves(frame: Frame) -> int:
     """The most that a problem has, as far as is known without computing."""
     values, (_, rows, grid) = frame.sample_field.array, frame.axes.groups()
-    if is_lazy(values):
+    if is_part(values):
         return frame.size
     seen = (values == values).any(tuple(range(grid.start, values.ndim)))
     return int(seen.sum(tuple(rows)).max(initial=0))

@@ -2,12 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
+from scipy import sparse
 
 from ..._compile.interrupt import checkpoint
 from .predictor import Curves, Predictor, usable
+from .process import Process
 from .trials import SHARES, Trials, kind_of
 
 #: Random curves that show the model's own spread in a gap.
@@ -51,14 +54,17 @@ class Calibration(NamedTuple):
                 gap = hidden[k].nonzero()[0]
                 made = precision.solve(gap, noise[:16, gap])[:, trials.hidden[k, gap]]
                 ratios[k] /= (made**2).sum(1).mean()
-            ratios = np.sqrt(ratios)
+            norms = process.own_errors(np.arange(len(gaps)), gaps)[1]
+            rough = np.sqrt(norms / (~gaps).sum(1)) + 1e-9
+            rough = np.sqrt(rough**2 + np.median(rough) ** 2 / 4)
+            ratios = np.sqrt(ratios) / rough[trials.rows]
             sizes = [ratios[trials.kinds == kind] for kind in range(len(SHARES))]
             kinds = kind_of(predictor.grid.runs(gaps[gappy]), trials.lengths)
             for row, kind, own in zip(gappy, kinds, precision.noise(len(gappy), rng), strict=True):
                 gap = gaps[row].nonzero()[0]
                 made = precision.solve(gap, np.vstack([own[gap], noise[:16, gap]]))
-                # A long gap takes the size of a real error, a scattered one its own.
-                size = np.sqrt((made[1:] ** 2).mean() / (made[0] ** 2).mean())
+                # It takes the size of a real error, for a curve as rough as this one.
+                size = rough[row] * np.sqrt((made[1:] ** 2).mean() / (made[0] ** 2).mean())
                 drawn[row, gap] += made[0] * size * rng.choice(sizes[kind])
         return cls(predictor, sample, drawn, precision.times(drawn), noise)
 
@@ -66,33 +72,28 @@ class Calibration(NamedTuple):
         self, curves: Curves, rows: np.ndarray, wanted: np.ndarray, most: int
     ) -> Iterator[Spread]:
         """For each gap of these rows, at its ``wanted`` points, from at ``most`` so many curves."""
-        predictor, groups = self.predictor, defaultdict(list)
-        kinds = kind_of(predictor.grid.runs(curves.gaps[rows]), predictor.lengths)
-        guided = curves.usable(rows, curves.gaps[rows])
-        for k, row in enumerate(rows):
-            gap, member = curves.gaps[row].nonzero()[0], curves.members[row]
-            member = member if member >= 0 and not predictor.gaps[member, gap].all() else -1
-            groups[gap.tobytes(), guided[k].tobytes(), member].append(k)
+        predictor, process, gaps = self.predictor, self.predictor.process, curves.gaps[rows]
+        kinds = kind_of(predictor.grid.runs(gaps), predictor.lengths)
+        guided, groups = curves.usable(rows, gaps), defaultdict(list)
+        for k, member in enumerate(curves.members[rows]):
+            knows = member >= 0 and not predictor.gaps[member, gaps[k]].all()
+            groups[gaps[k].tobytes(), guided[k].tobytes(), member if knows else -1].append(k)
         for (*_, member), group in groups.items():
             checkpoint()
-            own = rows[group]
-            gap = curves.gaps[own[0]].nonzero()[0]
-            shares = predictor.shares(
-                kinds[group[0]], guided[group[0]], curves.empty[own[0]], False
-            )
-            shares, kept = shares[len(shares) - curves.links.shape[1] :], wanted[gap]
+            own, first = rows[group], group[0]
+            gap = gaps[first].nonzero()[0]
+            shares = predictor.shares(kinds[first], guided[first], curves.empty[own[0]], False)
+            errors_of = partial(_errors, process, gap, shares[len(shares) - guided.shape[1] :])
+            kept, members = wanted[gap], np.unique(curves.members[own])
             held = self._held_out(gap[kept], member, most)
-            errors, signs = self._errors(
-                self.sample, held, self.drawn[held], self.pulls[held], gap, shares
-            )
-            shift, new = self._errors(
-                curves, own, curves.values[own], curves.pulls[own], gap, shares
-            )
-            prior = (predictor.process.precision.solve(gap, self.noise[:, gap]) ** 2).mean(0)
-            gap = gap[kept]
-            centre = curves.values[own[:, None], gap] - shift[:, kept] + predictor.process.mean[gap]
-            found = _scaled(errors[:, kept], np.sqrt(prior[kept]), signs, new)
-            yield Spread(np.array(group), gap, centre, *found)
+            # The values that were filled into these members' gap came from the held-out curves.
+            filled = members[(members >= 0) & (process.terms[members] > 0) & (member < 0)]
+            errors, signs = errors_of(self.sample, held, self.drawn[held], self.pulls[held], filled)
+            shift, new = errors_of(curves, own, curves.values[own], curves.pulls[own], filled[:0])
+            prior = np.sqrt((process.precision.solve(gap, self.noise[:, gap]) ** 2).mean(0))
+            centre = curves.values[own[:, None], gap] - shift + process.mean[gap]
+            found = _scaled(errors[:, kept], prior[kept], signs, new)
+            yield Spread(np.array(group), gap[kept], centre[:, kept], *found)
 
     def _held_out(self, gap: np.ndarray, member: int, most: int) -> np.ndarray:
         """The curves that have some of the gap, or most of it if many do."""
@@ -101,37 +102,48 @@ class Calibration(NamedTuple):
             has[member] = 0
         return np.flatnonzero(has > (0.7 if (has > 0.7).sum() >= 100 else 0))[:most]
 
-    def _errors(
-        self,
-        curves: Curves,
-        rows: np.ndarray,
-        values: np.ndarray,
-        pulls: np.ndarray,
-        gap: np.ndarray,
-        shares: np.ndarray,
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """The rows' held-out errors, and what may foretell their size."""
-        process, members, inside = self.predictor.process, curves.members[rows], values[:, gap]
-        outside = np.einsum("nt,nt->n", values, values) - np.einsum("nm,nm->n", inside, inside)
-        left = np.ones(len(rows))
-        if (lags := np.flatnonzero(shares)).size:
-            links = curves.links[rows]
-            taken = shares * usable(links, curves.guide_gaps[:, gap].mean(1)[links])
-            left -= taken.sum(1)
-            for lag in lags:
-                values = values - taken[:, lag, None] * curves.guides[links[:, lag]]
-                pulls = pulls - taken[:, lag, None] * curves.guide_pulls[links[:, lag]]
-        # As in ``Process.errors``, but each curve leaves out another member.
-        pulled, own = pulls[:, gap], process.pulls[members]
-        both = process.precision.solve(gap, np.vstack([pulled, own[:, gap]]))
-        errors, theirs = both[: len(rows)], both[len(rows) :]
-        norms = np.vecdot(values, pulls) - np.vecdot(errors, pulled)
-        shared = np.vecdot(values, own) - np.vecdot(theirs, pulled)
-        itself = np.vecdot(process.curves[members], own) - np.vecdot(theirs, own[:, gap])
-        factor, offset = process.gains(members, itself)
-        errors = errors + (factor * shared + left * offset)[:, None] * theirs
-        sizes = np.log(np.stack([norms + factor * shared**2, outside], 1).clip(0) + 1e-3)
-        return errors, np.c_[sizes, np.arcsinh((inside - errors).mean(1))]
+
+def _errors(
+    process: Process,
+    gap: np.ndarray,
+    shares: np.ndarray,
+    curves: Curves,
+    rows: np.ndarray,
+    values: np.ndarray,
+    pulls: np.ndarray,
+    without: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray]:
+    """The rows' errors in one gap, and what may foretell their size.
+
+    Each is predicted with these ``shares`` of its guides' errors, without itself and ``without``
+    some other members.
+    """
+    members, inside, left = curves.members[rows], values[:, gap], np.ones(len(rows))
+    outside = np.vecdot(values, values) - np.vecdot(inside, inside)
+    if shares.any():
+        links = curves.links[rows]
+        taken = shares * usable(links, curves.guide_gaps[:, gap].mean(1)[links])
+        starts = np.arange(len(rows) + 1) * len(shares)
+        layout = taken.ravel(), links.clip(0).ravel(), starts
+        mixing = sparse.csr_array(layout, (len(rows), len(curves.guides)))
+        values, pulls = values - mixing @ curves.guides, pulls - mixing @ curves.guide_pulls
+        left -= taken.sum(1)
+    values = np.stack([values, process.curves[members]])
+    pulls = np.stack([pulls, process.pulls[members]])
+    pulled, others = pulls[..., gap], process.pulls[without]
+    found = process.precision.solve(gap, np.vstack([*pulled, others[:, gap]]))
+    errors = found[: 2 * len(rows)].reshape(pulled.shape)
+    products = np.vecdot(values[:, None], pulls) - np.vecdot(errors[:, None], pulled)
+    if len(without):
+        theirs = found[2 * len(rows) :]
+        inner = process.curves[without] @ others.T - theirs @ others[:, gap].T
+        shared = values @ others.T - errors @ others[:, gap].T
+        gains = shared @ np.linalg.inv(np.diag(1 / process.terms[without]) - inner)
+        errors, products = errors + gains @ theirs, products + np.vecdot(gains[:, None], shared)
+    factor, offset = process.gains(members, products[1, 1])
+    errors = errors[0] + (factor * products[0, 1] + left * offset)[:, None] * errors[1]
+    sizes = np.stack([products[0, 0] + factor * products[0, 1] ** 2, outside], 1)
+    return errors, np.c_[np.log(sizes.clip(0) + 1e-3), np.arcsinh((inside - errors).mean(1))]
 
 
 def _scaled(

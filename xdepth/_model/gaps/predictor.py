@@ -101,7 +101,7 @@ class Predictor(NamedTuple):
         gaps = values != values
         count = int(np.clip(3e5 / values.shape[1], 48, min(max(12 * len(values), 48), 900)))
         trials = Trials.of(~gaps, grid, count)
-        process = processes.fit(values, grid, trials.first(min(count // 3, 180)))
+        process = processes.fit(values, grid, trials)
         gram = process.curves @ process.pulls.T
         return cls(grid, process, gram, gaps, trials.lengths, np.empty(0), dated), trials
 

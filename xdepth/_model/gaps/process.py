@@ -5,7 +5,7 @@ Each curve enters it as one term, so that leaving the curve out has a closed for
 """
 
 from collections.abc import Callable
-from functools import cache
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -21,6 +21,8 @@ DENSE, _RANK = 800, 64
 _SHRINKAGE = 1e-4, 1e-3, 0.006, 0.03, 0.1, 0.25, 0.5, 0.75, 0.93
 #: A curve's weight falls once its squared size is this many times the median.
 _FAR = 4.0
+#: The most trials that judge a fit, and the share of their error that a round of EM must remove.
+_JUDGES, _PROGRESS = 180, 0.005
 
 
 class Process(NamedTuple):
@@ -69,97 +71,116 @@ def bounded(squares: np.ndarray) -> np.ndarray:
 
 def fit(values: np.ndarray, grid: Grid, trials: Trials) -> Process:
     """The process of values that are centred and of about unit size."""
-    gaps = values != values
-    counts, everyone = (~gaps).sum(1), np.arange(len(values))
-    filled = np.where(gaps, 0, values)
+    gaps, everyone = values != values, np.arange(len(values))
+    filled, counts = np.where(gaps, 0, values), (~gaps).sum(1)
     weights = bounded((filled**2).sum(1) / counts)
     dense = values.shape[1] <= DENSE
+    rounds = 2 + min(int(20 * gaps.mean()), 6 if dense else 1) if gaps.any() else 1
+    # Round by round, each curve gets into the others' gaps. So the judges must stay out.
+    apart = (everyone % 4 == 0) & (rounds > 3) & (len(values) >= 12)
+    judges = np.flatnonzero(apart[trials.rows] | ~apart.any())
+    loss = _loss(trials.some(judges[: min(len(trials.rows) // 3, _JUDGES)]), gaps, weights, grid)
+
+    fields = [(1, 1.0), (1, grid.width**0.5), (1, grid.width)]
+    fields += [(2, grid.width**0.5), (2, grid.width / 2)]
+    field, step, unsure = fields[1], len(_SHRINKAGE) // 2, None
+    if gaps.any():
+        start = partial(_start, filled, weights, grid, dense)
+        mean = _mean(start(fields[3], 0 * filled[0]), gaps) if dense else 0 * filled[0]
+        field = min(fields, key=lambda each: loss(start(each, mean)))
+        process = start(field, _mean(start(field, mean), gaps) if dense else mean)
+    else:
+        process = _family(filled, weights, None, grid, dense)(field, _SHRINKAGE[step])
+
+    least = np.inf
+    for turn in range(rounds):
+        errors, norms = process.own_errors(everyone, gaps)
+        filled = filled - errors
+        if dense and gaps.any():
+            unsure = _uncertainty(process, gaps)
+            if not turn:  # The Matérn field has no scale.
+                unsure *= (weights @ norms) / (weights @ counts)
+        weights = np.minimum(
+            bounded(((filled - process.mean) ** 2).mean(1)), bounded(norms / counts)
+        )
+        family = _family(filled, weights * ~apart, unsure, grid, dense)
+        if not dense and not turn:
+            field = min(fields, key=lambda each: loss(family(each, _SHRINKAGE[step])))
+        found, now, tried = _descend(partial(family, field), loss, step)
+        if now > least - _PROGRESS:
+            break
+        least, step, process, best = now, found, tried, (filled, weights, unsure)
+    return _family(*best, grid, dense)(field, _SHRINKAGE[step]) if apart.any() else process
+
+
+def _loss(
+    trials: Trials, gaps: np.ndarray, weights: np.ndarray, grid: Grid
+) -> Callable[[Process], float]:
+    """The log of a process's squared error in the trials, above all in those like the real gaps."""
     needed = kind_of(grid.runs(gaps[gaps.any(1)]), trials.lengths)
     stakes = np.bincount(needed, minlength=len(SHARES)) / max(len(needed), 1) + 0.25
 
     def loss(process: Process) -> float:
         errors = process.own_errors(trials.rows, gaps[trials.rows] | trials.hidden)[0]
         squares = (errors**2).sum(1, where=trials.hidden) * weights[trials.rows]
-        return round(stakes @ np.log(np.bincount(trials.kinds, squares) + 1e-12), 6)
+        sums = np.bincount(trials.kinds, squares, len(SHARES))
+        return round(np.average(np.log(sums + 1e-12), weights=stakes), 6)
 
-    fields = [(1, 1.0), (1, grid.width**0.5), (1, grid.width)]
-    fields += [(2, grid.width**0.5), (2, grid.width / 2)]
-    field, step, unsure = fields[1], len(_SHRINKAGE) // 2, None
-    rounds = 1 if not gaps.any() else 2 + min(int(12 * gaps.mean()), 6 if dense else 1)
-    if gaps.any():
-        starts = {each: _start(filled, weights, grid, each, dense) for each in fields}
-        field = min(fields, key=lambda each: loss(starts[each]))
-        process = starts[field]
-        del starts
-    else:
-        process = _family(filled, weights, None, grid, dense)(field, _SHRINKAGE[step])
-    for turn in range(rounds):
-        errors, norms = process.own_errors(everyone, gaps)
-        filled = filled - errors
-        sizes = ((filled - process.mean) ** 2).mean(1)
-        weights = np.minimum(bounded(sizes), bounded(norms / counts))
-        if isinstance(process.precision, Dense) and gaps.any():
-            unsure = _uncertainty(process.precision, gaps, weights)
-            if not turn:
-                filled = _recentred(process, filled, gaps, weights, unsure)
-                norms = process._replace(**_around(filled, weights, process.precision))
-                norms = norms.own_errors(everyone, gaps)[1]
-                unsure *= (weights @ norms) / (weights @ counts)
-        family = _family(filled, weights, unsure, grid, dense)
-        if turn in (0, rounds - 1):
-            if not dense and not turn:
-                field = min(fields, key=lambda each: loss(family(each, _SHRINKAGE[step])))
-            step = _descend(lambda k: loss(family(field, _SHRINKAGE[k])), step)  # noqa: B023
-        process = family(field, _SHRINKAGE[step])
-    return process
+    return loss
 
 
-def _descend(loss: Callable[[int], float], start: int) -> int:
-    """The nearest local minimum among the shrinkages."""
-    loss = cache(loss)
+def _descend(
+    family: Callable[[float], Process], loss: Callable[[Process], float], step: int
+) -> tuple[int, float, Process]:
+    """The nearest local minimum among the shrinkages: its number, its loss and its process."""
+    start, best = step, family(_SHRINKAGE[step])
+    least = loss(best)
     for way in -1, 1:
-        while 0 <= start + way < len(_SHRINKAGE) and loss(start + way) < loss(start):
-            start += way
-    return start
-
-
-def _around(filled: np.ndarray, weights: np.ndarray, precision: Dense | Markov) -> dict:
-    mean = weights @ filled / weights.sum()
-    return {"mean": mean, "curves": filled - mean, "pulls": precision.times(filled - mean)}
+        while 0 <= step + way < len(_SHRINKAGE) and (step - start) * way >= 0:
+            if (now := loss(tried := family(_SHRINKAGE[step + way]))) >= least:
+                break
+            step, least, best = step + way, now, tried
+    return step, least, best
 
 
 def _start(
-    filled: np.ndarray, weights: np.ndarray, grid: Grid, field: tuple[int, float], dense: bool
+    filled: np.ndarray,
+    weights: np.ndarray,
+    grid: Grid,
+    dense: bool,
+    field: tuple[int, float],
+    mean: np.ndarray,
 ) -> Process:
     """A Matérn field, which needs no complete curve."""
     root = sparse.kron(grid.matern(*field), sparse.eye_array(grid.parts), "csr")
     precision = Dense((root.T @ root).toarray()) if dense else Markov(root, filled[:0])
-    none = np.zeros(len(filled))
-    return Process(0 * filled[0], precision, filled, precision.times(filled), none, none, weights)
+    none, curves = np.zeros(len(filled)), filled - mean
+    return Process(mean, precision, curves, precision.times(curves), none, none, weights)
 
 
-def _uncertainty(precision: Dense, gaps: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """The mean covariance of what was filled in, given the rest."""
-    total = np.zeros_like(precision.matrix)
-    for k in np.flatnonzero(gaps.any(1)):
+def _uncertainty(process: Process, gaps: np.ndarray) -> np.ndarray:
+    """The mean covariance of the values in the gaps, given the rest."""
+    size, shares = gaps.shape[1], process.weights / process.weights.sum()
+    total = np.zeros(size * size)
+    for k in np.flatnonzero(gaps.any(1) & (shares > 0)):
         checkpoint()
         gap = gaps[k].nonzero()[0]
-        flat = (gap[:, None] * len(total) + gap).ravel()
-        total.ravel()[flat] += precision.solve(gap, weights[k] * np.eye(len(gap))).ravel()
-    return total / weights.sum()
+        own = process.precision.solve(gap, shares[k] * np.eye(len(gap)))
+        total[(gap[:, None] * size + gap).ravel()] += own.ravel()
+    return total.reshape(size, size)
 
 
-def _recentred(
-    start: Process, filled: np.ndarray, gaps: np.ndarray, weights: np.ndarray, unsure: np.ndarray
-) -> np.ndarray:
-    """Fill around the generalised least-squares mean, which EM would only creep towards.
+def _mean(process: Process, gaps: np.ndarray) -> np.ndarray:
+    """The generalised least-squares mean.
 
-    The mean of whichever curves are observed at each point jumps wherever one of them ends.
+    That of whichever curves are observed at each point jumps wherever one of them ends, and EM
+    would only creep away from it.
     """
-    known = (1 + 1e-6) * np.eye(len(unsure)) - start.precision.times(unsure)
-    curves = filled - np.linalg.solve(known, weights @ filled / weights.sum())
-    moved = start._replace(curves=curves, pulls=start.precision.times(curves))
-    return filled - moved.own_errors(np.arange(len(filled)), gaps)[0]
+    filled = process.curves - process.own_errors(np.arange(len(gaps)), gaps)[0]
+    known = (1 + 1e-6) * np.eye(gaps.shape[1]) - process.precision.times(
+        _uncertainty(process, gaps)
+    )
+    return process.mean + np.linalg.solve(known, np.average(filled, 0, process.weights))
 
 
 def _family(
@@ -174,7 +195,7 @@ def _family(
     # The fewer the curves, the less their spread at a point says.
     spread = np.sqrt(variance + variance.mean(0) * (0.01 + 10 / len(filled)) + 1e-12).ravel()
     if not dense:
-        shares = np.where(np.arange(len(shares)) < _RANK, shares, 0)
+        shares = np.where((shares > 0).cumsum() <= _RANK, shares, 0)
         shares /= shares.sum()
     shapes = (curves * np.sqrt(shares)[:, None])[shares > 0]
     if dense:

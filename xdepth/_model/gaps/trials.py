@@ -43,8 +43,8 @@ class Trials(NamedTuple):
         lengths = np.bincount(kinds, np.log(grid.runs(hidden))) / np.bincount(kinds)
         return cls(rows, kinds, hidden, lengths)
 
-    def first(self, count: int) -> "Trials":
-        return Trials(self.rows[:count], self.kinds[:count], self.hidden[:count], self.lengths)
+    def some(self, numbers: np.ndarray) -> "Trials":
+        return Trials(self.rows[numbers], self.kinds[numbers], self.hidden[numbers], self.lengths)
 
 
 def kind_of(runs: np.ndarray, lengths: np.ndarray) -> np.ndarray:
