@@ -17,13 +17,13 @@ from .fitting import Network
 
 #: The share of the level for changes in shape. Where they are sought, the other tests leave it.
 _SHAPE = 0.3
-_FOUND = (*[Result("curve", np.float64, np.nan)] * 3, Result("curve", np.int64, 0))
+_FOUND = (*[Result("curve", np.float64, np.nan)] * 4, Result("curve", np.int64, 0))
 
 
 def changes(
     frame: Frame, context: Context, given: Given, neighbours: Hashable | None, level: float
 ) -> tuple[list[Field], dict[str, object]]:
-    """Per curve, a change's p-value, shift and ratio of spreads, and the number of neighbours.
+    """Per curve, a change's p-value, shift and ratio of spreads; the departure; the neighbours.
 
     The frame's sample has one dimension. The attributes of the options come too.
     """
@@ -59,5 +59,6 @@ def _find(level: float, network: Network) -> list[np.ndarray]:
             means[member, seen[member] & (regime == regime[curve] - k)] for k in (1, 0)
         )
         shift[member, curve] = np.median(after) - np.median(before)
-    found = chance, shift * np.nan_to_num(network.unit)[:, None], np.exp(growth)
+    unit = np.nan_to_num(network.unit)[:, None]
+    found = chance, shift * unit, np.exp(growth), (means + steps.heights) * unit
     return [*(np.where(seen, each, np.nan) for each in found), network.neighbours]

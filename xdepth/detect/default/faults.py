@@ -19,6 +19,12 @@ _BLOCKS, _WIDTHS = 32, (4, 8, 16, 32)
 _UNUSUAL = 2.5
 #: No single value gives more evidence than this.
 _MOST = 3.0
+#: Other dates must leave less than this share of the squares, as another hour of reading does not.
+_LEFT = 0.6
+#: A shift is at least this many standard deviations of single values.
+_SMALLEST = 0.7
+#: Local weather, such as a winter of fog, has longer tails than Student's law by this factor.
+_HEAVY = 1.15
 
 
 class Finding(NamedTuple):
@@ -49,7 +55,7 @@ def findings(
     steps = np.diff(expected) / sizes[:, 1:]
     for now, sign in (slice(1, None), 1), (slice(-1), -1):
         gains, moved = np.zeros_like(z), sign * steps / scales[:, now]
-        gains[:, now] = -moved * (z[:, now] + moved / 2)
+        gains[:, now] = (_LEFT * z[:, now] ** 2 - (z[:, now] + moved) ** 2) / 2
         gains[z != z] = np.nan
         yield _lasting("mistimed", gains.clip(-_MOST, _MOST), known, 2 * chance, 0)
     if explained:
@@ -126,8 +132,9 @@ def _shifts(z: np.ndarray, known: int, level: float) -> Finding:
         scale = quantiles(sizes[:known][ample], [0.8])[0] / ndtri(0.9)
         looks = 1 + 2.5 * (blocks / width - 1)
         freedom = max(0.6 * curves * blocks / width, 2)
-        fence = -scale * stdtrit(freedom, 0.5 * level / len(_WIDTHS) / looks)
-        ratio = np.fmax(ratio, np.fmax.reduce(sizes, 1) / fence)
+        fence = -_HEAVY * scale * stdtrit(freedom, 0.5 * level / len(_WIDTHS) / looks)
+        fence = np.maximum(fence, _SMALLEST * np.sqrt(count))
+        ratio = np.fmax(ratio, np.fmax.reduce(sizes / fence, 1))
     found = np.zeros((len(z), 3))
     stretches.scan(z, np.zeros(len(z)), found)
     return Finding("magnitude", ratio**2, found[:, 0], found[:, 1])

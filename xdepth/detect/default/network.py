@@ -12,6 +12,10 @@ from . import kinds
 from .faults import findings
 
 KINDS = (*kinds.KINDS, "copied", "mistimed")
+#: In a member that neighbours explain, a general score up to this is mostly local weather.
+_LOCAL = 1.2
+#: The general kinds that a shift would explain.
+_SHIFTED = [KINDS.index(name) for name in ("", "magnitude", "amplitude", "shape", "step")]
 
 
 def reviewed(found: list[Field], frame: Frame, model: Networked, level: float) -> list[Field]:
@@ -57,11 +61,14 @@ def _review(
         score, kind, first, last, excess, *mask = (each[p] for each in verdicts)
         residuals, points = (curves[0] - curves[1])[-rows:], np.arange(len(at))
         judged, named = (neighbours[p] > 0) & (score == score), np.zeros(rows, bool)
+        if explained[p]:
+            score /= _LOCAL
+            for each in kind, *mask:
+                each[score <= 1] = 0
         for found in findings(*curves, size, level, bool(explained[p])):
             ratio = np.where(judged, np.nan_to_num(found.ratio[-rows:]), 0)
             for i in np.flatnonzero(ratio > 1):
-                # A shift may only be the sign of a fault that has a better name.
-                if found.kind == "magnitude" and kind[i]:
+                if found.kind == "magnitude" and kind[i] not in _SHIFTED:
                     continue
                 inside = (found.first[i - rows] <= points) & (points <= found.last[i - rows])
                 inside &= residuals[i] == residuals[i]

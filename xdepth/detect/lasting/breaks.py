@@ -59,10 +59,13 @@ def changepoints(
             The new spread as a multiple of the old one, or 1.
         ``pvalue``
             The chance of so clear a step anywhere in a series that lacks it; 1 on other curves.
+        ``departure``
+            The series that was tested: the curve's mean departure from what was to be expected
+            without any change, in the data's units.
         ``neighbours``
             With that keyword, how many members had a part in predicting the curve.
 
-        The three numbers are NaN on curves that are not observed. Write ``found["shift"]``, since
+        The four numbers are NaN on curves that are not observed. Write ``found["shift"]``, since
         ``found.shift`` is a method of xarray's.
 
     References
@@ -93,7 +96,7 @@ def changepoints(
             f"A change needs three curves on each side, and there are {frame.size} along "
             f"{chosen[0]!r}. Use shorter curves, such as months in place of years."
         )
-    (chance, shift, ratio, count), options = changes(
+    (chance, shift, ratio, departure, count), options = changes(
         frame, context, given, neighbours, float(level)
     )
     described = {
@@ -101,6 +104,7 @@ def changepoints(
         "shift": (shift, "change in level", data.attrs.get("units")),
         "spread_ratio": (ratio, "new spread over the old one", None),
         "pvalue": (chance, "p-value of the change", None),
+        "departure": (departure, "mean departure from the expected", data.attrs.get("units")),
     }
     if neighbours is not None:
         described["neighbours"] = count, "number of neighbours used", None
