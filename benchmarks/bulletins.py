@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,9 +9,8 @@ import xarray as xr
 from scipy.signal import lfilter
 
 import xdepth
-from benchmarks.timing import best, header, row
+from benchmarks.timing import DATA, best, header, row
 
-DATA = Path(__file__).parents[2] / "shared/data"
 YEARS = 30
 WINDOWS = {"year": slice(None), "120 days": slice(120), "30 days": slice(30)}
 

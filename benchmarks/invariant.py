@@ -51,7 +51,7 @@ def scipy_fits(samples: np.ndarray) -> None:
 
 
 def from_days() -> None:
-    header("stations × years × days", "xdepth (s)", "scipy.optimize fits alone (s)", "ratio")
+    header("Stations × years × days", "xdepth (s)", "scipy.optimize (s)", "Ratio")
     for stations, years in (60, 30), (300, 65):
         tasmax = xdepth.datasets.warming_network(stations, years)
         ours = best(lambda: workflow(tasmax), 1.5)  # noqa: B023
@@ -61,7 +61,7 @@ def from_days() -> None:
 
 
 def coordinates() -> None:
-    header("points × dimensions", "ics (ms)", "icspylab (ms)", "ratio")
+    header("Points × dimensions", "xdepth (ms)", "icspylab (ms)", "Ratio")
     for shape in (50, 3), (300, 11), (5_000, 11), (2_000, 100):
         points = np.random.default_rng(0).gamma(5, size=shape)
         cloud = xr.DataArray(points, dims=("point", "axis"))
@@ -71,7 +71,7 @@ def coordinates() -> None:
 
 
 def cutoffs() -> None:
-    header("1,000 simulations of", "ics_outliers (ms)", "loop over icspylab (ms)", "ratio")
+    header("Points × dimensions", "xdepth (ms)", "icspylab (ms)", "Ratio")
     rng, seeds = np.random.default_rng(0), itertools.count()
 
     def peer(shape: tuple[int, int]) -> None:
@@ -103,22 +103,27 @@ def read(store: str) -> None:
     workflow(tasmax[:30], support=SUPPORT)
     seconds = best(lambda: workflow(tasmax, support=SUPPORT), 1e-9, warm=False)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-    header("chunked, from Zarr", "time (s)", "peak resident memory (MiB)")
+    header("Chunked, from Zarr", "Time (s)", "Peak resident memory (MiB)")
     row("3,000 × 65 × 365", seconds, peak)
 
 
 def accuracy(runs: int = 20) -> None:
     """Flags on simulated normal clouds and networks, at the default level of 2.5%."""
-    header("normal points × dimensions", "flagged, 2 coordinates (%)", "flagged, default (%)")
+    header("Points × dimensions", "Flagged, `components=2`", "Flagged, tested components")
     for shape in (50, 3), (300, 11):
         values = np.random.default_rng(0).normal(size=(20 * runs, *shape))
         clouds = xr.DataArray(values, dims=("run", "point", "axis"))
         results = [
             clouds.depth.ics_outliers("axis", sample="point", components=k) for k in (2, None)
         ]
-        row(f"{shape[0]} × {shape[1]}", *(100 * float(r.outlier.mean()) for r in results))
+        row(f"{shape[0]} × {shape[1]}", *(f"{float(r.outlier.mean()):.1%}" for r in results))
 
-    header("open late", "network=", "no odd station: flagged (%)", "3 odd stations: found (%)")
+    header(
+        "Stations that open late",
+        "`network=`",
+        "Flagged, with no odd station",
+        "Found, of three odd stations",
+    )
     for late in 0.0, 0.3:
         rates: dict[str | None, list[float]] = {None: [], "station": []}
         for run, odd in itertools.product(range(runs), (0, 3)):
@@ -127,9 +132,10 @@ def accuracy(runs: int = 20) -> None:
             for network, shares in rates.items():
                 slope = density.depth.density_trend("year", network=network)
                 flags = slope.depth.ics_outliers().outlier
-                shares.append(100 * float((flags[flags.planted != ""] if odd else flags).mean()))
+                shares.append(float((flags[flags.planted != ""] if odd else flags).mean()))
         for network, shares in rates.items():
-            row(f"{late:.0%}", network, np.mean(shares[::2]), np.mean(shares[1::2]))
+            cells = f"{np.mean(shares[::2]):.1%}", f"{np.mean(shares[1::2]):.0%}"
+            row(f"{late:.0%}", "default" if network else "`None`", *cells)
 
 
 def main() -> None:

@@ -142,10 +142,10 @@ def fair(rng: np.random.Generator, trials: int) -> None:
 
 def bag(rng: np.random.Generator, trials: int) -> None:
     sizes = 10, 20, 50, 200, 1000
-    header("bagplot", *(f"{n:,} points" for n in sizes))
+    header("Normal points", *(f"{n:,}" for n in sizes))
     clouds = (points(rng, max(10 * trials // n, 1), n) for n in sizes)
     found = (xdepth.bagplot(cloud, "t", sample="curve") for cloud in clouds)
-    row("normal points flagged", *(percent(each["outlier"]) for each in found))
+    row("Flagged, %", *(percent(each["outlier"]) for each in found))
 
 
 def main(arguments: Sequence[str] | None = None) -> None:

@@ -8,7 +8,6 @@ it with ``pip install --no-deps tsam pyomo highspy tqdm``.
 
 from collections.abc import Iterator
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -16,9 +15,7 @@ import xarray as xr
 
 import xdepth
 
-from .timing import best, header, row
-
-DATA = Path(__file__).parents[2] / "shared" / "data"
+from .timing import DATA, best, header, row
 
 
 def days() -> Iterator[tuple[str, np.ndarray]]:
@@ -100,11 +97,11 @@ def traits(years: xr.DataArray) -> np.ndarray:
 
 
 def main() -> None:
-    header("Days", "n", "RMSE / tsam's", "Duration error / tsam's", "xdepth, ms", "tsam, ms")
+    header("Days", "RMSE, n = 4, 8, 24", "Duration curve, n = 4, 8, 24", "Time, n = 8")
     for name, values in *days(), *further_days():
-        for n in 4, 8, 24:
-            shape, duration, *times = beside_tsam(values, n)
-            row(name, n, f"{shape:.3f}", f"{duration:.2f}", *times)
+        shape, duration, ours, theirs = np.transpose([beside_tsam(values, n) for n in (4, 8, 24)])
+        cells = ", ".join(f"{x:.3f}" for x in shape), ", ".join(f"{x:.2f}" for x in duration)
+        row(name, *cells, ours[1] / theirs[1])
 
     ranks: dict[str, list[np.ndarray]] = {"representatives": [], "deepest": []}
     for years in stations():

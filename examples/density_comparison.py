@@ -74,7 +74,9 @@ def areas(samples: xr.DataArray) -> dict[tuple[str, str], float]:
 def main(arguments: Sequence[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--runs", type=int, default=20, help="simulations of each scheme")
-    runs = range(parser.parse_args(arguments).runs)
+    parser.add_argument("--all", action="store_true", help="every view, not each method's best")
+    options = parser.parse_args(arguments)
+    runs = range(options.runs)
     simulate = xdepth.datasets.contaminated_samples
     table = pd.DataFrame(
         {
@@ -84,7 +86,12 @@ def main(arguments: Sequence[str] | None = None) -> None:
     )
     table.index = pd.MultiIndex.from_tuples(table.index, names=["method", "on"])
     table["mean"] = table.mean(axis=1)
-    print(table.sort_values("mean", ascending=False).round(3).to_string(sparsify=False))
+    table = table.sort_values("mean", ascending=False)
+    if not options.all:
+        table = table.groupby("method").head(1)
+    print("\n| Method | On | Shift | Tail | Shape | Mean |\n|---|---|---|---|---|---|")
+    for (method, view), *cells in table.itertuples():
+        print(f"| `{method}` | {view} |", *(f"{area:.3f} |" for area in cells))
 
 
 if __name__ == "__main__":

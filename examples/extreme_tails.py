@@ -60,8 +60,11 @@ def main(argv: Sequence[str] | None = None) -> None:
     figure.supxlabel("t")
     figure.suptitle("The five least deep curves; the five largest in L² norm are coloured")
 
+    print(
+        "\n| Depth | Curves tied at the least depth | Of the five largest, found |\n|---|---|---|"
+    )
     for name in DEPTHS:
-        print(f"{name:>17}: tied at the least depth {tied[name]}, largest five found {found[name]}")
+        print(f"| {name} |", *(f"{str(counts[name])[1:-1]} |" for counts in (tied, found)))
     if args.out is None:
         plt.show()
     else:

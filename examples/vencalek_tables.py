@@ -106,9 +106,9 @@ def main(argv: Sequence[str] | None = None) -> None:
     options = parser.parse_args(argv)
     if options.repeats < 2 or options.points < 40:
         parser.error("at least 2 repeats and 40 points are needed")
+    print("\n| Table | Classifier | 1:1 | 3:1 | 1:3 |\n|---|---|---|---|---|")
+    above = []
     for table in options.tables:
-        print(f"\n| Table {table}, {MODELS[table]} | 1:1 | 3:1 | 1:3 |\n|---|---|---|---|")
-        above = []
         for name, printed in PRINTED[table].items():
             if options.rows not in name:
                 continue
@@ -118,11 +118,11 @@ def main(argv: Sequence[str] | None = None) -> None:
                 high = name not in ("LDA", "k-NN") and ours.mean() > his + 0.01
                 spread = ours.std(ddof=1) / len(ours) ** 0.5
                 cells.append(f"{ours.mean():.3f} ± {spread:.3f} ({his:.3f}){' !' * int(high)}")
-                above += [name] * int(high and name not in above)
-            print(f"| {name} | {' | '.join(cells)} |", flush=True)
-        for name in above:
-            unknown = "No cause is known but chance: compare the standard error, or repeat more."
-            print(f"\n! {name}: {REASONS.get((table, name), unknown)}")
+                above += [(table, name)] * int(high)
+            print(f"| {table}, {MODELS[table]} | {name} | {' | '.join(cells)} |", flush=True)
+    unknown = "No cause is known but chance: compare the standard error, or repeat more."
+    for table, name in dict.fromkeys(above):
+        print(f"\n! {table}, {name}: {REASONS.get((table, name), unknown)}")
 
 
 if __name__ == "__main__":

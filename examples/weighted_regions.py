@@ -59,10 +59,11 @@ def main(arguments: Sequence[str] | None = None) -> None:
     options = parser.parse_args(arguments)
 
     print("Areas of the deepest 25%, 50% and 75%: mean ± deviation of one sample (printed)")
+    print("\n| Distribution | Depth | 25% | 50% | 75% |\n|---|---|---|---|---|")
     for (shape, name), printed in PRINTED.items():
         found = areas(shape, name, options.points, options.resolution, options.samples)
         cells = zip(found.mean(axis=0), found.std(axis=0), printed, strict=True)
-        print(f"{shape:12}{name:10}", *(f"{a:6.2f} ± {b:.2f} ({c})" for a, b, c in cells))
+        print(f"| {shape} | {name} |", *(f"{a:.2f} ± {b:.2f} ({c}) |" for a, b, c in cells))
 
     fig = figure(options.points, options.resolution)
     if options.out is None:

@@ -18,4 +18,4 @@ def test_table_2_1():
 def test_it_saves_its_figure(tmp_path, capsys):
     EXAMPLE["main"](f"--points 80 --resolution 12 --samples 1 --out {tmp_path}".split())
     assert (tmp_path / "weighted_regions.png").stat().st_size > 10_000
-    assert len(capsys.readouterr().out.splitlines()) == 5
+    assert capsys.readouterr().out.count("±") == 1 + 4 * 3
