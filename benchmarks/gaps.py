@@ -57,7 +57,7 @@ def networks() -> None:
 
 def _draws(pool: xr.DataArray, size: int) -> Iterator[list[float]]:
     """For one sample and one gap: the shares held, and the widths of the band and a plain one."""
-    (rows, dim), points = pool.dims, pool.shape[1]
+    dim = str(pool.dims[1])
     for seed in range(40 if size < 100 else 5):
         rng = np.random.default_rng(seed)
         past, new = (pool[k] for k in np.split(rng.permutation(len(pool))[: size + 200], [size]))

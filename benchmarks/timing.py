@@ -6,10 +6,10 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+import dask
+
 #: The real records, which are not part of the repository.
 DATA = Path(__file__).parents[2] / "shared" / "data"
-
-import dask
 
 
 def best(call: Callable[[], Any], seconds: float = 1.0, warm: bool = True) -> float:
