@@ -6,13 +6,16 @@ if _typing.TYPE_CHECKING:
     from ._typed import *
 else:
     from .bands import *
+    from .boxplots import *
     from .charts import *
     from .clouds import *
-    from .curves import *
+    from .distributions import *
     from .ensembles import *
     from .flagged import *
     from .groups import *
     from .invariant import *
     from .overviews import *
+    from .rainbows import *
     from .scores import *
+    from .stations import *
     from .tails import *

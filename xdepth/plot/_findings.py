@@ -10,7 +10,7 @@ import xarray as xr
 from .._frame import Frame
 from .._frame.units import units_of
 from ._abscissa import spanned
-from ._lines import NAMED, flat, joined, legend, named_style, names, rows_of
+from ._lines import NAMED, flat, joined, legend, named_style, names, rows_of, worst_first
 from ._panel import Panel
 from ._scales import calendar_of, direction
 from ._style import directions_kept, label_text, text
@@ -22,12 +22,11 @@ _EXPECTED: dict[str, Any] = {"color": "k", "lw": 0.9, "ls": (0, (3, 1.5)), "zord
 _INK, _ROUGH = 36, 6
 
 
-def worst_first(
+def named_findings(
     data: xr.DataArray, rows: Sequence[Hashable], found: xr.Dataset
 ) -> tuple[np.ndarray, list[str]]:
     """The outliers' flat positions, and labels for those that are named."""
-    flagged = np.flatnonzero(flat(found["outlier"], rows))
-    flagged = flagged[np.argsort(-flat(found["score"], rows)[flagged], kind="stable")]
+    flagged = worst_first(flat(found["outlier"], rows), flat(found["score"], rows))
     named = flagged[:NAMED]
     kinds = flat(found["kind"], rows)[named]
     labels = names(data, rows, named) if rows else [_lone(data)] * len(named)
@@ -49,7 +48,7 @@ class Findings:
         self._frame, self._data, self._found, self._baseline = frame, data, found, baseline
         self._dim = frame.grid[0]
         self._rows, self.values = rows_of(data, self._dim)
-        self.flagged, self.labels = worst_first(data, self._rows, found)
+        self.flagged, self.labels = named_findings(data, self._rows, found)
         self.upright = direction(data[self._dim]) is not None
         self._bands: dict[Any, np.ndarray] = {}
 

@@ -11,8 +11,7 @@ from .._kernels.cadence import covered
 from .._kernels.clean import clean
 from ._paint import paint
 from ._scales import compass, degrees
-from ._style import COLOURS, GREY, directions_kept, text
-from ._style import label_text as label_text
+from ._style import COLOURS, GREY, directions_kept, label_text, text
 
 #: Beyond this many values, curves are painted into one image of about this many pixels.
 _VECTOR, _PIXELS = 150_000, (1100, 800)
@@ -32,6 +31,12 @@ def rows_of(data: xr.DataArray, dim: Hashable) -> tuple[tuple[Hashable, ...], np
 def flat(array: xr.DataArray, rows: Sequence[Hashable]) -> np.ndarray:
     """A result per curve, in the order of ``rows_of``."""
     return array.transpose(*rows).to_numpy().ravel()
+
+
+def worst_first(flags: np.ndarray, oddness: np.ndarray) -> np.ndarray:
+    """The positions of the flagged curves, from the oddest on."""
+    flagged = np.flatnonzero(flags)
+    return flagged[np.argsort(-1.0 * oddness[flagged], kind="stable")]
 
 
 def names(data: xr.DataArray, rows: Sequence[Hashable], positions: Any) -> list[str]:

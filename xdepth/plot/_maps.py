@@ -12,7 +12,7 @@ from .._kernels.clean import clean
 from .._kernels.robust import median_mad
 from ._abscissa import Abscissa
 from ._facets import Drawing, panels
-from ._lines import NAMED, flat, names
+from ._lines import NAMED, flat, names, worst_first
 from ._scales import around, called, compass, direction
 from ._style import COLOURS, CROWD, axis_label, centred
 
@@ -26,10 +26,10 @@ _UNSEEN = "#D9D9D9"
 def surface_boxplot(frame: Frame, box: xr.Dataset, ax: Any, col_wrap: int | None) -> Drawing:
     """Maps of the deepest field, the central region, and the outliers with the largest excess."""
     data, rows = frame.source, frame.rows
-    flagged = np.flatnonzero(flat(box["outlier"], rows))
+    flagged = worst_first(flat(box["outlier"], rows), flat(box["excess"], rows))
     count = len(flagged)
     room = _BOXED if ax is None else max(np.size(ax) - 4, 0)
-    flagged = flagged[np.argsort(-flat(box["excess"], rows)[flagged], kind="stable")][:room]
+    flagged = flagged[:room]
     share = f"central {100 * box.attrs['fraction']:g}%"
     maps = {
         "deepest": (box["deepest"], deepest_label(data, box["deepest"])),
@@ -46,7 +46,7 @@ def surface_boxplot(frame: Frame, box: xr.Dataset, ax: Any, col_wrap: int | None
     shared = centred(low, high, data) | {"extend": "both"}
     axes, artists = _panels(frame, ax, len(maps), col_wrap), {}
     for panel, (role, (field, title)) in zip(axes, maps.items(), strict=True):
-        chart = _Map(panel, frame, title)
+        chart = Map(panel, frame, title)
         if role == "central_width":
             artists[role] = chart.shade(field, _difference("width", data), cmap="cividis")
         else:
@@ -73,7 +73,7 @@ def departures(
     sample = clean(frame.baseline.transpose(*frame.grid, *frame.sample).to_numpy())
     shape = sample.shape[:2]
     median = xr.DataArray(median_mad(sample.reshape(*shape, -1))[0], dims=frame.grid)
-    chart = _Map(axes[0], frame, f"median; {count or 'no'} outlier{'s' * (count > 1)}")
+    chart = Map(axes[0], frame, f"median; {count or 'no'} outlier{'s' * (count > 1)}")
     style = centred(float(median.min()), float(median.max()), frame.source)
     artists = {"median": chart.shade(median, axis_label(frame.source), **style)}
     less = _difference("less the expected", frame.source)
@@ -81,7 +81,7 @@ def departures(
         apart = _member(frame, at, frame.source) - _member(frame, at, found["expected"])
         reach = float(abs(apart).max())
         style = {"cmap": "RdBu_r", "vmin": -reach, "vmax": reach}
-        artists[f"outlier_{k}"] = _Map(panel, frame, label).shade(apart, less, **style)
+        artists[f"outlier_{k}"] = Map(panel, frame, label).shade(apart, less, **style)
     return Drawing(axes[0].figure, axes, artists, found)
 
 
@@ -95,7 +95,7 @@ def deepest_label(data: xr.DataArray, deepest: xr.DataArray) -> str:
     return f"deepest: {names(data, rows, same[:1])[0]}" if rows and same.size else "deepest"
 
 
-class _Map:
+class Map:
     """One panel, true to shape, with east to the right and depth downwards."""
 
     def __init__(self, ax: Any, frame: Frame, title: str) -> None:

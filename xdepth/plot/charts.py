@@ -9,12 +9,11 @@ import xarray as xr
 
 from .. import inference
 from .._frame import Dims, needs_one_variable
-from .._frame.align import index_of
 from .._frame.dims import as_dims
 from .._frame.values import numeric
 from ._abscissa import Abscissa
 from ._facets import Col, Drawing, column, facets, panel_sample, per_panel
-from ._lines import label_text, legend, rows_of
+from ._lines import legend, names, rows_of
 from ._panel import Panel
 from ._style import COLOURS, axis_label, text
 
@@ -191,20 +190,14 @@ def _draw_scales(ax: Any, _: xr.DataArray, result: xr.DataArray) -> dict[str, An
     result = result.sortby("fraction")
     rows, values = rows_of(result, "fraction")
     lines = []
-    for i, at in enumerate(np.ndindex(*(result.sizes[name] for name in rows))):
-        parts = [label_text(_labels(result, name)[j]) for name, j in zip(rows, at, strict=True)]
+    for i, label in enumerate(names(result, rows, range(len(values)))):
         style = {"color": COLOURS[i % 7], "ls": ("-", "--", ":")[i // 7 % 3]}
-        lines += ax.plot(result["fraction"], values[i], label=", ".join(parts), **style)
+        lines += ax.plot(result["fraction"], values[i], label=label, **style)
     ax.set(xlabel="central fraction", ylabel=axis_label(result))
     ax.set_ylim(bottom=0)
     if 1 < len(lines) <= 21:
         legend(ax, lines).set_title(text(", ".join(map(str, rows))), {"size": 9})
     return {"curves": lines}
-
-
-def _labels(result: xr.DataArray, dim: Hashable) -> Any:
-    index = index_of(result, dim)
-    return range(result.sizes[dim]) if index is None else index
 
 
 def _draw_envelope(

@@ -15,8 +15,8 @@ from .._frame.values import numeric
 from .._scoring.method import Method, resolve
 from .._scoring.ordering import rounded
 from ._facets import Col, Drawing, column, facets, panel_sample, per_panel
-from ._lines import NAMED, flat, label_text, legend, name_points, names, rows_of
-from ._style import COLOURS, CROWD, GREY, pyplot, text
+from ._lines import NAMED, flat, legend, name_points, names, rows_of, worst_first
+from ._style import COLOURS, CROWD, GREY, label_text, pyplot, text
 
 __all__ = ["bagplot", "contours"]
 
@@ -204,7 +204,7 @@ def _draw_bag(
     if not np.isnan(outline).any():  # Joggling lets Qhull take points on one line.
         scaled = (loop - loop[0]) / np.where(np.ptp(loop, axis=0) > 0, np.ptp(loop, axis=0), 1)
         loop = loop[ConvexHull(scaled, qhull_options="QJ").vertices] if scaled.any() else loop
-    flagged = np.flatnonzero(outlier)[np.argsort(-score[outlier], kind="stable")]
+    flagged = worst_first(outlier, score)
     centre = result["center"].to_numpy()
     artists = {
         "loop": ax.fill(*loop.T, fc=(COLOURS[5], 0.22), ec=COLOURS[5], lw=0.8)[0],

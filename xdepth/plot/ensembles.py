@@ -9,14 +9,14 @@ import xarray as xr
 
 from .._engine import Field, Output, sweep
 from .._frame import Dims, Frame, Weights, checks, needs_one_variable
-from .._frame.units import one_unit, units_of
+from .._frame.units import units_of
 from .._frame.values import numeric
 from .._kernels.clean import clean
 from .._scoring.ordering import Order, rounded
 from ..depths import inclusion
 from ._facets import Drawing, facets, panel_sample, require_panels
-from ._lines import flat, legend, names
-from ._maps import _Map
+from ._lines import flat, legend, names, worst_first
+from ._maps import Map
 from ._style import COLOURS, GREY, text
 
 __all__ = ["contour_boxplot"]
@@ -142,7 +142,7 @@ def _draw(frame: Frame, ax: Any, data: xr.DataArray, found: xr.Dataset) -> dict[
         label = f"{role}: {name}" + " (no contour)" * (drawn is None)
         return drawn, Line2D([], [], color=colour, ls=dashes, lw=width, label=label)
 
-    worst = np.flatnonzero(outlier)[np.argsort(depth[outlier], kind="stable")]
+    worst = worst_first(outlier, -depth)
     artists["outliers"] = [chart.line(maps[at], GREY, "-", 0.5) for at in worst[_NAMED:]]
     for k, at in enumerate(worst[:_NAMED]):
         turn, hue = divmod(k, len(_OUTLYING))
@@ -165,7 +165,7 @@ def _draw(frame: Frame, ax: Any, data: xr.DataArray, found: xr.Dataset) -> dict[
     return artists
 
 
-class _Contours(_Map):
+class _Contours(Map):
     """A map, true to shape, of where fields cross a level."""
 
     def __init__(self, ax: Any, frame: Frame, isovalue: float | None) -> None:
@@ -177,10 +177,8 @@ class _Contours(_Map):
         self.name = text(" = ".join(str(part) for part in (name, level) if part))
         x, y = self.across.x, self.up.x
         ax.set(xlim=x[[0, -1]], ylim=y[[0, -1]])
-        up, across = (data[name] for name in self.dims)
-        if _runs(up, "north", "lat", "latitude") and _runs(across, "east", "lon", "longitude"):
-            ax.set_aspect(1 / max(np.cos(np.deg2rad((y[0] + y[-1]) / 2)), 0.2))
-        elif units_of(up) == units_of(across) and 0.1 <= np.ptp(x) / np.ptp(y) <= 10:
+        alike = units_of(data[self.dims[0]]) == units_of(data[self.dims[1]])
+        if ax.get_aspect() == "auto" and alike and 0.1 <= np.ptp(x) / np.ptp(y) <= 10:
             ax.set_aspect("equal")
 
     def _over(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -210,7 +208,3 @@ class _Contours(_Map):
             return None
         marked = self._arrange(xr.DataArray(unseen, dims=self.grid))
         return self.ax.contourf(self.across.x, self.up.x, marked, [0.01, 2], colors=_UNSEEN)
-
-
-def _runs(labels: xr.DataArray, way: str, *usual: str) -> bool:
-    return str(labels.name).lower() in usual or one_unit(units_of(labels) or "1", f"degrees_{way}")

@@ -22,7 +22,7 @@ from ._facets import (
     panel_sample,
     require_panels,
 )
-from ._findings import Findings, worst_first
+from ._findings import Findings, named_findings
 from ._groups import Groups
 from ._lines import NAMED
 from ._maps import departures
@@ -97,7 +97,7 @@ def outliers(
     options["detail"] = True
     found = detect.outliers(data, dim, **roles, **options).compute()
     if len(frame.grid) == 2:
-        flagged, labels = worst_first(data, frame.rows, found)
+        flagged, labels = named_findings(data, frame.rows, found)
         return departures(frame, found, flagged, labels, findings, ax, col_wrap)
     if col is not None:
         grouped = isinstance(col, Groups)

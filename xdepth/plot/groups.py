@@ -12,9 +12,10 @@ from .._frame.values import no_finer, numeric
 from .._reference import Grid, GroupDepth, encode, labels_of
 from .._reference.groups import observed
 from .._scoring.method import Method
+from ._cells import cell_edges
 from ._facets import Drawing
-from ._lines import label_text, legend
-from ._style import COLOURS, CROWD, GREY, axes, axis_label, text
+from ._lines import legend
+from ._style import COLOURS, CROWD, GREY, axes, axis_label, label_text, text
 
 __all__ = ["dd", "domain_selection"]
 
@@ -174,7 +175,8 @@ def domain_selection(data: xr.DataArray, *, ax: Any = None) -> Drawing:
         else:
             y = np.arange(len(table))
             ax.set_yticks(y, [text(mix) for mix in table["component_weights"].values])
-        mesh = ax.pcolormesh(_edges(x), _edges(y), table.to_numpy(), cmap="viridis_r")
+        edges = cell_edges(x, lone=0.05), cell_edges(y, lone=0.05)
+        mesh = ax.pcolormesh(*edges, table.to_numpy(), cmap="viridis_r")
         artists = {
             "errors": mesh,
             "colorbar": ax.figure.colorbar(mesh, ax=ax, label=axis_label(table)),
@@ -183,11 +185,6 @@ def domain_selection(data: xr.DataArray, *, ax: Any = None) -> Drawing:
     artists["least"] = ax.scatter(x[least[-1]], y[least[0]], 70, COLOURS[0], marker="*", zorder=3)
     ax.set(xlabel="min_coverage", ylabel=label)
     return Drawing(ax.figure, ax, artists, data)
-
-
-def _edges(centres: np.ndarray) -> np.ndarray:
-    steps = np.diff(centres) / 2 if len(centres) > 1 else np.array([0.025])
-    return np.concatenate([centres[:1] - steps[0], centres[:-1] + steps, centres[-1:] + steps[-1]])
 
 
 def _pair(known: np.ndarray, classes: Sequence[Any] | None) -> list[int]:

@@ -12,7 +12,7 @@ from .._frame import Dims, Frame, needs_one_variable
 from .._frame.dims import as_dims
 from .._kernels.geometry.mcd import mcd
 from ._facets import Col, Drawing, column, facets, panel_sample, per_panel, require_panels
-from ._lines import NAMED, flat, legend, name_points, names
+from ._lines import NAMED, flat, legend, name_points, names, worst_first
 from ._style import COLOURS, CROWD, GREY
 
 __all__ = ["magnitude_shape", "outliergram"]
@@ -191,8 +191,7 @@ def _points(
     if excused.any():
         style = {"facecolors": "none", "edgecolors": GREY, "lw": 0.7, "label": "fragments"}
         artists["fragments"] = ax.scatter(x[excused], y[excused], size, **style)
-    worst = np.flatnonzero(outlier)
-    worst = worst[np.argsort(-severity[worst], kind="stable")]
+    worst = worst_first(outlier, severity)
     label = f"outliers ({len(worst):,})"
     artists["outliers"] = ax.scatter(x[worst], y[worst], 1.6 * size, COLOURS[0], lw=0, label=label)
     worst = worst[:NAMED]

@@ -1,6 +1,5 @@
 """The Hill plot."""
 
-from collections.abc import Hashable
 from typing import Any, Literal
 
 import numpy as np
@@ -8,10 +7,9 @@ import xarray as xr
 
 from .. import depths
 from .._frame import Dims, Phi, Weights, needs_one_variable
-from .._frame.align import index_of
 from ._facets import Col, Drawing, column, facets, panel_sample, per_panel
-from ._lines import label_text
-from ._style import COLOURS, GREY, text
+from ._lines import legend, names
+from ._style import COLOURS, GREY
 
 __all__ = ["hill"]
 
@@ -68,21 +66,14 @@ def hill(
     return facets(_draw, data, result, ax, col, col_wrap)
 
 
-def _label(result: xr.Dataset, dim: Hashable, at: int) -> Any:
-    index = index_of(result, dim)
-    return at if index is None else index[at]
-
-
 def _draw(ax: Any, data: xr.DataArray, result: xr.Dataset) -> dict[str, Any]:
     problems = result.auto_kappa
     few, lines = problems.size <= len(COLOURS), []
+    labels = names(problems, problems.dims, range(problems.size)) if problems.dims else [""]
     for number, at in enumerate(np.ndindex(problems.shape)):
         where = dict(zip(problems.dims, at, strict=True))
-        name = ", ".join(
-            f"{text(d)} = {label_text(_label(result, d, i))}" for d, i in where.items()
-        )
         style = (
-            {"color": COLOURS[(number + 1) % len(COLOURS)], "label": name}
+            {"color": COLOURS[(number + 1) % len(COLOURS)], "label": labels[number]}
             if few
             else {"color": GREY}
         )
@@ -106,5 +97,5 @@ def _draw(ax: Any, data: xr.DataArray, result: xr.Dataset) -> dict[str, Any]:
     shown = result.gamma.isel(kappa=slice(min(9, result.sizes["kappa"] // 4), None)).fillna(0)
     limits = 1.3 * min(float(shown.min()), 0) - 0.1, 1.3 * max(float(shown.max()), 0) + 0.1
     ax.set(xlabel="number of tail points κ", ylabel="Hill estimate of γ", ylim=limits)
-    ax.legend()
+    legend(ax, ax.get_legend_handles_labels()[0])
     return artists
