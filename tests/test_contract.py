@@ -208,9 +208,10 @@ def test_labels_in_any_order(name):
     same(result.sel({dim: wanted[dim] for dim in dims if dim in wanted.dims}), wanted)
 
 
-@pytest.mark.parametrize(
-    "name", [n for n, case in CASES.items() if takes(n, "reference") and "reference" not in case[1]]
-)
+WITH_REFERENCE = [n for n in CASES if takes(n, "reference") and "reference" not in CASES[n][1]]
+
+
+@pytest.mark.parametrize("name", WITH_REFERENCE)
 def test_the_data_as_its_own_reference(name):
     # By default, depth_rank holds each of a reference's curves out.
     more = {"calibrated": False} if name == "depth_rank" else {}
@@ -222,6 +223,15 @@ def test_the_data_as_its_own_reference(name):
             call(name, source(name), reference=source(name))[["lower", "upper"]], expected(name)
         )
     same(call(name, source(name), reference=source(name), **more), expected(name))
+
+
+@pytest.mark.parametrize("name", [n for n in WITH_REFERENCE if "sample" in CASES[n][1]])
+def test_a_fitted_reference_is_its_array_whatever_it_scored_before(name):
+    (kind, options), data = CASES[name], source(name)
+    baseline = data.isel(year=slice(6, None))
+    fitted = xdepth.Reference(baseline, given(kind)[1], "year", options.get("component"))
+    for new in data.isel(year=slice(8)), data.isel(site=[1], year=[2]):
+        same(call(name, new, reference=fitted), call(name, new, reference=baseline))
 
 
 @pytest.mark.parametrize(
