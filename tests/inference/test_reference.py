@@ -103,3 +103,11 @@ def test_weights_of_a_reference_count_as_copies():
     close(found, rank(reference=data[:, np.repeat(np.arange(5, 24), times)], calibrated=False))
     with pytest.raises(ValueError, match="calibrated=False"):
         rank(reference=data[:, 5:], sample_weights=times)
+
+
+@pytest.mark.parametrize("method", ["mbd", "spatial", "extremal"])
+def test_ranks_ignore_the_order_of_an_unlabelled_baseline(method):
+    rng = np.random.default_rng(0)
+    new, baseline = (xr.DataArray(rng.normal(size=(n, 12)), dims=("curve", "t")) for n in (9, 47))
+    rank = partial(new.depth.depth_rank, "t", method=method)
+    xr.testing.assert_equal(rank(reference=baseline[rng.permutation(47)]), rank(reference=baseline))

@@ -13,6 +13,7 @@ from .._frame.cost import afford
 from .._frame.weighting import grid_weights
 from .._scoring.method import Bound
 from .._scoring.ordering import rounded
+from .held_out import dealt
 from .identity import Known, equal_rows, near
 from .ties import Spread
 
@@ -92,8 +93,8 @@ class ByPasses:
                 found = self._meet(method, ours, kept, kept)
                 counts[:, members] = found - [[0], [1], [1]] * (found[1] > 0)
             if len(others):
-                fold = np.arange(len(kept))
-                fold = fold * _FOLDS // len(kept) if self.plan.dated else fold % _FOLDS
+                spells = np.arange(len(kept)) * _FOLDS // len(kept)
+                fold = spells if self.plan.dated else dealt(kept, _FOLDS)
                 counts[:, others] = sum(
                     self._meet(method, new[others], kept[fold == k], kept[fold != k])
                     for k in np.unique(fold)

@@ -66,6 +66,14 @@ def pointwise(formula: Marginal, counts: np.ndarray, m: np.ndarray) -> np.ndarra
     return depths
 
 
+def dealt(members: np.ndarray, folds: int) -> np.ndarray:
+    """Each curve's fold. Dealt by value, folds are alike and ignore the order of the curves."""
+    flat = members.reshape(len(members), -1)
+    had = ~np.isnan(flat).all(axis=0)
+    flat = flat[:, had] if had.any() else flat
+    return np.argsort(np.lexsort(flat.T[:: max(flat.shape[1] // 16, 1)])) % folds
+
+
 def _sums(
     formulas: Sequence[Marginal], rule: Rule, less: int, ranks: Ranks, *tiles: np.ndarray
 ) -> list[np.ndarray]:
@@ -79,13 +87,7 @@ def _in_folds(grid: Grid, bound: Bound, members: np.ndarray, folds: int | None) 
         own = grid.depths(bound, members)
         m = np.isfinite(own).sum()  # A point lies in each of its own halfspaces.
         return (np.rint(own * m) - 1) / max(m - 1, 1)
-    # Folds by value are alike, and do not depend on the order of the curves.
-    flat = members.reshape(n, -1)
-    had = ~np.isnan(flat).all(axis=0)
-    flat = flat[:, had] if had.any() else flat
-    order = np.lexsort(flat.T[:: max(flat.shape[1] // 16, 1)])
-    fold = np.argsort(order) % (folds or n)
-    own = np.empty(n)
+    fold, own = dealt(members, folds or n), np.empty(n)
     for k in range(fold.max() + 1):
         own[fold == k] = grid.depths(bound, members[fold == k], grid.labelled(members[fold != k]))
     return own
