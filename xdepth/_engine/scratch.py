@@ -21,7 +21,7 @@ from . import workers
 
 #: The files that this process removes, by path.
 _OWNED: "weakref.WeakValueDictionary[str, File]" = weakref.WeakValueDictionary()
-#: The file that this process appends to for each store: one of its own, or of another's.
+#: The file that each thread appends to for each store: one of this process's own, or another's.
 _OWN: "weakref.WeakValueDictionary[Any, File]" = weakref.WeakValueDictionary()
 _OTHERS: dict[Any, "File"] = {}
 _lock = threading.Lock()
@@ -37,7 +37,7 @@ class File:
     """A path. In the process ``owner``, the file goes when the last reference to this does."""
 
     def __init__(self, path: str, owner: int | None) -> None:
-        self.path, self.owner, self.end = path, owner, 0
+        self.path, self.owner = path, owner
         if owner == os.getpid():
             weakref.finalize(self, remove, path)
             _OWNED[path] = self
@@ -64,18 +64,18 @@ class Request(NamedTuple):
     folder: str | None
     planner: int
 
-    def write(self, size: int, pieces: Iterable[memoryview]) -> Extent:
-        """Append so many bytes to this process's file, which the first call makes."""
+    def write(self, pieces: Iterable[memoryview]) -> Extent:
+        """Append to a file of this thread's own: threads that shared one would take turns."""
+        writer = self.key, threading.get_ident()
         with _lock:
             if (failed := _failed.get()) and failed.is_set():  # Its chunk was still being read.
                 raise RuntimeError("The computation has failed.")
-            file = _OWN.get(self.key) or _OTHERS.get(self.key)
+            file = _OWN.get(writer) or _OTHERS.get(writer)
             if file is None or not os.path.exists(file.path):
-                file = self._create()
-            offset, file.end = file.end, file.end + size
+                file = self._create(writer)
         try:
             with open(file.path, "r+b") as stream:
-                stream.seek(offset)
+                offset = stream.seek(0, os.SEEK_END)
                 stream.writelines(pieces)
         except BaseException as error:
             if file.owner:
@@ -85,9 +85,12 @@ class Request(NamedTuple):
             raise
         return Extent(file, offset)
 
-    def _create(self) -> File:
+    def _create(self, writer: tuple[Any, int]) -> File:
         where, client = _made(self.folder or folder()), _client_of_worker()
-        if (free := shutil.disk_usage(where).free) < self.size:
+        for key in [key for key, old in _OTHERS.items() if not os.path.exists(old.path)]:
+            del _OTHERS[key]
+        begun = any(key == self.key for key, _ in (*_OWN, *_OTHERS))
+        if not begun and (free := shutil.disk_usage(where).free) < self.size:
             raise self._shortage(where, f"has {format_bytes(free)} free")
         descriptor, path = tempfile.mkstemp(prefix="xdepth-", dir=where)
         os.close(descriptor)
@@ -102,9 +105,7 @@ class Request(NamedTuple):
         # A child of dask's process pool hands the file over to its parent.
         pooled = getattr(multiprocessing.parent_process(), "pid", None) == self.planner
         file = File(path, None if client else self.planner if pooled else os.getpid())
-        for key in [key for key, old in _OTHERS.items() if not os.path.exists(old.path)]:
-            del _OTHERS[key]
-        (_OTHERS if client or pooled else _OWN)[self.key] = file
+        (_OTHERS if client or pooled else _OWN)[writer] = file
         return file
 
     def _shortage(self, where: str, state: str) -> OSError:
@@ -153,9 +154,10 @@ def _finish(graph: Any, state: Any, failed: bool) -> None:
         with _lock:
             if event:
                 event.set()
-            for key, file in list(_OWN.items()):
-                if key in graph:
+            for writer, file in list(_OWN.items()):
+                if writer[0] in graph:
                     remove(file.path)
+                    del _OWN[writer]
 
 
 def _known(path: str, owner: int | None) -> File:

@@ -105,8 +105,7 @@ def places(array: Any, chunks: Chunks) -> Any:
 
 
 def _write(request: scratch.Request, order: Shape, dtype: np.dtype, block: Any) -> scratch.Extent:
-    filed = np.asarray(block).transpose(order)
-    return request.write(filed.size * dtype.itemsize, _bytes(filed, dtype))
+    return request.write(_bytes(np.asarray(block).transpose(order), dtype))
 
 
 def _bytes(array: np.ndarray, dtype: np.dtype) -> Iterator[memoryview]:
