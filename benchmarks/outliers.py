@@ -1,4 +1,4 @@
-"""The time of ``outliers`` beside that of ``mbd``, which only ranks.
+"""The time of ``outliers`` beside that of scikit-learn's isolation forest.
 
 python -m benchmarks.outliers
 """
@@ -7,32 +7,39 @@ from functools import partial
 
 import numpy as np
 import xarray as xr
+from sklearn.ensemble import IsolationForest
 
-import xdepth  # noqa: F401
+import xdepth
 
 from .timing import best, header, row
 
 CASES = {
     "200 × 100": ((200, 100), ("curve", "t")),
     "1,000 × 365": ((1000, 365), ("curve", "t")),
-    "100,000 × 365": ((100_000, 365), ("curve", "t")),
+    "20,000 × 365": ((20_000, 365), ("curve", "t")),
     "500,000 × 24": ((500_000, 24), ("curve", "t")),
     "500 stations × 40 × 365": ((500, 40, 365), ("station", "curve", "t")),
     "100 maps of 180 × 360": ((100, 180, 360), ("curve", "y", "t")),
 }
 
 
+def forest(values: np.ndarray) -> np.ndarray:
+    return IsolationForest(random_state=0).fit(values).score_samples(values)
+
+
 def main() -> None:
     rng = np.random.default_rng(0)
-    header("Curves", "outliers, ms", "mbd, ms", "Ratio")
+    header("Curves", "outliers, ms", "Isolation forest, ms")
     for name, (shape, dims) in CASES.items():
         da = xr.DataArray(rng.standard_normal(shape), dims=dims)
         grid = [dim for dim in dims if dim in ("y", "t")]
-        ours, rank = (
-            best(partial(method, grid, sample="curve"), 0.5)
-            for method in (da.depth.outliers, da.depth.mbd)
-        )
-        row(name, 1000 * ours, 1000 * rank, ours / rank)
+        ours = best(partial(da.depth.outliers, grid, sample="curve"), 0.5)
+        row(name, 1000 * ours, 1000 * best(partial(forest, da.values), 0.5) if da.ndim == 2 else "")
+
+    da = xr.DataArray(rng.standard_normal((20_001, 365)), dims=("curve", "t"))
+    fitted = xdepth.Reference(da[1:], "t")
+    new = best(partial(da[0].depth.outliers, "t", reference=fitted), 0.5)
+    row("One curve against a `Reference` of 20,000 × 365", 1000 * new, "")
 
 
 if __name__ == "__main__":

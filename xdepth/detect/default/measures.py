@@ -34,9 +34,11 @@ _LIMITS = Limits(*np.array(list(RULES.values())).T[..., None].copy())
 #: The least scale of each measure.
 FLOORS = _LIMITS.nearest / 6
 #: The means, which vary more where less of a curve is seen, and other groups of measures.
-_MEANS, _LEVELS, _WINDOWS, RUNS = slice(10), slice(1, 3), slice(13, 16), slice(16, None)
-_FAULTS = np.r_[10:13, 16:19]
-_NOISE, _LONE, _PEAK = map(list(RULES).index, ["noise", "lone", "peak"])
+_MEANS, _LEVELS, RUNS = slice(10), slice(1, 3), slice(16, None)
+_at = list(RULES).index
+_SIZES = list(map(_at, ["high", "low", "noise", "swing", "spread", "peak", "brief", "lasting"]))
+_FAULTS = list(map(_at, ["jump", "kink", "lone", "repeats", "rests", "aligned"]))
+_NOISE, _LONE, _PEAK = map(_at, ["noise", "lone", "peak"])
 
 
 def limits(usual: Bulk, spread: np.ndarray, points: int, level: float) -> Limits:
@@ -46,8 +48,7 @@ def limits(usual: Bulk, spread: np.ndarray, points: int, level: float) -> Limits
     # Peers thin out towards the edge of any sample, so a distance must also exceed its spread.
     nearest[:, 0] = np.log1p(1.2 * spread / np.exp(centre[:, 0])).clip(_LIMITS.nearest[0])
     # Where distances vary widely, as in skewed data, so may the size of a departure.
-    for sizes in _LEVELS, _WINDOWS:
-        nearest[:, sizes] = np.maximum(nearest[:, sizes], 3.5 * (usual.scale[:, :1] - 0.1))
+    nearest[:, _SIZES] = np.maximum(nearest[:, _SIZES], 3.5 * (usual.scale[:, :1] - 0.1))
     # Some run of this cost occurs by chance.
     by_chance = np.log(RUN + np.log(points / (level * _LIMITS.share[RUNS]))) - centre[:, RUNS]
     nearest[:, RUNS] = np.maximum(nearest[:, RUNS], by_chance)
