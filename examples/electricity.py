@@ -11,6 +11,7 @@ The file has a header, and columns with times, prices and loads. Times are ISO 8
 """
 
 import argparse
+import csv
 import sys
 from pathlib import Path
 
@@ -27,9 +28,18 @@ def read(path: Path, args: argparse.Namespace) -> xr.Dataset:
     """Price and load by date and time of day."""
     try:
         table = pd.read_csv(
-            path, sep=args.sep, skiprows=args.skip, dtype=str, skipinitialspace=True
+            path,
+            sep=args.sep,
+            skiprows=args.skip,
+            encoding=args.encoding,
+            na_values=args.missing,
+            dtype=str,
+            skipinitialspace=True,
+            engine="python",
         )
-    except pd.errors.ParserError as error:
+    except UnicodeError as error:
+        raise ValueError(f"it is not {args.encoding}. Try --encoding cp1252 or utf-16") from error
+    except (csv.Error, pd.errors.ParserError) as error:
         raise ValueError(f"{str(error).strip()}. See --skip for title lines, and --sep") from error
     table = table.dropna(how="all")
     if table.empty:
@@ -55,7 +65,9 @@ def read(path: Path, args: argparse.Namespace) -> xr.Dataset:
         plain = plain.str.translate(str.maketrans(args.decimal + ".", "." + args.decimal))
         numbers[name] = pd.to_numeric(plain, errors="coerce").astype(float)
         wrong = ~np.isfinite(numbers[name]) & values.notna()
-        refuse(values, wrong, "a plain number (see --decimal and --thousands)")
+        if values.isna().all():
+            raise ValueError(f"the column {values.name!r} is empty")
+        refuse(values, wrong, "a plain number (see --decimal, --thousands and --missing)")
     # The hour that repeats when the clocks go back is averaged. No other time has two values.
     repeats = stamps[stamps.duplicated() & ~table.duplicated()]
     changes = repeats.dt.normalize().groupby(repeats.dt.year).transform("first")
@@ -163,7 +175,9 @@ def main() -> None:
     for role in ("time", "price", "load"):
         parser.add_argument(f"--{role}", help=f"its column; default: the first named like {role}")
     parser.add_argument("--format", help="of the times, such as '%%d/%%m/%%Y %%H:%%M'")
-    parser.add_argument("--sep", default=",", help="the separator of columns")
+    parser.add_argument("--sep", help="the separator of columns; default: the header's")
+    parser.add_argument("--encoding", default="utf-8-sig", help="such as cp1252 or utf-16")
+    parser.add_argument("--missing", nargs="*", default=["-"], help="other marks of no value")
     parser.add_argument("--decimal", default=".", choices=".,", help="the decimal mark")
     parser.add_argument("--thousands", default="", help="the mark that groups digits, if any")
     parser.add_argument("--skip", type=int, default=0, help="lines above the header")

@@ -64,7 +64,8 @@ def test_the_electricity_study_reads_files_as_people_save_them(example, tmp_path
     assert example("electricity", file) == expected
     local.tz_localize(None).to_csv(file, sep=";", decimal=",")
     assert example("electricity", file, "--sep", ";", "--decimal", ",") == expected
-    with pytest.raises(SystemExit, match="--sep"):
+    assert example("electricity", file, "--decimal", ",") == expected
+    with pytest.raises(SystemExit, match="--decimal"):
         example("electricity", file)
     table.assign(load=table["load"] / 1000).to_csv(file, sep=";")
     with pytest.raises(SystemExit, match="--thousands"):

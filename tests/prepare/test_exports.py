@@ -16,6 +16,22 @@ def counting(time):
     return pd.Series(np.arange(len(time), dtype=float), time)
 
 
+def test_first_attempts_with_a_series_are_told_what_to_call():
+    series = counting(pd.date_range("2025", periods=240, freq="h", name="time"))
+    with pytest.raises(ValueError, match="period='day'"):
+        xdepth.fold(series, "day")
+    with pytest.raises(TypeError, match=r"xdepth\.fold\(series"):
+        xdepth.outliers(series, "time")
+    with pytest.raises(ValueError, match="fold cuts"):
+        xdepth.outliers(series.to_xarray(), "time")
+
+
+def test_a_series_keeps_its_units():
+    series = counting(pd.date_range("2025", periods=48, freq="h"))
+    series.attrs["units"] = "MW"
+    assert xdepth.fold(series, period="day").units == "MW"
+
+
 def test_advice_keeps_the_step():
     time = pd.date_range("2025", periods=3000, freq="10min")
     stray = counting(time.insert(5, time[4] + pd.Timedelta("3min")))
@@ -28,6 +44,7 @@ def test_advice_keeps_the_step():
 def test_unsorted_local_times_that_mark_the_end_of_their_step(zone, step):
     true = counting(pd.date_range("2024-09", "2025-12", freq=step, tz=zone))
     length = true.index[1] - true.index[0]
+    per_hour = pd.Timedelta("1h") // length
     export = true.set_axis(true.index.tz_localize(None) + length).sample(frac=1, random_state=0)
     with pytest.raises(ValueError, match=r"clock change.*~index\.duplicated") as error:
         xdepth.fold(export, period="day")
@@ -35,6 +52,13 @@ def test_unsorted_local_times_that_mark_the_end_of_their_step(zone, step):
     starts = export.index - length
     mended = export.set_axis(starts.tz_localize(zone, ambiguous=~starts.duplicated()))
     xr.testing.assert_equal(xdepth.fold(mended, period="day"), xdepth.fold(true, period="day"))
+
+    # Here the step before the spring change ends at 03:00, as the clock then shows.
+    ends = (true.index + length).tz_localize(None)
+    export = true.set_axis(ends).sample(frac=1, random_state=0)
+    ends = export.index.tz_localize(zone, ambiguous=~export.index.duplicated())
+    days = xdepth.fold(export.set_axis(ends - length), period="day")
+    assert days.depth.unfold().sum() == true.sum() and days.count() == len(true) - 2 * per_hour
 
 
 @pytest.mark.parametrize("step", ["D", "B", "W-MON", "MS"])
@@ -63,8 +87,17 @@ def test_the_electricity_study_reads_german_exports(tmp_path):
     rows = [
         f"{d}.02.2025 {h:02}:00;\N{MINUS SIGN}{d},5;1.000" for d in ("01", "2") for h in range(24)
     ]
+    rows[3] = "01.02.2025 03:00;-;1.000"
     (tmp_path / "prices.csv").write_text("\n".join(["time;price;load", *rows]), "utf-8")
-    unset = dict.fromkeys(["time", "price", "load", "format", "tz"])
-    options = Namespace(sep=";", decimal=",", thousands=".", skip=0, **unset)
+    unset = dict.fromkeys(["time", "price", "load", "format", "tz", "sep", "encoding"])
+    options = Namespace(decimal=",", thousands=".", skip=0, missing=["-"], **unset)
     days = read(tmp_path / "prices.csv", options)
     assert days.price.sel(date=["2025-02-01", "2025-02-02"]).values[:, 7].tolist() == [-1.5, -2.5]
+    assert days.price.count() == 47 and (days["load"] == 1000).all()
+
+    other_market = [row.replace(";1.000", ";2.000") for row in rows]
+    (tmp_path / "both.csv").write_text(
+        "\n".join(["time;price;load", *rows, *other_market]), "utf-8"
+    )
+    with pytest.raises(ValueError, match="one market"):
+        read(tmp_path / "both.csv", options)

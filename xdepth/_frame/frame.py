@@ -104,7 +104,8 @@ class Frame:
             raise ValueError(
                 f"The sample has only {self.size} curve{'s' * (self.size > 1)}, and at least "
                 f"{least} are needed: the {owner} has sizes {dict(baseline.sizes)}, with dim="
-                f"{self.grid} and sample={self.sample}. Pass more curves, or a reference=."
+                f"{self.grid} and sample={self.sample}. Pass more curves, or a reference=. "
+                "fold cuts one long time series into curves."
             )
         if self.size >= 2**31:
             raise ValueError(f"A sample has fewer than 2**31 curves, not {self.size}. Use sample=.")

@@ -92,7 +92,8 @@ def _checked(data: Any, func: Callable[..., Any]) -> xr.DataArray:
     if not isinstance(data, xr.DataArray):
         raise TypeError(
             f"{func.__name__} takes a DataArray, not {type(data).__name__}. Name the axes first: "
-            "xarray.DataArray(values, dims=('curve', 't'))."
+            "xarray.DataArray(values, dims=('curve', 't')). Or cut a time series of pandas into "
+            "curves: xdepth.fold(series, period='day')."
         )
     return unwrapped(data)
 

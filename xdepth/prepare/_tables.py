@@ -72,6 +72,8 @@ def _from_pandas(table: Any, dim: Hashable | None) -> tuple[xr.DataArray, Hashab
                 "the index."
             )
         )
+    if dim in ("year", "week", "day") and dim != index.name:
+        raise ValueError(f"The table has no column {dim!r}. Did you mean period={dim!r}?")
     dim = dim or index.name or "time"
     coords: dict[Hashable, Any] = {dim: index.rename(dim)}
     types = table.dtypes if table.ndim > 1 else pd.Series({table.name: table.dtype})
@@ -86,4 +88,4 @@ def _from_pandas(table: Any, dim: Hashable | None) -> tuple[xr.DataArray, Hashab
     plain = all(isinstance(dtype, np.dtype) and dtype.kind != "b" for dtype in types)
     values = table.to_numpy() if plain else table.to_numpy(float, na_value=np.nan)
     name = table.name if table.ndim == 1 else None
-    return xr.DataArray(values, coords, tuple(coords), name), dim
+    return xr.DataArray(values, coords, tuple(coords), name, table.attrs), dim
