@@ -2,7 +2,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test oldest lint stubs docs bench
+.PHONY: demo test oldest lint stubs docs pictures bench
 
 # make demo [DATA=file.nc or store.zarr] [VAR=variable]
 demo: .venv/io .venv/plot
@@ -31,6 +31,10 @@ stubs: .venv/dev
 
 docs: .venv/docs
 	$(BIN)/sphinx-build -q -W --keep-going docs docs/_build
+
+# The pictures in docs/pictures, from the code that stands above each.
+pictures: .venv/dev
+	$(BIN)/python scripts/pictures.py
 
 # make bench [ONLY="core clouds"]
 bench: .venv/bench

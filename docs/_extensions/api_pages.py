@@ -61,7 +61,7 @@ def write(app: Any) -> None:
     text += section("Classes and other functions", "xdepth", sorted({*xdepth.__all__} - listed))
     text += section("From scikit-fda", "xdepth", ["from_fdata", "skfda.Depth"])
     text += section("Plots", "xarray", [f"DataArray.depth.plot.{n}" for n in public(xdepth.plot)])
-    for title, module in ("Classifiers", "classify"), ("Simulated data", "datasets"):
+    for title, module in ("Classifiers", "classify"), ("Data sets", "datasets"):
         text += section(title, "xdepth", [f"{module}.{n}" for n in public(getattr(xdepth, module))])
     page = Path(app.srcdir, "generated/api.rst")
     page.parent.mkdir(exist_ok=True)
