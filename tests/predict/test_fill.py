@@ -64,7 +64,7 @@ def test_it_is_nearly_as_good_as_knowing_the_process(count, points, share):
 def test_a_member_is_left_out_exactly():
     values = gaussian(12, 20).values
     grid = Grid(np.arange(20.0)[:, None], 1)
-    fit = Predictor.fit(values, grid, False)[0]
+    fit = Predictor.fit(values, grid)
     own, hidden = fit.process, holed(curves(values), 1).values
     covariance = np.linalg.inv(own.precision.matrix)
     found = fit.completed(hidden, np.arange(12)) + own.mean

@@ -41,7 +41,6 @@ class _Fit(NamedTuple):
     filler: Filler
     bounds: tuple[np.ndarray, np.ndarray]
     known: Known
-    small: bool
 
 
 def estimate(
@@ -102,38 +101,34 @@ def _tile(
 
 
 def _split(
-    small: bool, values: np.ndarray, expected: np.ndarray, usual: np.ndarray, spread: np.ndarray
+    dated: bool, values: np.ndarray, expected: np.ndarray, usual: np.ndarray, spread: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray | None, np.ndarray, np.ndarray]:
     """Residuals, what the calendar expects of them, and the offset and factor that undo them.
 
-    What the calendar leaves of a curve holds a little of all the others. Among few curves that
-    gives each one away, so that none could be held out. Then the calendar only guides.
+    The calendar only guides. Were it subtracted, a holiday would no longer resemble a Sunday, and
+    each residual would hold a little of the other curves, so that none could be held out.
     """
-    if small:
+    if dated:
         expected, spread = np.nan_to_num(expected - usual), np.ones_like(spread[:, :1])
     residuals = (values - expected) / spread
     residuals[np.isinf(residuals)] = np.nan
-    return residuals, usual if small else None, expected, spread
+    return residuals, usual if dated else None, expected, spread
 
 
 def _fit(setting: _Setting, values: np.ndarray, *expectation: np.ndarray) -> _Fit | None:
-    seen = np.isfinite(values)
-    curves = seen.any((1, 2)).sum()
-    small = np.nan_to_num(expectation[1]).any() and curves < np.clip(
-        2 * seen.any(0).sum(), 100, 1000
-    )
-    residuals, usual, *_ = _split(small, values, *expectation)
+    residuals, usual, *_ = _split((abs(expectation[1]) > 0).any(), values, *expectation)
     if (residuals == residuals).any((1, 2)).sum() < 2:
         return None
     filler = Filler(residuals, usual, setting.days, setting.places)
-    return _Fit(filler, bounds_of(np.where(seen, values, np.nan)), Known(values[None]), small)
+    bounds = bounds_of(np.where(np.isinf(values), np.nan, values))
+    return _Fit(filler, bounds, Known(values[None]))
 
 
 def _estimates(
     setting: _Setting, fit: _Fit, values: np.ndarray, *expectation: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """The rows that have gaps, and those rows with each estimate in them."""
-    residuals, usual, expected, spread = _split(fit.small, values, *expectation)
+    residuals, usual, expected, spread = _split(fit.filler.usual is not None, values, *expectation)
     filler, gaps = fit.filler, values != values
     if setting.new_days is None:
         days, twins = setting.days, None

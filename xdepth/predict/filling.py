@@ -159,4 +159,4 @@ def _banded(
 
 
 def _filled(filler: Filler, targets: Targets, rows: np.ndarray) -> np.ndarray:
-    return filler.predictor.predict(targets.curves, rows)[None]
+    return filler.blend.predict(targets.curves, rows)[None]

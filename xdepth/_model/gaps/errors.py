@@ -9,9 +9,10 @@ import numpy as np
 from scipy import sparse
 
 from ..._compile.interrupt import checkpoint
-from .predictor import Curves, Predictor, usable
+from .blend import Blend
+from .predictor import Curves, usable
 from .process import Process
-from .trials import SHARES, Trials, kind_of
+from .trials import SHORT, kind_of
 
 #: Random curves that show the model's own spread in a gap.
 _DRAWS = 96
@@ -34,15 +35,15 @@ class Spread(NamedTuple):
 class Calibration(NamedTuple):
     """The process's curves with random values of the right size in their gaps."""
 
-    predictor: Predictor
-    sample: Curves
+    blend: Blend
     drawn: np.ndarray
     pulls: np.ndarray
     noise: np.ndarray
 
     @classmethod
-    def of(cls, predictor: Predictor, sample: Curves, trials: Trials) -> "Calibration":
+    def of(cls, blend: Blend) -> "Calibration":
         """Predicted values are easy to predict again, and would make every band too narrow."""
+        predictor, sample, trials = blend.predictor, blend.sample, blend.predictor.trials
         process, gaps, rng = predictor.process, predictor.gaps, np.random.default_rng(0)
         precision, drawn = process.precision, sample.values[: len(gaps)].copy()
         noise = precision.noise(_DRAWS, rng)
@@ -58,22 +59,22 @@ class Calibration(NamedTuple):
             rough = np.sqrt(norms / (~gaps).sum(1)) + 1e-9
             rough = np.sqrt(rough**2 + np.median(rough) ** 2 / 4)
             ratios = np.sqrt(ratios) / rough[trials.rows]
-            sizes = [ratios[trials.kinds == kind] for kind in range(len(SHARES))]
-            kinds = kind_of(predictor.grid.runs(gaps[gappy]), trials.lengths)
+            sizes = [ratios[trials.kinds == kind] for kind in range(SHORT)]
+            kinds = kind_of(predictor.grid.runs(gaps[gappy]), predictor.lengths[:SHORT])
             for row, kind, own in zip(gappy, kinds, precision.noise(len(gappy), rng), strict=True):
                 gap = gaps[row].nonzero()[0]
                 made = precision.solve(gap, np.vstack([own[gap], noise[:16, gap]]))
                 # It takes the size of a real error, for a curve as rough as this one.
                 size = rough[row] * np.sqrt((made[1:] ** 2).mean() / (made[0] ** 2).mean())
                 drawn[row, gap] += made[0] * size * rng.choice(sizes[kind])
-        return cls(predictor, sample, drawn, precision.times(drawn), noise)
+        return cls(blend, drawn, precision.times(drawn), noise)
 
     def spreads(
         self, curves: Curves, rows: np.ndarray, wanted: np.ndarray, most: int
     ) -> Iterator[Spread]:
         """For each gap of these rows, at its ``wanted`` points, from at ``most`` so many curves."""
-        predictor, process, gaps = self.predictor, self.predictor.process, curves.gaps[rows]
-        kinds = kind_of(predictor.grid.runs(gaps), predictor.lengths)
+        predictor, sample, gaps = self.blend.predictor, self.blend.sample, curves.gaps[rows]
+        process, kinds = predictor.process, predictor.kinds(curves, rows)
         guided, groups = curves.usable(rows, gaps), defaultdict(list)
         for k, member in enumerate(curves.members[rows]):
             knows = member >= 0 and not predictor.gaps[member, gaps[k]].all()
@@ -82,13 +83,13 @@ class Calibration(NamedTuple):
             checkpoint()
             own, first = rows[group], group[0]
             gap = gaps[first].nonzero()[0]
-            shares = predictor.shares(kinds[first], guided[first], curves.empty[own[0]], False)
+            shares = self.blend.shares(kinds[first], guided[first], False)
             errors_of = partial(_errors, process, gap, shares[len(shares) - guided.shape[1] :])
             kept, members = wanted[gap], np.unique(curves.members[own])
             held = self._held_out(gap[kept], member, most)
             # The values that were filled into these members' gap came from the held-out curves.
             filled = members[(members >= 0) & (process.terms[members] > 0) & (member < 0)]
-            errors, signs = errors_of(self.sample, held, self.drawn[held], self.pulls[held], filled)
+            errors, signs = errors_of(sample, held, self.drawn[held], self.pulls[held], filled)
             shift, new = errors_of(curves, own, curves.values[own], curves.pulls[own], filled[:0])
             prior = np.sqrt((process.precision.solve(gap, self.noise[:, gap]) ** 2).mean(0))
             centre = curves.values[own[:, None], gap] - shift + process.mean[gap]
@@ -97,7 +98,7 @@ class Calibration(NamedTuple):
 
     def _held_out(self, gap: np.ndarray, member: int, most: int) -> np.ndarray:
         """The curves that have some of the gap, or most of it if many do."""
-        has = 1 - self.predictor.gaps[:, gap].mean(1)
+        has = 1 - self.blend.predictor.gaps[:, gap].mean(1)
         if member >= 0:
             has[member] = 0
         return np.flatnonzero(has > (0.7 if (has > 0.7).sum() >= 100 else 0))[:most]

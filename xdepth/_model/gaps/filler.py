@@ -5,11 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .blend import Blend
 from .errors import Calibration
 from .precision import Grid
 from .predictor import Curves, Predictor
 from .process import bounded
-from .sequence import Sequence
+from .sequence import Sequence, Support
 
 #: The process is fitted to at most so many curves, or values.
 _CURVES, _VALUES = 2000, 4e5
@@ -30,6 +31,8 @@ class Filler:
         self.centre, self.unit = _centre_and_unit(values)
         values = (values - self.centre) / self.unit
         usual = None if usual is None else self._scaled(usual[rows])
+        if usual is not None:
+            self._support = Support.of(values == values, days[rows])
         self.sequence = Sequence.of(
             values if usual is None else values - usual,
             days[rows],
@@ -52,17 +55,17 @@ class Filler:
             places = np.vstack([places[0] - steps[::-1], places, places[-1] + steps])
         flat = self._flat(self.values, self.days)
         grid, members = Grid(places, values.shape[2]), self.members[self.rows]
-        self.predictor, self.trials = Predictor.fit(flat[:most], grid, usual is not None)
+        self.predictor = Predictor.fit(flat[:most], grid)
         # Only guides and members need more in their gaps than just any value.
         completed = np.nan_to_num(flat - self.predictor.process.mean)
         some = slice(None if self.sequence.lags else most)
         completed[some] = self.predictor.completed(flat[some], members[some])
         self.sample = self._linked(completed, flat, self.usual, self.days, members)
-        self.predictor = self.predictor.corrected(self.sample, self.trials)
+        self.blend = Blend(self.predictor, self.sample, self.wanted())
 
     @cached_property
     def calibration(self) -> Calibration:
-        return Calibration.of(self.predictor, self.sample, self.trials)
+        return Calibration.of(self.blend)
 
     def targets(
         self,
@@ -109,7 +112,8 @@ class Filler:
         gaps = flat != flat
         empty = (gaps | ~self.wanted()).all(1)
         adjacent = self.sequence.find(days, np.where(empty, np.nan, days), self.sequence.lags)
-        usual = None if usual is None else self._flat(usual, days)
+        if usual is not None:
+            usual = self._flat(np.where(self._support.at(days), usual, np.nan), days)
         return self.predictor.linked(completed, usual, gaps, members, empty, adjacent)
 
     def wanted(self) -> np.ndarray:

@@ -1,24 +1,22 @@
 """Predict the gaps of curves (curve, value) that are centred and of about unit size.
 
 The Gaussian prediction is corrected by the errors that it makes, in the same gap, on the most
-similar curves and on those next in time. Hidden values decide how much each correction counts.
+similar curves and on those next in time.
 """
 
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import nnls
 
 from ..._compile.interrupt import checkpoint
-from ..._engine import threads
 from . import process as processes
 from .precision import Grid
-from .process import Process, bounded
-from .trials import SHARES, Trials, kind_of
+from .process import Process
+from .trials import SHORT, WHOLE, Trials, kind_of
 
 #: Local fits: on how many similar curves, and how much their covariance adds to the sample's.
 _LOCAL = (4, 1.0), (12, 3.0), (24, 3.0)
-_NEAREST, _FITS = _LOCAL[-1][0], len(_LOCAL) + 1
+_NEAREST, FITS = _LOCAL[-1][0], len(_LOCAL) + 1
 #: The values of the curves that are predicted at once.
 _BATCH = 40_000
 
@@ -51,7 +49,7 @@ def usable(links: np.ndarray, lacking: np.ndarray) -> np.ndarray:
     return (links >= 0) & (lacking < 0.5)
 
 
-class _Batch(NamedTuple):
+class Batch(NamedTuple):
     """Some curves' gaps, as lists of points that are padded to one length."""
 
     rows: np.ndarray
@@ -59,7 +57,7 @@ class _Batch(NamedTuple):
     real: np.ndarray
 
     @classmethod
-    def split(cls, gaps: np.ndarray) -> list["_Batch"]:
+    def split(cls, gaps: np.ndarray) -> list["Batch"]:
         """The curves that have gaps, those of like size together."""
         sizes, step = gaps.sum(1), int(np.clip(_BATCH // gaps.shape[1], 1, 256))
         order, found = np.argsort(sizes, kind="stable")[(sizes == 0).sum() :], []
@@ -81,68 +79,42 @@ class _Batch(NamedTuple):
 
 
 class Predictor(NamedTuple):
-    """A process, and how to correct it."""
+    """A process, and the corrections that it can be given."""
 
     grid: Grid
     process: Process
     #: The inner products of its curves.
     gram: np.ndarray
-    #: The gaps of the process's curves.
+    #: What turns weights, and weighted values, into squared distances to them less a constant.
+    table: np.ndarray
+    #: The gaps of the process's curves, and the short trials in them.
     gaps: np.ndarray
-    #: For each kind of trial, its length, and the products of the corrections and the error.
+    trials: Trials
     lengths: np.ndarray
-    moments: np.ndarray
-    #: Whether the first guide is what the calendar expects.
-    dated: bool
 
     @classmethod
-    def fit(cls, values: np.ndarray, grid: Grid, dated: bool) -> tuple["Predictor", Trials]:
-        """The Gaussian part, and the trials for ``corrected``."""
+    def fit(cls, values: np.ndarray, grid: Grid) -> "Predictor":
         gaps = values != values
-        count = int(np.clip(3e5 / values.shape[1], 48, min(max(12 * len(values), 48), 900)))
-        trials = Trials.of(~gaps, grid, count)
+        count = int(np.clip(1e5 / values.shape[1], 16, np.clip(4 * len(values), 16, 300)))
+        trials = Trials.of(~gaps, grid, count, list(range(SHORT)))
         process = processes.fit(values, grid, trials)
         gram = process.curves @ process.pulls.T
-        return cls(grid, process, gram, gaps, trials.lengths, np.empty(0), dated), trials
+        curves = process.curves.clip(-1e15, 1e15).astype(np.float32)
+        table = np.hstack([curves**2, -2 * curves]).T
+        return cls(grid, process, gram, table, gaps, trials, trials.lengths(grid))
 
-    def corrected(self, sample: Curves, trials: Trials) -> "Predictor":
-        """With the moments. The ``sample`` starts with the process's curves."""
-        gaps = sample.gaps[trials.rows] | trials.hidden
-        found = np.zeros((len(gaps), *[_FITS + sample.links.shape[1] + 1] * 2))
-        table = self._table()
-        for batch in _Batch.split(gaps):
-            both = self._corrections(sample, trials.rows[batch.rows], gaps, batch, table)[0]
-            both *= batch.take(trials.hidden, batch.rows[:, None])
-            found[batch.rows] = both @ both.swapaxes(1, 2)
-        moments = np.empty((len(SHARES), *found.shape[1:]))
-        for kind in range(len(SHARES)):
-            own, rows = found[trials.kinds == kind], trials.rows[trials.kinds == kind]
-            sizes = np.einsum("nkk->n", own)
-            weights = np.sqrt(bounded(sizes)) * self.process.weights[rows]
-            moments[kind] = np.tensordot(weights, own, 1)
-            # The fewer the curves, the nearer to 0 the corrections stay.
-            moments[kind] *= 1 + np.eye(own.shape[1]) * (0.01 + 2 / len(set(rows)))
-        return self._replace(moments=moments)
-
-    def shares(self, kind: int, usable: np.ndarray, empty: bool, local: bool) -> np.ndarray:
-        """How much of each correction is taken: stacked regression (Breiman 1996)."""
-        on = np.r_[[local and not empty] * _FITS, usable, True] & (
-            self.moments[kind].diagonal() > 1e-12
-        )
-        shares = np.zeros(len(on))
-        if on[-1] and on[:-1].any():
-            root = np.linalg.cholesky(self.moments[kind][on][:, on]).T
-            shares[on] = *nnls(root[:, :-1], root[:, -1])[0], 0
-        if empty and self.dated:
-            shares[_FITS] = 1
-        return shares[:-1]
+    def kinds(self, curves: Curves, rows: np.ndarray) -> np.ndarray:
+        """The kind of trial that is most like each of these rows' gaps."""
+        found = kind_of(self.grid.runs(curves.gaps[rows]), self.lengths)
+        return np.where(curves.empty[rows], WHOLE, found)
 
     def completed(self, values: np.ndarray, members: np.ndarray) -> np.ndarray:
         """Curves less the mean, with the Gaussian prediction in their gaps."""
         process, gaps = self.process, values != values
         curves = np.where(gaps, 0, values - process.mean)
+        gaps &= ~gaps.all(1, keepdims=True)
         pulls = process.precision.times(curves)
-        for batch in _Batch.split(gaps):
+        for batch in Batch.split(gaps):
             rows = batch.rows[:, None]
             errors = self._errors(batch, curves[rows], batch.take(pulls, rows), members[rows])[0]
             batch.add(curves, -errors[:, 0])
@@ -162,7 +134,7 @@ class Predictor(NamedTuple):
         pulls, links = process.precision.times(values), adjacent
         guides, pulled, lacking = values, pulls, gaps
         if usual is not None:
-            usual = np.nan_to_num(usual - process.mean)
+            usual = self.completed(usual, np.full(len(usual), -1))
             usual_pulls = process.precision.times(usual)
             guides, pulled = values - usual, pulls - usual_pulls
         if adjacent.size:
@@ -178,26 +150,8 @@ class Predictor(NamedTuple):
             lacking = np.vstack([gaps, np.zeros_like(gaps)])
         return Curves(values, pulls, gaps, members, empty, links, guides, pulled, lacking)
 
-    def predict(self, curves: Curves, rows: np.ndarray) -> np.ndarray:
-        """These rows with the corrected prediction in their gaps."""
-        filled, gaps = curves.values[rows] + self.process.mean, curves.gaps[rows]
-        kinds, table, known = kind_of(self.grid.runs(gaps), self.lengths), self._table(), {}
-
-        def change(batch: _Batch) -> np.ndarray:
-            found, guided = self._corrections(curves, rows[batch.rows], gaps, batch, table)
-            shares = np.full(found.shape[:2], -1.0)
-            for k, row in enumerate(batch.rows):
-                key = kinds[row], guided[k].tobytes(), curves.empty[rows[row]]
-                if key not in known:
-                    known[key] = self.shares(key[0], guided[k], key[2], True)
-                shares[k, :-1] = known[key]
-            return (shares[:, None] @ found)[:, 0]
-
-        threads.run(change, _Batch.split(gaps), lambda batch, found: batch.add(filled, found))
-        return filled
-
     def _errors(
-        self, batch: _Batch, values: np.ndarray, inside: np.ndarray, theirs: np.ndarray
+        self, batch: Batch, values: np.ndarray, inside: np.ndarray, theirs: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
         """The errors in each gap, and the inner products outside it, of several curves.
 
@@ -224,12 +178,12 @@ class Predictor(NamedTuple):
             products += gain * products[:, -1:]
         return errors[:, :-1], products[:, :-1, :-1]
 
-    def _corrections(
-        self, curves: Curves, rows: np.ndarray, gaps: np.ndarray, batch: _Batch, table: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """The corrections and then the error (gap, that, point), and which guides are usable."""
+    def corrections(
+        self, curves: Curves, rows: np.ndarray, gaps: np.ndarray, batch: Batch
+    ) -> np.ndarray:
+        """The corrections and then the error, as (gap, that, point)."""
         process, gaps, links = self.process, gaps[batch.rows], curves.links[rows]
-        near = self._nearest(curves.values[rows], gaps, curves.members[rows], table)
+        near = self._nearest(curves.values[rows], gaps, curves.members[rows])
         errors, products = self._errors(
             batch,
             np.hstack([curves.values[rows, None], curves.guides[links]]),
@@ -248,21 +202,13 @@ class Predictor(NamedTuple):
         doubt = (errors[:, first:] ** 2).sum(1, keepdims=True)
         usual = doubt.sum(2, keepdims=True) / batch.real.sum(1)[:, None, None]
         plain *= np.sqrt(np.minimum(4 * doubt / (usual + 1e-300), 1))
-        guided = curves.usable(rows, gaps)
-        guides = errors[:, 1:first] * guided[..., None]
-        return np.hstack([local, plain, guides, errors[:, :1]]), guided
+        guides = errors[:, 1:first] * curves.usable(rows, gaps)[..., None]
+        return np.hstack([local, plain, guides, errors[:, :1]])
 
-    def _table(self) -> np.ndarray:
-        """What turns weights, and weighted values, into squared distances less a constant."""
-        sample = self.process.curves.clip(-1e15, 1e15).astype(np.float32)
-        return np.hstack([sample**2, -2 * sample]).T
-
-    def _nearest(
-        self, curves: np.ndarray, gaps: np.ndarray, members: np.ndarray, table: np.ndarray
-    ) -> np.ndarray:
+    def _nearest(self, curves: np.ndarray, gaps: np.ndarray, members: np.ndarray) -> np.ndarray:
         """The sample's most similar curves outside the gaps, the nearest first."""
-        count, weights = min(_NEAREST, table.shape[1] - 1), self.grid.relevance(gaps)
-        apart = np.hstack([weights, curves * weights], dtype=np.float32) @ table
+        count, weights = min(_NEAREST, len(self.gram) - 1), self.grid.relevance(gaps)
+        apart = np.hstack([weights, curves * weights], dtype=np.float32) @ self.table
         apart[members >= 0, members[members >= 0]] = np.inf
         found = np.argpartition(apart, count - 1)[:, :count]
         return np.take_along_axis(found, np.take_along_axis(apart, found, 1).argsort(), 1)

@@ -13,7 +13,7 @@ from scipy import sparse
 
 from ..._compile.interrupt import checkpoint
 from .precision import Dense, Grid, Markov
-from .trials import SHARES, Trials, kind_of
+from .trials import SHORT, Trials, kind_of
 
 #: Curves with more values get no covariance matrix, and this many of them make its low-rank part.
 DENSE, _RANK = 800, 64
@@ -79,7 +79,8 @@ def fit(values: np.ndarray, grid: Grid, trials: Trials) -> Process:
     # Round by round, each curve gets into the others' gaps. So the judges must stay out.
     apart = (everyone % 4 == 0) & (rounds > 3) & (len(values) >= 12)
     judges = np.flatnonzero(apart[trials.rows] | ~apart.any())
-    loss = _loss(trials.some(judges[: min(len(trials.rows) // 3, _JUDGES)]), gaps, weights, grid)
+    needed = kind_of(grid.runs(gaps[gaps.any(1)]), trials.lengths(grid)[:SHORT])
+    loss = _loss(trials.some(judges[: min(len(trials.rows) // 3, _JUDGES)]), gaps, weights, needed)
 
     fields = [(1, 1.0), (1, grid.width**0.5), (1, grid.width)]
     fields += [(2, grid.width**0.5), (2, grid.width / 2)]
@@ -114,16 +115,15 @@ def fit(values: np.ndarray, grid: Grid, trials: Trials) -> Process:
 
 
 def _loss(
-    trials: Trials, gaps: np.ndarray, weights: np.ndarray, grid: Grid
+    trials: Trials, gaps: np.ndarray, weights: np.ndarray, needed: np.ndarray
 ) -> Callable[[Process], float]:
-    """The log of a process's squared error in the trials, above all in those like the real gaps."""
-    needed = kind_of(grid.runs(gaps[gaps.any(1)]), trials.lengths)
-    stakes = np.bincount(needed, minlength=len(SHARES)) / max(len(needed), 1) + 0.25
+    """The log of a process's squared error in the trials, above all in the ``needed`` kinds."""
+    stakes = np.bincount(needed, minlength=SHORT) / max(len(needed), 1) + 0.25
 
     def loss(process: Process) -> float:
         errors = process.own_errors(trials.rows, gaps[trials.rows] | trials.hidden)[0]
         squares = (errors**2).sum(1, where=trials.hidden) * weights[trials.rows]
-        sums = np.bincount(trials.kinds, squares, len(SHARES))
+        sums = np.bincount(trials.kinds, squares, SHORT)
         return round(np.average(np.log(sums + 1e-12), weights=stakes), 6)
 
     return loss

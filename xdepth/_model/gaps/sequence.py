@@ -3,6 +3,10 @@
 from typing import NamedTuple
 
 import numpy as np
+from scipy.ndimage import uniform_filter1d
+
+#: So many curves are around a date.
+_AROUND = 21
 
 
 class Sequence(NamedTuple):
@@ -51,3 +55,23 @@ class Sequence(NamedTuple):
         end = np.where(before[:, None, None] < 0, np.nan, values[before, -self.margin :])
         start = np.where(after[:, None, None] < 0, np.nan, values[after, : self.margin])
         return np.hstack([end, values, start])
+
+
+class Support(NamedTuple):
+    """Where a calendar that was fitted point by point has curves of about the date to go by.
+
+    Elsewhere it rests on other curves than at the next point, and so it jumps.
+    """
+
+    days: np.ndarray
+    #: For each of those days, the points (point, part) that many of the curves around it have.
+    enough: np.ndarray
+
+    @classmethod
+    def of(cls, seen: np.ndarray, days: np.ndarray) -> "Support":
+        order = np.argsort(days, kind="stable")
+        shares = uniform_filter1d(seen[order], _AROUND, 0, np.float32)
+        return cls(days[order], shares > 0.49 * shares.max(1, keepdims=True))
+
+    def at(self, days: np.ndarray) -> np.ndarray:
+        return self.enough[np.searchsorted(self.days[:-1], days)]

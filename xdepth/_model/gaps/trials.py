@@ -7,7 +7,9 @@ import numpy as np
 from .precision import Grid
 
 #: The share of a curve's values that each kind of trial hides: single points, then stretches.
-SHARES = 0.1, 0.08, 0.3
+_SHARES = np.array([0.1, 0.08, 0.3, 0.65, 1])
+#: So many kinds judge a process. The longer ones only weigh its corrections.
+SHORT, WHOLE = 3, 4
 _GOLDEN = (5**0.5 - 1) / 2
 
 
@@ -17,34 +19,35 @@ class Trials(NamedTuple):
     rows: np.ndarray
     kinds: np.ndarray
     hidden: np.ndarray
-    #: For each kind, the logarithm of the usual ``Grid.runs``.
-    lengths: np.ndarray
 
     @classmethod
-    def of(cls, seen: np.ndarray, grid: Grid, count: int) -> "Trials":
-        """The first few of them are spread over the curves and the grid as evenly as all."""
-        rng, number = np.random.default_rng(0), np.arange(count)
-        kinds = number % len(SHARES)
+    def of(cls, seen: np.ndarray, grid: Grid, count: int, kinds: list[int]) -> "Trials":
+        """So many of each kind. The first few are spread over curves and grid as evenly as all."""
+        rng, number = np.random.default_rng(0), np.arange(count * len(kinds))
+        turn, kind = number // len(kinds), np.tile(kinds, count)
         able = np.flatnonzero(seen.sum(1) > 1)
         able = able if len(able) else np.arange(len(seen))
-        rows = able[(number // 3 + kinds * (len(able) // 3)) % len(able)]
-        own = seen[rows].reshape(count, -1, grid.parts)
+        rows = able[(turn + kind * (len(able) // SHORT)) % len(able)]
+        own = seen[rows].reshape(len(rows), -1, grid.parts)
         counted = own.any(2).cumsum(1)
         centres = (counted > (number * _GOLDEN % 1 * counted[:, -1])[:, None]).argmax(1)
         away = sum(abs(along - along[centres, None] + 1e-3) ** 2 for along in grid.places.T)
-        away = np.where(kinds[:, None] == 0, rng.random(own.shape[:2]), away)
+        away = np.where(kind[:, None] == 0, rng.random(own.shape[:2]), away)
         # Every other trial hides one component, and leaves the others.
-        part = number[:, None] // 6 % grid.parts == np.arange(grid.parts)
-        own &= (part | (number[:, None] // 3 % 2 == 0))[:, None]
+        part = turn[:, None] // 2 % grid.parts == np.arange(grid.parts)
+        own &= (part | ((turn % 2 == 0) | (kind == WHOLE))[:, None])[:, None]
         away[~own.any(2)] = np.inf
-        size = (np.array(SHARES)[kinds] * own.any(2).sum(1)).astype(int)
+        size = (_SHARES[kind] * own.any(2).sum(1)).astype(int).clip(0, own.shape[1] - 1)
         hidden = own & (away <= np.sort(away)[number, size, None])[..., None]
-        hidden = hidden.reshape(count, -1)
-        lengths = np.bincount(kinds, np.log(grid.runs(hidden))) / np.bincount(kinds)
-        return cls(rows, kinds, hidden, lengths)
+        return cls(rows, kind, hidden.reshape(len(rows), -1))
 
     def some(self, numbers: np.ndarray) -> "Trials":
-        return Trials(self.rows[numbers], self.kinds[numbers], self.hidden[numbers], self.lengths)
+        return Trials(*(each[numbers] for each in self))
+
+    def lengths(self, grid: Grid) -> np.ndarray:
+        """From the short kinds, the logarithm of the usual ``Grid.runs`` of all but the whole."""
+        found = np.bincount(self.kinds, np.log(grid.runs(self.hidden))) / np.bincount(self.kinds)
+        return np.r_[found, found[-1] + np.log(_SHARES[SHORT] / _SHARES[SHORT - 1])]
 
 
 def kind_of(runs: np.ndarray, lengths: np.ndarray) -> np.ndarray:
