@@ -36,6 +36,8 @@ class Frame:
         each component is a problem of its own.
     least
         The fewest curves that a sample may have.
+    neighbours
+        A dimension that is left out of the default sample.
 
     Attributes
     ----------
@@ -62,6 +64,7 @@ class Frame:
         component: Hashable | None = None,
         joint: bool = False,
         least: int = 2,
+        neighbours: Hashable | None = None,
     ) -> None:
         self._given = data = numeric(data)
         named = existing(dim, "dim", data)
@@ -76,7 +79,11 @@ class Frame:
         )
 
         others = tuple(name for name in baseline.dims if name not in (*named, *components))
-        chosen = others if sample is None else existing(sample, "sample", baseline, owner)
+        if sample is None:
+            apart = neighbours if isinstance(neighbours, Hashable) else None
+            chosen = tuple(name for name in others if name != apart)
+        else:
+            chosen = existing(sample, "sample", baseline, owner)
         disjoint(dim=named, sample=chosen, component=components)
         self.sample = tuple(name for name in others if name in chosen)
         problems = [name for name in others if name not in chosen]
@@ -117,7 +124,8 @@ class Frame:
     @classmethod
     def of(cls, arguments: Mapping[str, Any], joint: bool = False, least: int = 2) -> "Frame":
         """The frame and the options of a public function's call, from its ``locals()``."""
-        roles: Any = {key: arguments.get(key) for key in ("sample", "reference", "component")}
+        keys = "sample", "reference", "component", "neighbours"
+        roles: Any = {key: arguments.get(key) for key in keys}
         frame = cls(arguments["data"], arguments["dim"], **roles, joint=joint, least=least)
         frame.options = Options._make(map(arguments.get, Options._fields))
         return frame

@@ -72,7 +72,8 @@ KEYWORDS = {
     Numbers act smoothly; text and booleans are categories. They may have gaps.""",
     "neighbours": """neighbours : str, optional
     A dimension of independent problems, such as "station", whose other members at the same time
-    explain a curve. The best ones are learnt from the data, and may come and go.""",
+    explain a curve. The best ones are learnt from the data, and may come and go. It is left
+    out of the default ``sample``.""",
     "estimator": """estimator : {"count", "ecdf"}, default "count"
     "count" is the sample version, which treats ties and both directions alike. "ecdf" puts the
     empirical distribution function into the population formula, as the R package fdaPOIFD does.""",

@@ -38,11 +38,9 @@ def member_axis(frame: Frame, neighbours: Hashable) -> int:
             f"{neighbours!r}. The data has {frame.source.dims}."
         )
     if neighbours not in frame.batch or neighbours == frame.component:
-        others = [name for name in frame.rows if name != neighbours]
-        advice = f" Name the dimensions within a member, as in sample={others}." * bool(others)
         raise ValueError(
             f"neighbours={neighbours!r} must index independent problems, but it is part of dim, "
-            f"sample, along or component, or the reference lacks it.{advice}"
+            f"sample, along or component, or the reference lacks it."
         )
     return frame.batch.index(neighbours)
 
