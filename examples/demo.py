@@ -11,6 +11,7 @@ from collections.abc import Hashable
 from pathlib import Path
 
 import matplotlib.pyplot as plt
+import numpy as np
 import pandas as pd
 import xarray as xr
 
@@ -33,26 +34,27 @@ def folded(da: xr.DataArray) -> bool:
 
 def read(path: Path, variable: str | None) -> xr.DataArray:
     ds = xr.open_dataset(path, engine="zarr" if path.is_dir() else "netcdf4")
-    names = [
+    usable = [
         str(name)
         for name, da in ds.data_vars.items()
         if da.dtype.kind in "biuf" and (folded(da) or dates(da))
     ]
-    if not names:
+    if not usable:
         raise ValueError(
             f"no numeric variable runs along dates, or along 'year' and one of {WITHIN_YEAR}. The "
             f"dimensions are {list(ds.dims)}. For other curves, call xdepth.outliers(da, dim)."
         )
-    if variable not in (None, *names):
-        raise ValueError(f"choose a variable from {names}, not {variable!r}")
-    return ds[variable or names[0]]
+    if variable not in (None, *usable):
+        raise ValueError(f"choose a variable from {usable}, not {variable!r}")
+    return ds[variable or usable[0]]
 
 
 def curves(da: xr.DataArray) -> tuple[xr.DataArray, str, str]:
     """The record as years or days, with the dimension that counts them and the one within."""
     if not folded(da):
         time = dates(da)[0]
-        series = da.swap_dims({da[time].dims[0]: time}).rename({time: "time"})
+        series = da.swap_dims({da[time].dims[0]: time}).reset_coords(drop=True)
+        series = series.rename({time: "time"})
         da = xdepth.fold(series, "time")
         if "time_of_day" in da.dims and da.sizes["year"] <= FEWEST:
             return xdepth.fold(series, "time", period="day"), "date", "time_of_day"
@@ -63,6 +65,12 @@ def curves(da: xr.DataArray) -> tuple[xr.DataArray, str, str]:
         label = da[within] + xr.Variable("step", range(da.sizes["step"])) % steps / steps
         da = da.assign_coords({within: label.variable}).swap_dims(step=within)
     return da, "year", within
+
+
+def names(labels: xr.DataArray) -> pd.Index:
+    """Labels as text, numbered if any of them repeat."""
+    text = pd.Index(np.char.mod("%g", labels) if labels.dtype.kind == "f" else labels.astype(str))
+    return text if text.is_unique else text + [f" #{k + 1}" for k in range(len(text))]
 
 
 def rank(da: xr.DataArray, period: str, within: str) -> pd.Series:
@@ -90,40 +98,43 @@ def when(curve: xr.DataArray, period: str, labels: pd.Series) -> str:
     return " to ".join(ends["time"].dt.strftime(f"%Y-%m{day}{clock}").values)
 
 
-def findings(da: xr.DataArray, period: str, within: str) -> pd.DataFrame:
-    """Every curve that could be judged, oddest first."""
-    found = xdepth.outliers(da, within, sample=period).reset_coords(drop=True)
-    return found.to_dataframe().dropna(subset="score").sort_values("score", ascending=False)
+def findings(da: xr.DataArray, period: str, within: str, out: Path) -> None:
+    """List the outliers, or else the oddest curve, and draw the place of the first."""
+    found = xdepth.outliers(da, within, sample=period).reset_coords(drop=True).to_dataframe()
+    found = found.dropna(subset="score").sort_values("score", ascending=False).reset_index()
+    if found.empty:
+        return
+    places, count = [dim for dim in da.dims if dim not in (period, within)], found["outlier"].sum()
+    print(f"\nOutliers: {count}. The oddest:")
+    for _, row in found.head(np.clip(count, 1, 8)).iterrows():
+        curve = da.sel(row[[*places, period]].to_dict())
+        where = ", ".join([*row[places], when(curve, period, row[["odd_start", "odd_end"]])])
+        size = f"{row['excess']:+.4g} {da.attrs.get('units', '')}".strip()
+        print(f"  {where}: {size} ({row['kind'] or 'within the fences'})")
+
+    out.mkdir(parents=True, exist_ok=True)
+    figure = xdepth.plot.outliers(da.sel(found.loc[0, places].to_dict()), within).figure
+    figure.savefig(out / "demo.png")
+    plt.close(figure)
+    print(f"\nSaved {out / 'demo.png'}")
 
 
 def report(da: xr.DataArray, period: str, within: str, out: Path) -> None:
-    ranked, found = rank(da, period, within), findings(da, period, within)
-    places = [name for name in ranked.index.names if name != period]
+    if da.sizes[period] < FEWEST:
+        raise ValueError(f"it takes {FEWEST} {period}s, and the record spans {da.sizes[period]}.")
+    places = [dim for dim in da.dims if dim not in (period, within)]
+    da = da.assign_coords({dim: names(da[dim]) for dim in places})
+    ranked = rank(da, period, within)
     place = places[0] if len(places) == 1 else "place"
     among = f", each among those of its own {place}" if places else ""
-    print(f"{da.name}: {len(ranked)} {period}s{among}\n")
-    print(f"Outliers: {found['outlier'].sum()}" + ". The oddest:" * len(found.head(1)))
-    oddest = found.head(min(max(found["outlier"].sum(), 1), 8)).reset_index()
-    for _, row in oddest.iterrows():
-        curve = da.sel(row[[*places, period]].to_dict())
-        where = [f"{k:g}" if isinstance(k, float) else str(k) for k in row[places]]
-        where.append(when(curve, period, row[["odd_start", "odd_end"]]))
-        size = f"{row['excess']:+.4g} {da.attrs.get('units', '')}".strip()
-        print(f"  {', '.join(where)}: {size} ({row['kind'] or 'within the fences'})")
-
+    print(f"{da.name}: {len(ranked)} {period}s{among}")
     least = (ranked.groupby(places) if places else ranked).head(1).index.get_level_values(period)
     counts = least.astype(str).value_counts()
     for label, count in counts[counts >= min(2, len(least))].head(3).items():
         share = f" at {count} of {len(least)} {place}s" if places else ""
         print(f"{label} is the least deep {period}{share}")
-
-    if len(oddest):
-        worst = da.sel(oddest.loc[0, places].to_dict())
-        out.mkdir(parents=True, exist_ok=True)
-        figure = xdepth.plot.outliers(worst, within).figure
-        figure.savefig(out / "demo.png")
-        plt.close(figure)
-        print(f"\nSaved {out / 'demo.png'}")
+    if da.sizes[period] > FEWEST:  # The detector takes five curves.
+        findings(da, period, within, out)
 
 
 def main() -> None:

@@ -89,6 +89,25 @@ def test_a_fault_has_its_own_date_and_size(demo, tmp_path, step, months):
     assert 28 < size < 32
 
 
+@pytest.mark.parametrize(("sites", "name"), [([b"a", b"b"], "b"), (["a", "a"], "a #2")])
+def test_labels_as_files_have_them(demo, tmp_path, sites, name):
+    time = xr.date_range("2001", "2016", freq="MS", inclusive="left")
+    values = np.random.default_rng(0).normal(size=(2, len(time)))
+    values[1, 30] = 30
+    da = xr.DataArray(values, {"site": sites, "valid_time": time}, name="t")
+    da.assign_coords(time=time[0]).to_netcdf(tmp_path / "a.nc")
+    assert oddest(demo(tmp_path / "a.nc"))[:3] == (name, "2003-07", "2003-07")
+
+
+def test_too_few_years(demo, tmp_path):
+    tasmax = xdepth.datasets.california().tasmax.sel(station="Los Angeles")
+    tasmax.sel(time=slice("2012", "2015")).to_netcdf(tmp_path / "four.nc")
+    assert "tasmax: 4 years" in demo(tmp_path / "four.nc")
+    tasmax.sel(time="2015").to_netcdf(tmp_path / "one.nc")
+    with pytest.raises(SystemExit, match="4 years, and the record spans 1"):
+        demo(tmp_path / "one.nc")
+
+
 def test_a_short_record_is_searched_by_day(demo, tmp_path):
     xdepth.datasets.germany().demand.to_netcdf(tmp_path / "a.nc")
     text = demo(tmp_path / "a.nc")
