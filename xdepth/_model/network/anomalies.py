@@ -1,5 +1,7 @@
 """A member's departures from its own usual curve. Arrays are (member, curve, point)."""
 
+from functools import lru_cache
+
 import numpy as np
 
 from ..robust import quantiles
@@ -13,7 +15,12 @@ def spaced(count: int, most: int) -> np.ndarray:
     if count <= most:
         return np.arange(count)
     edges = np.arange(most + 1) * count // most
-    return edges[:-1] + (np.arange(most) * 0.6180339887 % 1 * np.diff(edges)).astype(int)
+    return edges[:-1] + (_scattered(most) * (edges[1:] - edges[:-1])).astype(int)
+
+
+@lru_cache(16)
+def _scattered(count: int) -> np.ndarray:
+    return np.arange(count) * 0.6180339887 % 1
 
 
 def pooled(sums: np.ndarray, counts: np.ndarray, share: float) -> np.ndarray:

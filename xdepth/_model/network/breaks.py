@@ -74,7 +74,7 @@ def steps_of(series: Series, member: int, values: np.ndarray, level: float) -> S
     for k in range(len(starts)):
         low, high = np.r_[0, starts, len(at)][[k, k + 2]]
         errors = (rest - heights[k : k + 2, None]) * np.sqrt(weights)
-        starts[k] = low + _likeliest(errors[:, low:high], noise, shortest)
+        starts[k] = low + _likeliest(errors[:, low:high], at[low:high], noise, shortest)
     heights = _fit(columns, weights, starts)[0]
     while len(starts) and (sizes := unit * abs(np.diff(heights))).min() < series.smallest:
         starts, chosen = np.delete(starts, sizes.argmin()), np.delete(chosen, sizes.argmin())
@@ -95,12 +95,13 @@ def _fit(columns: np.ndarray, weights: np.ndarray, starts: np.ndarray) -> tuple[
     return fit[len(columns) - 1 :], columns[0] - fit[: len(columns) - 1] @ columns[1:], noise
 
 
-def _likeliest(errors: np.ndarray, noise: float, shortest: int) -> int:
+def _likeliest(errors: np.ndarray, at: np.ndarray, noise: float, shortest: int) -> int:
     """The start that is most probably right or one off, from the errors under the two regimes."""
     before, after = 3 * np.log1p(errors**2 / (3.7 * noise + 1e-12))  # Student's t, 5 degrees.
     cost = (before - after).cumsum()[shortest - 1 : -shortest]
-    chance = np.convolve(np.exp(cost.min() - cost), [0.8, 1, 0.8])[1:-1]
-    return shortest + int(chance.argmax())
+    places = at[shortest : len(at) - shortest + 1] - at[0]
+    chance = np.bincount(places, np.exp(cost.min() - cost))
+    return shortest + int(np.convolve(chance, [0.9, 1, 0.9])[places + 1].argmax())
 
 
 def _tamed(values: np.ndarray, weights: np.ndarray) -> np.ndarray:

@@ -92,14 +92,14 @@ class Network:
     def learn(self, level: float) -> None:
         """Find the relations, the breaks in level and the suspect values."""
         if self.linked:
-            self._pass(level / 5)
+            self._pass(level / 5, rough=True)
         self._pass(level)
 
-    def _pass(self, level: float) -> None:
+    def _pass(self, level: float, rough: bool = False) -> None:
         sizes, means = np.empty_like(self.residuals), np.empty_like(self.coverage)
 
         def measure(part: slice) -> None:
-            self._relate(part)
+            self._relate(part, rough)
             found = self._predict(part)
             residuals = self.residuals[part] = self.anomalies[part] - found[:, 0]
             means[part] = curve_means(residuals)
@@ -212,11 +212,11 @@ class Network:
         later = 0 if times is None else np.searchsorted(times[: self.known], times, "right") - 1
         return np.where(latest < self.known, latest, np.maximum(later, 0))
 
-    def _relate(self, part: slice) -> None:
+    def _relate(self, part: slice, rough: bool) -> None:
         for member, found in enumerate(self.links.candidates[part], part.start):
             if len(found := found[found != member]):
-                self.relations[member] = Relations.of(self.predictors, self.known, member, found)
-                self.alone[member] = self.relations[member].covariances[:, 0, 0].mean()
+                own = Relations.of(self.predictors, self.known, member, found, rough)
+                self.relations[member], self.alone[member] = own, own.covariances[:, 0, 0].mean()
 
     def _predict(self, part: slice) -> np.ndarray:
         found = np.zeros((part.stop - part.start, 3, *self.anomalies.shape[1:]), np.float32)
@@ -233,4 +233,5 @@ def _each(job: Callable[[Any], None], items: Sequence[Any]) -> None:
         with np.errstate(all="ignore"):
             job(item)
 
-    threads.run(quietly, items, lambda item, result: None)
+    with threads.one_blas_thread():  # The matrices are small.
+        threads.run(quietly, items, lambda item, result: None)

@@ -8,10 +8,9 @@ from .._kernels import kriging
 from .anomalies import spaced
 from .candidates import CANDIDATES
 
-#: A member's relations are learnt from this many of its values.
-_LEARNT = 6000
-#: Relations may differ between this many parts of the curve, such as seasons.
-_PHASES = 6
+#: Relations are learnt from this many values in each of these parts of the curve, such as seasons.
+#: Rough ones do with fewer parts.
+_LEARNT, _PHASES, _ROUGH = 1000, 6, 2
 #: The ridge, as a share of what the best candidate lacks, and how many values a neighbour costs.
 _RIDGE, _PRICE = 0.12, 10
 
@@ -28,11 +27,11 @@ class Relations(NamedTuple):
 
     @classmethod
     def of(
-        cls, anomalies: np.ndarray, known: int, member: int, candidates: np.ndarray
+        cls, anomalies: np.ndarray, known: int, member: int, candidates: np.ndarray, rough: bool
     ) -> "Relations":
         """Each pair is measured where both are observed, so members may come and go."""
         points, size = anomalies.shape[2], len(candidates) + 1
-        phases = min(_PHASES, points)
+        phases = min(_ROUGH if rough else _PHASES, points)
         edges = np.arange(phases + 1) * points // phases
         own, members = anomalies[member, :known], np.append(member, candidates)
         flat = anomalies.reshape(len(anomalies), -1)
@@ -40,7 +39,7 @@ class Relations(NamedTuple):
         for phase in range(phases):
             part = own[:, edges[phase] : edges[phase + 1]]
             at = np.flatnonzero(part == part)
-            curve, point = np.divmod(at[spaced(len(at), _LEARNT // phases)], part.shape[1])
+            curve, point = np.divmod(at[spaced(len(at), _LEARNT)], part.shape[1])
             taken = np.empty((3, size, len(curve)), np.float32)
             kriging.gather(flat, members, curve * points + point + edges[phase], taken)
             rows = taken.reshape(3 * size, -1)

@@ -17,10 +17,6 @@ from ._kernels import evidence, stretches
 _BLOCKS, _WIDTHS = 32, (4, 8, 16, 32)
 #: A fault has this many times the evidence that a quarter of the member's curves reach.
 _UNUSUAL = 2.5
-#: No single value gives more evidence than this.
-_MOST = 3.0
-#: Other dates must leave less than this share of the squares, as another hour of reading does not.
-_LEFT = 0.6
 #: A shift is at least this many standard deviations of single values.
 _SMALLEST = 0.7
 #: Local weather, such as a winter of fog, has longer tails than Student's law by this factor.
@@ -44,20 +40,18 @@ def findings(
     level: float,
     explained: bool,
 ) -> Iterator[Finding]:
-    """The most specific come first. The first ``known`` curves set the fences."""
-    z = (values - expected) / scales
-    sizes = 1.2 * point_sizes(z[None, :known])[0]  # About a standard deviation.
-    z /= sizes
-    chance = np.log(values.shape[1] / (0.05 * level))
-    yield _lasting("stuck", _repeats(values, known), known, chance, 1)
-    if (gains := _copies(values, z, level)) is not None:
-        yield _lasting("copied", gains, known, 1, 0)
-    steps = np.diff(expected) / sizes[:, 1:]
-    for now, sign in (slice(1, None), 1), (slice(-1), -1):
-        gains, moved = np.zeros_like(z), sign * steps / scales[:, now]
-        gains[:, now] = (_LEFT * z[:, now] ** 2 - (z[:, now] + moved) ** 2) / 2
-        gains[z != z] = np.nan
-        yield _lasting("mistimed", gains.clip(-_MOST, _MOST), known, 2 * chance, 0)
+    """The most specific come first. The first ``known`` curves, none empty, set the fences."""
+    residuals, steps = values - expected, np.diff(values, prepend=np.nan)
+    # About a standard deviation.
+    scales = scales * (1.2 * point_sizes((residuals / scales)[None, :known])[0])
+    z, chance = residuals / scales, np.log(values.shape[1] / (0.05 * level))
+    yield _lasting("stuck", _repeats(values, steps, known), known, chance, 1)
+    if (copies := _copies(values, steps, z, level)) is not None:
+        yield _lasting("copied", copies, known, 1, 0)
+    both = np.empty((2, *z.shape))
+    evidence.mistimed(z, expected, scales, both)
+    for gains in both:
+        yield _lasting("mistimed", gains, known, 2 * chance, 0)
     if explained:
         yield _shifts(z, known, level)
 
@@ -67,24 +61,25 @@ def _lasting(kind: str, gains: np.ndarray, known: int, chance: float, lead: int)
     found = np.empty((3, len(gains)))
     evidence.strongest(gains, found)
     total, first, last = found
-    usual = quantiles(total[:known][(gains[:known] == gains[:known]).any(1)], [0.75])[0]
-    return Finding(kind, total / max(chance, _UNUSUAL * usual), (first - lead).clip(0), last)
+    usual = np.sort(total[:known])[(3 * known - 1) // 4]
+    return Finding(kind, total / max(chance, _UNUSUAL * usual), first - lead, last)
 
 
-def _repeats(values: np.ndarray, known: int) -> np.ndarray:
+def _repeats(values: np.ndarray, steps: np.ndarray, known: int) -> np.ndarray:
     """How surprising it is that a value repeats. Bounds do not count, as no rain or no sun."""
-    steps = np.diff(values, prepend=np.nan)
     free = (values > np.nanmin(values[:known])) & (values < np.nanmax(values[:known]))
     repeats = (steps == 0) & free
     rate = (repeats[:known].sum() + 1) / ((free & (steps == steps))[:known].sum() + 2)
-    gains = np.where(repeats, min(-np.log(rate), _MOST), -np.inf)
+    gains = np.where(repeats, min(-np.log(rate), evidence.MOST), -np.inf)
     gains[steps != steps] = np.nan
     return gains
 
 
-def _copies(values: np.ndarray, z: np.ndarray, level: float) -> np.ndarray | None:
+def _copies(
+    values: np.ndarray, steps: np.ndarray, z: np.ndarray, level: float
+) -> np.ndarray | None:
     """1 where values recur too exactly for chance, and fit worse than at their other place."""
-    at = np.flatnonzero((values == values) & (np.diff(values, prepend=np.nan) != 0))
+    at = np.flatnonzero((values == values) & (steps != 0))
     changes, curve = values.ravel()[at], at // values.shape[1]
     returns = ((changes[2:] == changes[:-2]) & (curve[2:] == curve[:-2])).sum()
     surprise = min(np.log((len(at) + 2) / (returns + 1)), 4)
@@ -119,12 +114,10 @@ def _copies(values: np.ndarray, z: np.ndarray, level: float) -> np.ndarray | Non
 
 def _shifts(z: np.ndarray, known: int, level: float) -> Finding:
     """Windows whose mean is far out, among the member's windows of the same width."""
-    seen, z = z == z, z.clip(-_MOST, _MOST)
-    blocks = min(_BLOCKS, z.shape[1])
-    edges = np.arange(blocks) * z.shape[1] // blocks
+    z, blocks = z.clip(-evidence.MOST, evidence.MOST), min(_BLOCKS, z.shape[1])
     totals = np.zeros((2, len(z), blocks + 1))
-    np.add.reduceat([seen, np.where(seen, z, 0)], edges, 2).cumsum(2, out=totals[..., 1:])
-    curves, ratio = seen[:known].mean(1).sum(), np.zeros(len(z))
+    evidence.window_sums(z, np.arange(blocks + 1) * z.shape[1] // blocks, totals)
+    curves, ratio = totals[0, :known, -1].sum() / z.shape[1], np.zeros(len(z))
     for width in {max(each * blocks // _BLOCKS, 1) for each in _WIDTHS}:
         count, total = totals[..., width:] - totals[..., :-width]
         sizes = abs(total) / np.sqrt(count)
@@ -135,6 +128,8 @@ def _shifts(z: np.ndarray, known: int, level: float) -> Finding:
         fence = -_HEAVY * scale * stdtrit(freedom, 0.5 * level / len(_WIDTHS) / looks)
         fence = np.maximum(fence, _SMALLEST * np.sqrt(count))
         ratio = np.fmax(ratio, np.fmax.reduce(sizes / fence, 1))
-    found = np.zeros((len(z), 3))
-    stretches.scan(z, np.zeros(len(z)), found)
-    return Finding("magnitude", ratio**2, found[:, 0], found[:, 1])
+    odd, ends = ratio > 1, np.zeros((len(z), 3))
+    found = ends[odd]
+    stretches.scan(z[odd], np.zeros(len(found)), found)
+    ends[odd] = found
+    return Finding("magnitude", ratio**2, ends[:, 0], ends[:, 1])

@@ -52,31 +52,39 @@ def _review(
     """``tiles``: ``apart`` of a reference, three like them of the data, and the verdicts."""
     known, own = tiles[:apart], tiles[apart : apart + 3]
     verdicts = [np.array(each) for each in tiles[apart + 3 :]]
-    size, rows = tiles[0].shape[1], own[0].shape[1]
-    for p in np.flatnonzero(neighbours.any(1) & (verdicts[0] == verdicts[0]).any(1)):
-        at = order[weights[p, order] > 0]
-        curves = [each[p].take(at, 1) for each in own]
-        if known:
-            curves = [np.vstack([a[p].take(at, 1), b]) for a, b in zip(known, curves, strict=True)]
+    for p in np.flatnonzero(neighbours.any(1)):
         score, kind, first, last, excess, *mask = (each[p] for each in verdicts)
-        residuals, points = (curves[0] - curves[1])[-rows:], np.arange(len(at))
-        judged, named = (neighbours[p] > 0) & (score == score), np.zeros(rows, bool)
+        at, rows = order[weights[p, order] > 0], np.flatnonzero(score == score)
+        curves, size = [_taken(each[p], rows, at) for each in own], len(rows)
+        if known:
+            some = np.flatnonzero(np.isfinite(known[0][p][:, at]).any(1))
+            before, size = [_taken(each[p], some, at) for each in known], len(some)
+            curves = [np.vstack(pair) for pair in zip(before, curves, strict=True)]
+        if not len(rows):
+            continue
         if explained[p]:
             score /= _LOCAL
             for each in kind, *mask:
                 each[score <= 1] = 0
+        named, points = np.zeros(len(score), bool), np.arange(len(at))
         for found in findings(*curves, size, level, bool(explained[p])):
-            ratio = np.where(judged, np.nan_to_num(found.ratio[-rows:]), 0)
-            for i in np.flatnonzero(ratio > 1):
+            ratio = np.fmax(found.ratio[-len(rows) :], 0) * (neighbours[p, rows] > 0)
+            for k in np.flatnonzero(ratio > 1) - len(rows):
+                i, residuals = rows[k], curves[0][k] - curves[1][k]
+                inside = (found.first[k] <= points) & (points <= found.last[k])
+                inside &= residuals == residuals
                 if found.kind == "magnitude" and kind[i] not in _SHIFTED:
                     continue
-                inside = (found.first[i - rows] <= points) & (points <= found.last[i - rows])
-                inside &= residuals[i] == residuals[i]
                 if not named[i]:
                     kind[i], named[i] = KINDS.index(found.kind), True
                     first[i], last[i] = at[inside][[0, -1]]
-                    excess[i] = residuals[i, inside].mean()
+                    excess[i] = residuals[inside].mean()
                 for each in mask:
                     each[i, at[inside]] = True
-            np.maximum(score, np.where(ratio > 1, 1 + np.log(ratio), ratio**2), out=score)
+            score[rows] = np.fmax(score[rows], np.where(ratio > 1, 1 + np.log(ratio), ratio**2))
     return verdicts
+
+
+def _taken(values: np.ndarray, rows: np.ndarray, points: np.ndarray) -> np.ndarray:
+    values = values[rows]
+    return values if np.array_equal(points, np.arange(values.shape[1])) else values.take(points, 1)
