@@ -61,22 +61,28 @@ def bound(name: str, data: xr.DataArray) -> Callable[[], Any]:
         options = {"col": "cell"} if "cell" in data.dims else {}
     elif name == "contour_boxplot":
         options["isovalue"] = 0.5
+    elif name == "representatives":
+        options["n"] = 6
     elif name == "dd":
         options["group"] = data.curve % 2
     return lambda: getattr(xdepth.plot, name)(given, **options).figure
 
 
-def seconds(draw: Callable[[], Any], path: Path | None = None) -> float:
+def seconds(draw: Callable[[], Any], path: Path | None = None, slow: float = np.inf) -> float:
+    """The best time. A call that takes longer than ``slow`` is made once."""
+
     def call() -> None:
         draw().savefig(path or io.BytesIO(), format="png")
         plt.close("all")
 
-    return min(best(call, 1e-9, warm=False), best(call, 0.5, warm=False))
+    first = best(call, 1e-9, warm=False)
+    return first if first > slow else min(first, best(call, 0.3, warm=False))
 
 
 def measure(name: str, kind: str, out: Path | None) -> None:
     def time(case: str, data: xr.DataArray) -> float:
-        return seconds(bound(name, data), out and out / f"{name}-{kind}-{case}.png")
+        slow = np.inf if case in ("small", "large") else 0.5  # The first ones may compile.
+        return seconds(bound(name, data), out and out / f"{name}-{kind}-{case}.png", slow)
 
     n = SMALL // 10 if kind == "maps" else SMALL
     small, large = time("small", make(kind, n)), time("large", make(kind, 10 * n))
@@ -117,7 +123,7 @@ def peers() -> None:
             "dd": (lambda fd=fd, halves=halves: fda.DDPlot(fd, **halves).plot(), None),
         }
         for name, calls in theirs.items():
-            times = [seconds(call) if call else "–" for call in (bound(name, da), *calls)]
+            times = [seconds(call, slow=2) if call else "–" for call in (bound(name, da), *calls)]
             row(f"`{name}`", n, *times)
 
 

@@ -106,10 +106,11 @@ PLOTS = {
     **each("cloud", "bagplot contours"),
     **each("densities", "densities slope_densities"),
     **each("maps", "contour_boxplot", isovalue=0.1),
+    **each("curves", "representatives"),
 }
 #: They draw another function's result, and are tested with it.
 PLOTS_OF_RESULTS = {"scree", "eigendensities", "ics_scores", "ics_distances", "domain_selection"}
-PLOTS_OF_RESULTS |= {"overview", "outlier_map"}
+PLOTS_OF_RESULTS |= {"overview", "outlier_map", "changepoints"}
 
 every_method = pytest.mark.parametrize("name", CASES)
 

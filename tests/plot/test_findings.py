@@ -70,7 +70,7 @@ def test_each_finding_stands_against_its_expected_curve(order):
     close(
         drawn.artists["stems"][1].get_ydata()[1] - drawn.artists["stems"][1].get_ydata()[0], -20, 4
     )
-    assert {"expected", "odd stretch", "90% of the sample"} <= set(legend_of(drawn.ax))
+    assert {"expected", "odd stretch", "90% of usual departures"} <= set(legend_of(drawn.ax))
 
 
 def test_the_users_axes_are_all_that_is_drawn_on():
@@ -124,3 +124,73 @@ def test_the_usual_range_is_that_of_the_findings_own_sample():
     for panel in drawn.artists["findings"]:
         band = panel["usual"].get_paths()[0].vertices[:, 1]
         assert abs(band - np.median(panel["curve"].get_ydata())).max() < 30
+
+
+def test_the_usual_range_follows_the_expected_curve():
+    da = spoilt() - 40 * (days().date.dt.weekday > 4)
+    drawn = da.depth.plot.outliers("time_of_day")
+    usual = (da - drawn.result.expected)[~drawn.result.outlier]
+    edges = drawn.result.expected[10] + usual.quantile([0.05, 0.95], "date", method="nearest")
+    x, y = drawn.artists["findings"][0]["usual"].get_paths()[0].vertices.T
+    close([y[x == 12].min(), y[x == 12].max()], edges[12])
+
+
+def test_a_slight_departure_is_drawn_by_itself():
+    da = spoilt() + 5000 * np.cos(np.arange(24) / 4)
+    drawn = da.depth.plot.outliers("time_of_day")
+    first = drawn.artists["findings"][0]
+    close(first["curve"].get_ydata(), da[10] - drawn.result.expected[10])
+    assert first["ax"].get_ylabel() == "less the expected [MW]"
+
+
+@pytest.mark.parametrize("detail", [True, False])
+def test_a_result_is_drawn_without_judging_again(detail, monkeypatch):
+    da = spoilt()
+    wanted = da.depth.plot.outliers("time_of_day")
+    found = da.depth.outliers("time_of_day", detail=detail)
+    monkeypatch.delattr(xdepth.detect, "outliers")
+    drawn = da[::-1].T.depth.plot.outliers("time_of_day", result=found.chunk())
+    assert legend_of(drawn.ax) == legend_of(wanted.ax)
+    for ours, theirs in zip(drawn.artists["findings"], wanted.artists["findings"], strict=True):
+        assert ours["ax"].get_title("left") == theirs["ax"].get_title("left")
+        close(ours["expected"].get_ydata(), theirs["expected"].get_ydata())
+
+
+def test_a_result_that_does_not_fit_is_refused():
+    da, plot = spoilt(), xdepth.plot.outliers
+    heat = xr.DataArray(np.arange(70.0) % 9, {"date": da.date}, name="heat")
+    found = da.depth.outliers("time_of_day", given=heat)
+    assert plot(da, "time_of_day", result=found, given=heat).artists["findings"]
+    for data, options, cause in [
+        (da, {}, "detail=True.*given="),
+        (da[:30], {"given": heat}, "every date"),
+        (days(80), {}, "lacks labels"),
+        (da.expand_dims(site=2), {}, "site"),
+        (da, {"given": heat, "level": 0.1}, "level"),
+    ]:
+        with pytest.raises(ValueError, match=cause):
+            plot(data, "time_of_day", result=found, **options)
+    with pytest.raises(TypeError, match="Dataset"):
+        plot(da, "time_of_day", result=found.score)
+
+
+def test_a_networks_findings_are_departures_from_the_neighbours():
+    da = xdepth.datasets.station_network(6, 12, faults=0)
+    da = da.assign_coords(name=("station", [f"${letter}_{{1}}" for letter in "abcdef"]))
+    da[2, 5, 100:160] += 9
+    drawn = da.depth.plot.outliers("day", neighbours="station", label="name")
+    found, line = drawn.result, drawn.artists["outliers"][0]
+    assert line.get_label().startswith(rf"\$c_{{1}}, {da.year[5].item()}: ")
+    close(line.get_ydata(), (da - found.expected)[2, 5], 1e-4)
+    for part in da[2], da[2, 5]:
+        one = part.depth.plot.outliers("day", result=found)
+        xr.testing.assert_equal(one.result.score, found.score[2].sel(year=part.year))
+        assert one.artists["outliers"][0].get_label().startswith(f"{da.year[5].item()}: ")
+
+
+def test_years_that_run_through_new_year_are_named_by_both():
+    time = pd.date_range("1980-07", "2010-06-30")
+    series = xr.DataArray(np.random.default_rng(0).normal(size=len(time)), {"time": time})
+    series.loc["2000-03-02"] = 25
+    drawn = series.depth.fold("time", start="07-01").depth.plot.outliers("day")
+    assert legend_of(drawn.ax)[0] == "1999/00: spike"

@@ -81,7 +81,7 @@ def test_the_map_counts_each_stations_flags():
     drawn = result.assign_coords(place).depth.plot.outlier_map()
     for role, at in ("outliers", [2, 61]), ("points", [-1, 59]), ("unscored", [1, 60]):
         close(drawn.artists[role].get_offsets(), [at])
-    assert [name.get_text() for name in drawn.artists["names"]] == ["b (2)"]
+    assert [name.get_text() for name in drawn.artists["names"]] == ["b (2×)"]
     close(drawn.ax.get_aspect(), 2)
 
 

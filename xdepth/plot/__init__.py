@@ -7,6 +7,7 @@ if _typing.TYPE_CHECKING:
 else:
     from .bands import *
     from .boxplots import *
+    from .changes import *
     from .charts import *
     from .clouds import *
     from .distributions import *
@@ -19,3 +20,4 @@ else:
     from .scores import *
     from .stations import *
     from .tails import *
+    from .typical import *

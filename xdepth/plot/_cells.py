@@ -163,7 +163,8 @@ def _finish(
         "aspect": 30 if tall else 15,
         "shrink": 0.7 if tall else 1,
     }
-    bar = ax.figure.colorbar(cells, ax=ax, label=axis_label(shown), **style)
+    bar = ax.figure.colorbar(cells, ax=ax, **style)
+    bar.set_label(axis_label(shown, 40 if tall else 29), size="medium" if tall else "small")
     size = float(np.clip(3000 / max(count, 1), 2, 14))
     dots = ax.scatter(x, y, size, "k", edgecolors="w", lw=size / 25, rasterized=count > CROWD)
     artists = {"cells": cells, "colorbar": bar, "outliers": dots}

@@ -1,7 +1,7 @@
 """``ax=`` and ``col=``: one panel, or one for each label, and what a plot returns."""
 
 import math
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -120,8 +120,7 @@ def facets(
             return Drawing(ax.figure, ax, draw(ax, data, result, *parts), result)
     grouped = isinstance(col, Groups)
     name, labels = (col.name, col.labels) if grouped else (col, data[col].to_index())
-    across = col_wrap or (2 if len(labels) == 4 else 3)
-    row, artists = panels(ax, len(labels), across, size or _PANEL), []
+    row, artists = panels(ax, len(labels), col_wrap, size or _PANEL), []
     for i, label in enumerate(labels):
         where = own = {name: i}
         if grouped:
@@ -136,12 +135,24 @@ def facets(
             artists.append(draw(row[i], data.isel(where), part, *extra))
         plain = grouped and isinstance(label, str) and name in ("weekday", "month", "season")
         row[i].set_title(text(label) if plain else f"{text(name)} = {label_text(label)}", y=1)
-    if grouped and ax is None:
-        _same_limits(row)
+    if ax is None:
+        outer_labels(row)
+        if grouped:
+            same_limits(row)
     return Drawing(row[0].figure, row, artists, result)
 
 
-def _same_limits(row: np.ndarray) -> None:
+def outer_labels(row: Sequence[Any] | np.ndarray) -> None:
+    """In a grid of panels, write an axis's label only where the next one out has another."""
+    across = row[0].get_subplotspec().get_gridspec().ncols
+    for k, ax in enumerate(row):
+        if k % across and ax.get_ylabel() == row[k - 1].get_ylabel():
+            ax.yaxis.label.set_visible(False)
+        if k + across < len(row) and ax.get_xlabel() == row[k + across].get_xlabel():
+            ax.xaxis.label.set_visible(False)
+
+
+def same_limits(row: np.ndarray) -> None:
     """Groups of one sample are there to be compared."""
     for get, put in ("get_xbound", "set_xbound"), ("get_ybound", "set_ybound"):
         bounds = [getattr(ax, get)() for ax in row if ax.has_data()] or [0, 1]
@@ -152,12 +163,13 @@ def _same_limits(row: np.ndarray) -> None:
 def panels(
     ax: Any,
     count: int,
-    across: int,
+    across: int | None,
     size: tuple[float, float] = _PANEL,
     layout: str = "constrained",
 ) -> np.ndarray:
     """This many of the user's axes, or those of a new figure with panels of ``size`` inches."""
     if ax is None:
+        across = (2 if count == 4 else 3) if across is None else across
         if not isinstance(across, int) or across < 1:
             raise ValueError(f"col_wrap is the number of panels in a row, not {across!r}.")
         across = min(count, across)

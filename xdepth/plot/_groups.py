@@ -20,7 +20,8 @@ _ORDERS = ["DJF", "MAM", "JJA", "SON"], WEEKDAYS.split(), MONTHS.split()
 def curve_labels(data: xr.DataArray, key: Any, grid: Names, keyword: str) -> xr.DataArray:
     """A coordinate, a part of the curves' dates, or an array matched to the data by label."""
     if isinstance(key, xr.DataArray) and set(key.dims) <= set(data.dims):
-        labels = align(key, data, key.dims, keyword).rename(key.name or "group")
+        name = "date" if key.name == "strftime" else key.name or "group"
+        labels = align(key, data, key.dims, keyword).rename(name)
     elif not isinstance(key, Hashable):
         raise TypeError(f"{keyword} is a name, or a DataArray along some of {data.dims}.")
     else:

@@ -10,7 +10,7 @@ import xarray as xr
 from .._frame.dims import Names
 from ._facets import Drawing
 from ._groups import categories, curve_labels
-from ._lines import legend
+from ._lines import key, legend
 from ._scales import date_ticks
 from ._style import COLOURS, GREY, axis_label, label_text, pyplot
 
@@ -54,21 +54,19 @@ class Hue:
 
     def explain(self, drawing: Drawing) -> Drawing:
         """Add the legend or the colour bar beside the panels, and to their artists."""
-        key = self._key(drawing.ax)
+        added = self._key(drawing.ax)
         for artists in np.ravel(drawing.artists):
-            artists.update(key)
+            artists.update(added)
         return drawing
 
     def _key(self, axes: Any) -> dict[str, Any]:
-        from matplotlib.lines import Line2D
-
         first, names = np.ravel(axes)[0], self.names
         if names is not None and len(names) <= _LISTED:
             pairs = zip(self.colours(np.arange(len(names))), map(label_text, names), strict=True)
-            keys = [Line2D([], [], color=colour, label=name) for colour, name in pairs]
-            key = legend(np.ravel(axes)[-1], keys)
-            key.set_title(self.title, {"size": 9})
-            return {"legend": key}
+            keys = [key(name, color=colour) for colour, name in pairs]
+            listed = legend(np.ravel(axes)[-1], keys)
+            listed.set_title(self.title, {"size": 9})
+            return {"legend": listed}
         bar = first.figure.colorbar(self._scale, ax=axes, label=self.title, aspect=30)
         if names is not None:
             shown = np.arange(0, len(names), math.ceil(len(names) / _LISTED))

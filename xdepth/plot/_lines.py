@@ -10,7 +10,7 @@ from .._frame.align import index_of
 from .._kernels.cadence import covered
 from .._kernels.clean import clean
 from ._paint import paint
-from ._scales import compass, degrees
+from ._scales import calendar_of, compass, degrees
 from ._style import COLOURS, GREY, directions_kept, label_text, text
 
 #: Beyond this many values, curves are painted into one image of about this many pixels.
@@ -42,22 +42,49 @@ def worst_first(flags: np.ndarray, oddness: np.ndarray) -> np.ndarray:
 def names(data: xr.DataArray, rows: Sequence[Hashable], positions: Any) -> list[str]:
     """What to call the curves at these flat positions, such as "Canberra, 2019"."""
     if not rows:
-        return [text(data.name or "the curve")] * len(positions)
+        return [date_left(data) or text(data.name or "the curve")] * len(positions)
     where = np.unravel_index(np.asarray(positions, int), [data.sizes[name] for name in rows])
     parts = [_written(data, name, at) for name, at in zip(rows, where, strict=True)]
     return [", ".join(labels) for labels in zip(*parts, strict=True)]
 
 
+def full_names(data: xr.DataArray, rows: Sequence[Hashable], positions: Any) -> list[str]:
+    """``names``, in which a bare number gets its dimension, as in "member 7"."""
+    labels = names(data, rows, positions)
+    return [f"{text(rows[0])} {name}" if rows and name.isdigit() else name for name in labels]
+
+
+def date_left(data: xr.DataArray) -> str | None:
+    """A single curve's date or year, if selecting it has left one."""
+    for name, label in data.coords.items():
+        if not label.ndim and (name == "year" or calendar_of(label)):
+            return _written(data.expand_dims([name]), name, np.zeros(1, int))[0]
+    return None
+
+
 def _written(data: xr.DataArray, dim: Hashable, at: np.ndarray) -> list[str]:
     if (index := index_of(data, dim)) is None:
         return [text(f"{dim} {position}") for position in at]
+    if dim == "year" and index.dtype.kind in "iu" and _straddles(data):
+        return [f"{year}/{(year + 1) % 100:02}" for year in index[at]]
+    if dim == "week" and "time_of_week" in data.dims:
+        return [f"week of {label_text(label)}" for label in index[at]]
     way = compass(data[dim])
     return [degrees(way, round(label, 2)) if way else label_text(label) for label in index[at]]
 
 
+def _straddles(data: xr.DataArray) -> bool:
+    """Whether folded years run through New Year: their days or months ascend but for one fall."""
+    for dim in {"day", "month"} & set(data.dims):
+        index = index_of(data, dim)
+        if index is not None and index.dtype.kind in "iu" and len(index) > 2:
+            return index[-1] < index[0] and np.count_nonzero(np.diff(index) < 0) == 1
+    return False
+
+
 def relabelled(data: xr.DataArray, label: Hashable | None) -> xr.DataArray:
     """The data with the coordinate ``label``, if any, as the labels of its dimension."""
-    if label is None:
+    if label is None or (label in data.coords and not data[label].ndim):
         return data
     if label not in data.coords or data[label].ndim != 1:
         raise ValueError(f"label={label!r} must be a coordinate along one of {data.dims}.")
@@ -165,6 +192,13 @@ def legend(ax: Any, handles: Sequence[Any]) -> Any:
     return ax.legend(
         handles, labels, loc="upper left", bbox_to_anchor=(1, 1), fontsize=8, frameon=False
     )
+
+
+def key(label: str, **style: Any) -> Any:
+    """A line for the legend alone."""
+    from matplotlib.lines import Line2D
+
+    return Line2D([], [], label=label, **style)
 
 
 def joined(x: np.ndarray, values: np.ndarray) -> np.ndarray:

@@ -14,7 +14,7 @@ from ._abscissa import Abscissa
 from ._facets import Drawing, panels
 from ._lines import NAMED, flat, names, worst_first
 from ._scales import around, called, compass, direction
-from ._style import COLOURS, CROWD, axis_label, centred
+from ._style import CROWD, axis_label, centred, difference_label
 
 #: Outliers that get a map of their own beside the boxplot's four.
 _BOXED = 4
@@ -48,7 +48,7 @@ def surface_boxplot(frame: Frame, box: xr.Dataset, ax: Any, col_wrap: int | None
     for panel, (role, (field, title)) in zip(axes, maps.items(), strict=True):
         chart = Map(panel, frame, title)
         if role == "central_width":
-            artists[role] = chart.shade(field, _difference("width", data), cmap="cividis")
+            artists[role] = chart.shade(field, difference_label("width", data), cmap="cividis")
         else:
             artists[role] = chart.shade(field, axis_label(data), **shared)
         if role.startswith("outlier"):
@@ -76,7 +76,7 @@ def departures(
     chart = Map(axes[0], frame, f"median; {count or 'no'} outlier{'s' * (count > 1)}")
     style = centred(float(median.min()), float(median.max()), frame.source)
     artists = {"median": chart.shade(median, axis_label(frame.source), **style)}
-    less = _difference("less the expected", frame.source)
+    less = difference_label("less the expected", frame.source)
     for k, (panel, at, label) in enumerate(zip(axes[1:], shown, labels, strict=False), 1):
         apart = _member(frame, at, frame.source) - _member(frame, at, found["expected"])
         reach = float(abs(apart).max())
@@ -121,7 +121,9 @@ class Map:
         j, i = np.nonzero(self._arrange(marked) > 0)
         x, y = self.across.x[i], self.up.x[j]
         size = np.clip(400 / max(len(x), 1), 4, 30)  # A lone dot must still be found.
-        return self.ax.scatter(x, y, size, COLOURS[0], lw=0, rasterized=len(x) > CROWD)
+        return self.ax.scatter(
+            x, y, size, "k", edgecolors="w", lw=size / 25, rasterized=len(x) > CROWD
+        )
 
     def _arrange(self, field: xr.DataArray) -> np.ndarray:
         return self.up.arrange(self.across.arrange(field.transpose(*self.dims)).T).T
@@ -160,10 +162,6 @@ def _shape(frame: Frame) -> tuple[float | None, float]:
     aspect = stretch(up.to_numpy()) if on_globe else 1.0
     x = around(across.to_numpy()) if on_globe else across.to_numpy()
     return aspect, float(np.ptp(x) / (aspect * np.ptp(up.to_numpy())))
-
-
-def _difference(name: str, data: xr.DataArray) -> str:
-    return axis_label(xr.DataArray(0, name=name, attrs={"units": units_of(data)}))
 
 
 def _panels(frame: Frame, ax: Any, count: int, col_wrap: int | None) -> np.ndarray:

@@ -22,6 +22,7 @@ class Notes(Artist):
     def __init__(self, ax: Any, points: np.ndarray, labels: Sequence[str]) -> None:
         super().__init__()
         style = {"textcoords": "offset points", "fontsize": 7, "va": "center", "in_layout": False}
+        style["bbox"] = {"fc": "w", "alpha": 0.6, "lw": 0, "pad": 0.5}
         leader = {"arrowstyle": "-", "lw": 0.4, "color": GREY, "shrinkA": 0, "shrinkB": 2}
         self.points = points
         self.notes = [

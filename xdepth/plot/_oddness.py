@@ -11,14 +11,14 @@ from ._scales import called
 from ._style import centred, pyplot
 
 #: What a detector's result calls its score, in order of preference.
-_SCORES = ("score", "distance", "anomaly", "excess", "curve_depth", "outlier")
+_SCORES = ("score", "distance", "anomaly", "departure", "excess", "curve_depth", "outlier")
 
 
 def scores_of(data: Any, variable: Hashable | None) -> tuple[xr.DataArray, xr.DataArray]:
     """The numbers to show, and which of their curves are flagged."""
     flags = None
     if isinstance(data, xr.Dataset):
-        flags = data.get("outlier")
+        flags = data.get("outlier", data.get("change"))
         variable = variable or next((name for name in _SCORES if name in data), None)
         if variable not in data.data_vars:
             raise ValueError(f"Name what to show as variable=, one of {list(data.data_vars)}.")

@@ -25,9 +25,14 @@ def pyplot() -> Any:
     return require("matplotlib.pyplot", "plot")
 
 
-def axes(ax: Any = None, size: tuple[float, float] | None = None) -> Any:
-    """The user's axes, or those of a new figure."""
-    return pyplot().subplots(figsize=size, layout="constrained")[1] if ax is None else ax
+def axes(
+    ax: Any = None, size: tuple[float, float] | None = None, layout: str = "constrained"
+) -> Any:
+    """The user's axes, or those of a new figure with room for a legend beside them."""
+    if ax is not None:
+        return ax
+    width, height = pyplot().rcParams["figure.figsize"]
+    return pyplot().subplots(figsize=size or (1.2 * width, 0.9 * height), layout=layout)[1]
 
 
 def text(value: Any) -> str:
@@ -54,13 +59,19 @@ def label_text(label: Any) -> str:
     return text(label.decode(errors="replace") if isinstance(label, bytes) else label)
 
 
-def axis_label(array: xr.DataArray, form: str = "{}") -> str:
-    """An array's name, put into ``form``, and its units, in lines that fit beside a panel."""
+def axis_label(array: xr.DataArray, width: int = 40, form: str = "{}") -> str:
+    """An array's name, put into ``form``, and its units, in lines of ``width`` letters."""
     standard = str(array.attrs.get("standard_name", "")).replace("_", " ")
-    name = form.format(array.attrs.get("long_name") or standard or array.name or "").strip()
+    name = str(array.attrs.get("long_name") or standard or array.name or "").strip()
+    name = form.format(array.name or name if len(name) > 2 * width - 10 else name).lstrip(", ")
     units = units_of(array)
     label = f"{name} [{units}]" if units and units != "1" else name
-    return text(textwrap.fill(label, 40, break_long_words=False))
+    return text(textwrap.fill(label, width, break_long_words=False))
+
+
+def difference_label(name: str, data: xr.DataArray) -> str:
+    """A name with the data's units."""
+    return axis_label(xr.DataArray(0, name=name, attrs={"units": units_of(data)}), 28)
 
 
 def centred(low: float, high: float, array: xr.DataArray) -> dict[str, Any]:
@@ -70,6 +81,13 @@ def centred(low: float, high: float, array: xr.DataArray) -> dict[str, Any]:
     if reach > 0 and (named or min(-low, high) > 0.2 * reach):
         return {"cmap": "RdBu_r", "vmin": -reach, "vmax": reach}
     return {"vmin": low, "vmax": high}
+
+
+def signed(number: Any, units: str | None) -> str:
+    """Such as "−1,240 MW"."""
+    rounded = float(f"{number:.3g}")
+    digits = f"{abs(rounded):,.0f}" if 1000 <= abs(rounded) < 1e9 else f"{abs(rounded):g}"
+    return f"{'−' if rounded < 0 else '+'}{digits} {text(units or '')}".strip()
 
 
 @contextmanager

@@ -23,12 +23,14 @@ from ._facets import (
     per_panel,
     require_panels,
 )
-from ._lines import NAMED, flat, isolated, joined, legend, names, rows_of
+from ._lines import NAMED, flat, isolated, joined, key, legend, names, rows_of, worst_first
 from ._maps import deepest_label, surface_boxplot
 from ._panel import Panel
 from ._style import pyplot
 
 __all__ = ["boxplot"]
+
+_OTHERS = "#DCE8F2"
 
 
 @needs_one_variable
@@ -44,7 +46,7 @@ def boxplot(
     ax: Any = None,
     **options: Any,
 ) -> Drawing:
-    """Draw the functional boxplot: deepest curve, central region, fences and named outliers.
+    """Draw the functional boxplot: deepest curve, central region, range, fences and outliers.
 
     A ring marks each outlier's largest excess. With gaps, the region is paler where less of the
     sample is observed, and a strip below shows that share. Maps, with two dimensions in ``dim``,
@@ -89,8 +91,13 @@ def boxplot(
         box = detect.boxplot(data, dim, **roles, **options).compute()
         return surface_boxplot(frame, box, ax, col_wrap)
     box = per_panel(col, _box, data, dim, **roles, **options)
-    draw = partial(_boxplot, frame.grid[0])
-    return facets(draw, data, box, ax, col, col_wrap, panel_baselines(col, frame))
+    shared: list[Any] | None = [] if ax is None and col is not None else None
+    draw, size = partial(_boxplot, frame.grid[0], shared), None if col is None else (4.4, 3.2)
+    drawing = facets(draw, data, box, ax, col, col_wrap, panel_baselines(col, frame), size=size)
+    if shared:
+        style = {"ncols": len(shared), "fontsize": 8, "frameon": False}
+        drawing.figure.legend(handles=shared, loc="outside lower center", **style)
+    return drawing
 
 
 def _box(data: xr.DataArray, dim: Dims, **options: Any) -> xr.Dataset:
@@ -104,8 +111,14 @@ def _box(data: xr.DataArray, dim: Dims, **options: Any) -> xr.Dataset:
 
 
 def _boxplot(
-    dim: Hashable, ax: Any, data: xr.DataArray, box: xr.Dataset, baseline: xr.DataArray
+    dim: Hashable,
+    shared: list[Any] | None,
+    ax: Any,
+    data: xr.DataArray,
+    box: xr.Dataset,
+    baseline: xr.DataArray,
 ) -> dict[str, Any]:
+    """One panel. Among several, the keys that they have in common go into ``shared``."""
     from matplotlib.patches import Patch
 
     panel, (rows, values) = Panel(ax, data, dim), rows_of(data, dim)
@@ -119,16 +132,17 @@ def _boxplot(
     artists: dict[str, Any] = {"central": _shade(panel, lower, upper, share)}
     thin = 1 if len(x) < 250 else 0.6
     artists["fences"] = [
-        panel.line(fence, color="#555555", lw=0.7 * thin, label="fences") for fence in fences
+        panel.line(fence, color="#777777", lw=0.7 * thin**2, label="fences") for fence in fences
     ]
     typical, label = panel.arrange(box["deepest"]), deepest_label(data, box["deepest"])
     artists["deepest"] = panel.line(typical, color="k", lw=1.5 * thin, zorder=5, label=label)
     flagged = np.flatnonzero(flat(box["outlier"], rows))
+    artists["others"] = _others(panel, data, rows, values, flagged)
     # All components' panels rank the outliers alike, so that each keeps its colour.
     joint = "component" in box.attrs
     if not joint or "curve_depth" in box:
-        key = flat(box["curve_depth"] if joint else -box["excess"], rows)
-        flagged = flagged[np.argsort(key[flagged], kind="stable")]
+        oddness = flat(-box["curve_depth"] if joint else box["excess"], rows)
+        flagged = worst_first(flat(box["outlier"], rows), oddness)
     odd = panel.arrange(values[flagged])
     artists["outliers"] = panel.named(odd, names(data, rows, flagged[:NAMED]))
     for line, curve in zip(artists["outliers"], odd[:NAMED], strict=False):
@@ -138,12 +152,37 @@ def _boxplot(
             at = beyond.argmax()
             ax.plot(*panel.xy(x[at], curve[at]), "o", mfc="none", mec=line.get_color(), zorder=6)
     region = Patch(color=_grey(1.0), label=f"central {100 * box.attrs['fraction']:g}%")
-    handles = [artists["deepest"], region, artists["fences"][0], *artists["outliers"]]
-    artists["legend"] = legend(ax, handles)
-    _zoom(panel, values, lower, upper)
+    handles = [artists["deepest"], region, *artists["others"], artists["fences"][0]]
+    if shared is not None:
+        others = Patch(color=_OTHERS, label="not flagged")
+        shared[:] = key("deepest", color="k"), region, others, artists["fences"][0]
+        ax.annotate(label, (0.01, 0.99), xycoords="axes fraction", va="top", size=7, zorder=7)
+        handles = [each for each in artists["others"] if hasattr(each, "get_xydata")]
+    handles += artists["outliers"]
+    artists["legend"] = legend(ax, handles) if handles else None
+    _zoom(panel, fences, values, lower, upper)
     if np.mean(share < 0.95) > 0.01:  # Not for a leap day, or a few stray gaps.
         artists["coverage"] = _strip(panel, share)
     return artists
+
+
+def _others(
+    panel: Panel, data: xr.DataArray, rows: Any, values: np.ndarray, flagged: np.ndarray
+) -> list[Any]:
+    """The range of the curves that are no outliers; or these themselves, if they are few."""
+    rest = np.setdiff1d(np.flatnonzero(~np.isnan(values).all(axis=1)), flagged)
+    curves = panel.arrange(values[rest])
+    if len(rest) < 3:
+        style = {"color": "#00558C", "lw": 1.4, "zorder": 4}
+        return [
+            panel.line(curve, ls=dashes, label=f"{name}: not flagged", **style)
+            for curve, name, dashes in zip(
+                curves, names(data, rows, rest), ("-", "--"), strict=False
+            )
+        ]
+    curves = joined(panel.x, curves)
+    edges = np.fmin.reduce(curves), np.fmax.reduce(curves)
+    return [panel.band(*edges, fc=_OTHERS, zorder=0.5, label=f"{len(rest):,} not flagged")]
 
 
 def _across_steps(
@@ -165,7 +204,7 @@ def _across_steps(
     return share, edges
 
 
-def _zoom(panel: Panel, *shown: np.ndarray) -> None:
+def _zoom(panel: Panel, fences: Any, *shown: np.ndarray) -> None:
     """Let fences that lie far from every curve run off the axes."""
     panel.ax.autoscale_view()
     low = min(part.min(initial=np.inf, where=np.isfinite(part)) for part in shown)
@@ -173,7 +212,10 @@ def _zoom(panel: Panel, *shown: np.ndarray) -> None:
     name = panel.value_axis.axis_name
     if high > low and getattr(panel.ax, f"get_autoscale{name}_on")():
         bottom, top = sorted(panel.value_axis.get_view_interval())
-        bounds = max(bottom, low - (high - low) / 4), min(top, high + (high - low) / 4)
+        # A fence is shown whole or hardly at all: scraps of it would pass for curves.
+        beyond = np.array([low - fences[0], fences[1] - high]) / (high - low)
+        room = np.where(np.mean(beyond > 0.6, axis=1) < 0.1, 0.6, 0.05)
+        bounds = max(bottom, low - room[0] * (high - low)), min(top, high + room[1] * (high - low))
         panel.ax.set(**{f"{name}bound": bounds, f"autoscale{name}_on": False})
 
 

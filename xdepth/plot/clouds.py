@@ -184,7 +184,10 @@ def _scatter(ax: Any, data: xr.DataArray, dim: Hashable, points: np.ndarray) -> 
     for label, setter in zip(data[dim].to_index(), (ax.set_xlabel, ax.set_ylabel), strict=True):
         name = label_text(label) if dim in data.coords else text(f"{dim} {label}")
         if dim in data.coords and data[dim].dtype.kind in "iufmM":  # Such a label names nothing.
-            name = f"{text(data.name)} at " * bool(data.name) + f"{text(dim)} = {name}"
+            clear = data.name and (data[dim].dtype.kind == "M" or dim == "time_of_day")
+            name = f"{text(data.name)} at " * bool(data.name) + (
+                name if clear else f"{text(dim)} = {name}"
+            )
         setter(f"{name} [{text(units)}]" if units else name)
     size = float(np.clip(3000 / max(len(points), 1), 1.5, 12))
     # A crowd would hide the regions, so it goes beneath them, and they show it through.

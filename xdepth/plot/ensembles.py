@@ -15,7 +15,7 @@ from .._kernels.clean import clean
 from .._scoring.ordering import Order, rounded
 from ..depths import inclusion
 from ._facets import Drawing, facets, panel_sample, require_panels
-from ._lines import flat, legend, names, worst_first
+from ._lines import flat, full_names, key, legend, worst_first
 from ._maps import Map
 from ._style import COLOURS, GREY, text
 
@@ -36,6 +36,7 @@ def contour_boxplot(
     fraction: float = 0.5,
     factor: float = 1.5,
     sample: Dims | None = None,
+    reference: xr.DataArray | None = None,
     weights: Weights = None,
     col: Hashable | None = None,
     col_wrap: int | None = None,
@@ -45,7 +46,8 @@ def contour_boxplot(
 
     Members are ordered by ``inclusion``. A band is where some of its members lie above
     ``isovalue`` and some do not; the 100% band is that of all but the outliers. Places that no
-    member has are grey. Chunked data is computed.
+    member has are grey. With ``reference``, the boxplot is the reference's, and the data's own
+    contours, such as that of the verifying analysis, are drawn over it. Chunked data is computed.
 
     Parameters
     ----------
@@ -65,7 +67,8 @@ def contour_boxplot(
     -------
     Drawing
         The ``figure``, ``ax``, ``artists`` by role, and as ``result`` a Dataset with each member's
-        ``inclusion`` and whether it is the ``median``, ``central`` or an ``outlier``.
+        ``inclusion`` and whether it is the ``median``, ``central`` or an ``outlier``. With
+        ``reference``, it has only the data's ``inclusion`` in that.
 
     References
     ----------
@@ -81,15 +84,34 @@ def contour_boxplot(
     array([6])
     """
     fraction, factor = checks.share(fraction, "fraction"), checks.positive(factor, "factor")
-    sample, data = panel_sample(data, dim, col, sample, None), numeric(data).compute()
-    frame = Frame(data, dim, sample=sample).using({"weights": weights})
+    sample, data = panel_sample(data, dim, col, sample, reference), numeric(data).compute()
+    frame = Frame(data, dim, sample=sample, reference=reference).using({"weights": weights})
     if len(frame.grid) != 2 or min(data.sizes[name] for name in frame.grid) < 2:
         raise ValueError(
             f"contour_boxplot draws maps, so dim must be two dimensions of at least two points, "
             f"not { ({name: data.sizes[name] for name in frame.grid}) }. For curves: boxplot."
         )
     require_panels(frame, col)
-    depth = inclusion(data, dim, isovalue=isovalue, sample=sample, weights=weights).compute()
+    depths = partial(inclusion, dim=dim, isovalue=isovalue, sample=frame.sample, weights=weights)
+    if reference is None:
+        result = _ranked(frame, depths(data).compute(), fraction, factor)
+        return facets(partial(_draw, frame), data, result, ax, col, col_wrap)
+    ensemble = numeric(frame.baseline).compute()
+    own = Frame(ensemble, dim, sample=frame.sample).using({"weights": weights})
+    boxes = _ranked(own, depths(ensemble).compute(), fraction, factor)
+    result = depths(data, reference=reference).compute().to_dataset()
+    count = 1 if col is None else data.sizes[col]
+    where = [{col: i} if col in own.batch else {} for i in range(count)]
+    parts = [[each.isel(one) for one in where] for each in (ensemble, boxes)]
+
+    def draw(ax: Any, new: xr.DataArray, _: Any, *box: Any) -> dict[str, Any]:
+        return _draw(frame, ax, box[0], box[1], new)
+
+    return facets(draw, data, result, ax, col, col_wrap, *parts)
+
+
+def _ranked(frame: Frame, depth: xr.DataArray, fraction: float, factor: float) -> xr.Dataset:
+    """The members' depths, and which are the median, central and outlying."""
     order, flags = Order(frame, depth), [Output("curve", dtype=bool)]
     (outlier,) = sweep(
         partial(_outlying, factor), [order.depth], flags, frame.axes, whole="problem", name="fence"
@@ -104,8 +126,7 @@ def contour_boxplot(
         key: frame.variable(field, {"long_name": name}) for key, (field, name) in roles.items()
     }
     attrs = {"isovalue": depth.attrs.get("isovalue"), "fraction": fraction, "factor": factor}
-    result = frame.dataset({"inclusion": depth, **found}, attrs).compute()
-    return facets(partial(_draw, frame), data, result, ax, col, col_wrap)
+    return frame.dataset({"inclusion": depth, **found}, attrs).compute()
 
 
 def _outlying(factor: float, depths: np.ndarray) -> np.ndarray:
@@ -115,49 +136,60 @@ def _outlying(factor: float, depths: np.ndarray) -> np.ndarray:
     return depths < low - factor * (high - low)
 
 
-def _draw(frame: Frame, ax: Any, data: xr.DataArray, found: xr.Dataset) -> dict[str, Any]:
-    from matplotlib.lines import Line2D
+def _maps_of(frame: Frame, data: xr.DataArray) -> tuple[list[Hashable], np.ndarray]:
+    rows = [name for name in data.dims if name not in frame.grid]
+    maps = data.transpose(*rows, *frame.grid).to_numpy()
+    return rows, clean(maps, np.result_type(maps.dtype, np.float32)).reshape(-1, *maps.shape[-2:])
+
+
+def _draw(
+    frame: Frame, ax: Any, data: xr.DataArray, found: xr.Dataset, new: xr.DataArray | None = None
+) -> dict[str, Any]:
     from matplotlib.patches import Patch
 
-    rows = [name for name in data.dims if name not in frame.grid]
-    chart = _Contours(ax, frame, found.attrs.get("isovalue"))
-    maps = data.transpose(*rows, *frame.grid).to_numpy()
-    maps = clean(maps, np.result_type(maps.dtype, np.float32)).reshape(-1, *maps.shape[-2:])
-    depth, median, central, outlier = (flat(found[key], rows) for key in found.data_vars)
+    chart, (rows, maps) = _Contours(ax, frame, found.attrs.get("isovalue")), _maps_of(frame, data)
+    depth, median, central, outlier = (flat(found[name], rows) for name in found.data_vars)
     usual = ~outlier & ~np.isnan(depth)
 
     artists: dict[str, Any] = {"unobserved": chart.blank(np.isnan(maps).all(axis=0))}
     keys: list[Any] = []
-    bands = ("band", usual, 1, _WHOLE), ("central", central, found.attrs["fraction"], _CENTRAL)
-    for role, chosen, share, colour in bands:
+
+    def line(values: np.ndarray, label: str, colour: str, dashes: str, width: float) -> Any:
+        drawn = chart.line(values, colour, dashes, width)
+        keys.append(key(label + " (no contour)" * (drawn is None), c=colour, ls=dashes, lw=width))
+        return drawn
+
+    def named(lines: np.ndarray, labels: list[str], rest: str, dashes: list[str]) -> list[Any]:
+        """The lines that have labels in colour, and any others in grey."""
+        styles = [(colour, each) for each in dashes for colour in _OUTLYING]
+        drawn = [
+            line(values, label, *style, 1.1)
+            for values, label, style in zip(lines, labels, styles, strict=False)
+        ]
+        if more := len(lines) - len(drawn):
+            keys.append(key(f"{more:,} {'more ' * bool(drawn)}{rest}", color=GREY, lw=0.5))
+        return drawn + [chart.line(values, GREY, "-", 0.5) for values in lines[len(drawn) :]]
+
+    for at in np.flatnonzero(median)[:1]:
+        (name,) = full_names(data, rows, [at])
+        artists["median"] = line(maps[at], f"median: {name}", "black", "-", 1.8)
+    bands = ("central", central, found.attrs["fraction"], _CENTRAL), ("band", usual, 1, _WHOLE)
+    for layer, (role, chosen, share, colour) in enumerate(bands):
         if chosen.any():
             artists[role] = chart.band(maps[chosen], colour)
+            artists[role].set_zorder(1.2 - layer / 10)
             label = f"{100 * share:g}% band: {chosen.sum():,} members"
-            keys.insert(0, Patch(color=colour, label=label))
-
-    def line(at: Any, role: str, colour: str, dashes: str, width: float) -> tuple[Any, Any]:
-        drawn = chart.line(maps[at], colour, dashes, width)
-        (name,) = names(data, rows, [at])
-        name = f"{text(rows[0])} {name}" if name.isdigit() else name
-        label = f"{role}: {name}" + " (no contour)" * (drawn is None)
-        return drawn, Line2D([], [], color=colour, ls=dashes, lw=width, label=label)
+            keys.append(Patch(color=colour, label=label))
 
     worst = worst_first(outlier, -depth)
-    artists["outliers"] = [chart.line(maps[at], GREY, "-", 0.5) for at in worst[_NAMED:]]
-    for k, at in enumerate(worst[:_NAMED]):
-        turn, hue = divmod(k, len(_OUTLYING))
-        drawn, key = line(at, "outlier", _OUTLYING[hue], _DASHES[turn], 1.1)
-        artists["outliers"].insert(k, drawn)
-        keys.append(key)
-    if len(worst) > _NAMED:
-        keys.append(
-            Line2D([], [], color=GREY, lw=0.5, label=f"{len(worst) - _NAMED:,} more outliers")
-        )
-    if not len(worst):
-        keys.append(Line2D([], [], ls="", label="no outliers"))
-    for at in np.flatnonzero(median)[:1]:
-        artists["median"], key = line(at, "median", "black", "-", 1.8)
-        keys.insert(0, key)
+    labels = full_names(data, rows, worst[: _NAMED if new is None else 0])
+    artists["outliers"] = named(maps[worst], [f"outlier: {k}" for k in labels], "outlying", _DASHES)
+    if new is not None:
+        rows, maps = _maps_of(frame, new)
+        labels = full_names(new, rows, range(min(len(maps), _NAMED)))
+        artists["contours"] = named(maps, labels, "maps", ["-", *_DASHES])
+    elif not len(worst):
+        keys.append(key("no outliers", ls=""))
     artists["legend"] = legend(ax, keys)
     artists["legend"].set_title(chart.name, {"size": 9})
     artists["legend"].set_alignment("left")

@@ -104,7 +104,10 @@ def eigendensities(
         ax.legend(frameon=False, fontsize=8)
         return lines
 
-    return facets(draw, curves, curves, ax, "ic", None)
+    drawing = facets(draw, curves, curves, ax, "ic", None)
+    for panel, number in zip(drawing.ax, components, strict=True):
+        panel.set_title(f"invariant coordinate {number}", y=1)
+    return drawing
 
 
 def ics_scores(

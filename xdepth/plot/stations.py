@@ -64,7 +64,7 @@ def outlier_map(data: xr.Dataset, *, label: Hashable | None = None, ax: Any = No
     worst = np.lexsort((-colours_of(score)[1].fillna(-np.inf).max(others).values, -count))
     worst = worst[(count > 0)[worst] & ~np.isnan(x + y)[worst]]
 
-    ax = axes(ax)
+    ax = axes(ax, layout="compressed")
     degree_ticks(ax.xaxis, "east")
     degree_ticks(ax.yaxis, "north")
     ax.set(xlabel="longitude", ylabel="latitude", aspect=stretch(y))
@@ -91,6 +91,6 @@ def outlier_map(data: xr.Dataset, *, label: Hashable | None = None, ax: Any = No
     named = worst[:NAMED]
     labels = names(relabelled(result, label), rows, named)
     if others:
-        labels = [f"{name} ({n})" for name, n in zip(labels, count[named], strict=True)]
+        labels = [f"{name} ({n}×)" for name, n in zip(labels, count[named], strict=True)]
     artists["names"] = name_points(ax, x[named], y[named], labels)
     return Drawing(ax.figure, ax, artists, result)
