@@ -194,3 +194,13 @@ def test_years_that_run_through_new_year_are_named_by_both():
     series.loc["2000-03-02"] = 25
     drawn = series.depth.fold("time", start="07-01").depth.plot.outliers("day")
     assert legend_of(drawn.ax)[0] == "1999/00: spike"
+
+
+def test_a_sentinel_does_not_flatten_the_first_panel_if_it_has_its_own():
+    da = spoilt()
+    da[20, 3:9] = 9999
+    drawn = da.depth.plot.outliers("time_of_day")
+    assert da[10].max() < drawn.ax.get_ylim()[1] < 120
+    assert "wild values run off the axis" in legend_of(drawn.ax)
+    assert max(panel["ax"].get_ylim()[1] for panel in drawn.artists["findings"]) > 9999
+    assert da.depth.plot.outliers("time_of_day", findings=0).ax.get_ylim()[1] > 9999

@@ -84,12 +84,16 @@ class Findings:
             known = panel.arrange(rows_of(self._baseline, self._dim)[1])
             artists["baseline"] = panel.curves(known, _PALE)
             keys[f"reference: {np.count_nonzero(~np.isnan(known).all(axis=1)):,} curves"] = _PALE
+        crowd, named = known if against else values[usual], values[self.flagged[:NAMED]]
+        named = values if against else named
+        # A wild finding may leave this panel if it has one of its own.
+        kept = panel.focus(values, crowd, named, whole=not detail)
         colour, width = (_NEW, 1.4 if len(usual) == 1 else 0.7) if against else (_PALE, 0.7)
         behind = np.r_[usual, self.flagged[NAMED:]]
-        artists["curves"] = panel.curves(values, colour, order=behind, width=width, zorder=2)
+        artists["curves"] = panel.curves(kept, colour, order=behind, width=width, zorder=2)
         keys = {rest: colour} | keys if len(usual) or not self.labels else keys
 
-        odd = values[self.flagged]
+        odd = np.r_[values[self.flagged[:NAMED]], kept[self.flagged[NAMED:]]]
         if len(odd) > NAMED and "mask" in self._found:
             masks = self._curves("mask")[self.flagged[NAMED:]]
             odd[NAMED:][panel.arrange(masks) == 0] = np.nan
@@ -109,6 +113,8 @@ class Findings:
             handles.append(key("stem: from the expected", color="k", marker="|", ms=9, ls=""))
         if artists["smoothed"]:
             handles.append(key("rough stretches are smoothed", ls=""))
+        if panel.cut:
+            handles.append(key("wild values run off the axis", ls=""))
         shades = (detail.get("usual"), (detail or artists).get("stretch"))
         artists["legend"] = legend(ax, handles + [shade for shade in shades if shade])
         return artists
@@ -133,7 +139,7 @@ class Findings:
                 shown, name = shown - expected, difference_label("less the expected", self._data)
             panel.value_axis.set_label_text(name)
             curve, expected, lower, upper = shown
-            thin = 1 if _length(curve) < 15 * _height(curve) else 0.6
+            thin = 1 if _length(curve) <= 15 * _height(curve) else 0.6
             colour = named_style(rank)["color"]
             usual = "usual departures" if self._frame.reference is None else "the reference"
             artists = {
@@ -155,7 +161,8 @@ class Findings:
         """Fade the named curves, and bring out their odd stretches while there is ink."""
         roles = "stretches", "smoothed", "stems", "expected", "keys"
         drawn: dict[str, list[Any]] = {role: [] for role in roles}
-        height = np.ptp(panel.ax.dataLim.intervalx if panel.upright else panel.ax.dataLim.intervaly)
+        axis = panel.value_axis
+        height = np.ptp(axis.get_view_interval() if panel.cut else axis.get_data_interval())
         ink, several, few = _INK * height, len(self.labels) > 1, len(self.labels) <= 3
         for rank, (at, line) in enumerate(zip(self.flagged[:NAMED], lines, strict=False)):
             *pair, odd = self._among(panel, at)

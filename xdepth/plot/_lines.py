@@ -188,10 +188,12 @@ def name_points(ax: Any, x: np.ndarray, y: np.ndarray, labels: Sequence[str]) ->
 
 def legend(ax: Any, handles: Sequence[Any]) -> Any:
     """A legend beside the axes, where it hides no curve."""
-    labels = [handle.get_label() for handle in handles]
-    return ax.legend(
-        handles, labels, loc="upper left", bbox_to_anchor=(1, 1), fontsize=8, frameon=False
-    )
+    style = {"loc": "upper left", "bbox_to_anchor": (1, 1), "fontsize": 8, "frameon": False}
+    made = ax.legend(handles, [""] * len(handles), **style)
+    # Before 3.10, matplotlib leaves out a name that begins with an underscore.
+    for entry, handle in zip(made.get_texts(), handles, strict=True):
+        entry.set_text(handle.get_label())
+    return made
 
 
 def key(label: str, **style: Any) -> Any:

@@ -1,6 +1,6 @@
 """A result that the user already has, fitted to the curves that are to be drawn."""
 
-from typing import Any
+from typing import Any, cast
 
 import xarray as xr
 
@@ -18,10 +18,8 @@ def matching(result: Any, data: xr.DataArray, maker: str, needed: str) -> xr.Dat
     if not isinstance(result, xr.Dataset) or needed not in result:
         raise TypeError(f"result must be the Dataset that {maker} returns.")
     chosen = [k for k in result.dims if k in data.coords and not data[k].ndim]
-    part = align(
-        result, data.expand_dims(chosen), [*chosen, *set(result.dims) & set(data.dims)], "result"
-    )
-    part = part.squeeze(chosen)
+    shared = [*chosen, *set(result.dims) & set(data.dims)]
+    part: Any = align(cast(Any, result), data.expand_dims(chosen), shared, "result").squeeze(chosen)
     if extra := [name for name in part[needed].dims if name not in data.dims]:
         raise ValueError(f"The result runs along {extra}, and the data does not. Select in both.")
     curve = recorded(result, "dim") + recorded(result, "component")

@@ -141,7 +141,7 @@ def _draw(ax: Any, series: xr.DataArray, along: Hashable, columns: list[np.ndarr
         level = np.full(2, np.median(departure[inside]))
         artists["regimes"] += ax.plot(x[inside][[0, -1]], level, color=COLOURS[1], lw=1.8)
     dates = names(series, [along], axis.arrange(np.arange(series.sizes[along]))[starts])
-    for k, (at, date) in enumerate(zip(starts, dates, strict=True)):
+    for k, (at, date) in enumerate(zip(starts.tolist(), dates, strict=True)):
         place = (x[at] + x[max(at - 1, 0)]) / 2
         artists["changes"].append(ax.axvline(place, **_CHANGE))
         slight = ratio[at] != 1 and abs(shift[at]) < 0.02 * np.ptp(departure[seen])

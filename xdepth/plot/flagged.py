@@ -117,7 +117,8 @@ def outliers(
     if len(frame.grid) == 2:
         require_panels(frame, None)
     if result is None:
-        found = detect.outliers(data, dim, **roles, **model, **options | {"detail": True}).compute()
+        options["detail"] = True
+        found = detect.outliers(data, dim, **roles, **model, **options).compute()
     elif options:
         raise ValueError(f"result= is drawn as it is, so {list(options)} would have no effect.")
     data = relabelled(data, label)

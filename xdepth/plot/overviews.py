@@ -87,6 +87,9 @@ def _dots(ax: Any, shown: xr.DataArray, table: xr.Dataset) -> dict[str, Any]:
     x, y, flagged = along.x, along.arrange(shown), along.arrange(table["flag"]) == 1
     ax.set_ylabel(axis_label(shown))
     ax.margins(0.04, 0.08)
+    if shown.name == "score" and (y > 20).any():  # Or the fence at 1 could not be told from 0.
+        ax.set_yscale("symlog", linthresh=1)
+        ax.yaxis.set_major_formatter("{x:,g}")
     size, crowd = 14 if len(x) < 2000 else 4, len(x) > CROWD
     order = np.argsort(-along.arrange(table["odd"]), kind="stable")
     worst = order[flagged[order]]

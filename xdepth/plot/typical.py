@@ -86,17 +86,22 @@ def representatives(
 
     lone = axes() if ax is None and len(chosen) == 1 else ax
     row, artists = panels(lone, len(chosen), col_wrap, (3.4, 2.7)), []
+    bounds = []
     for own, at, name in zip(
         row, chosen, full_names(relabelled(data, label), rows, chosen), strict=True
     ):
         with directions_kept(own):
             panel = Panel(own, data, grid[0])
-            members = panel.curves(panel.arrange(values[group == group[at]]), "#CFCFCF", width=0.5)
-            curve = panel.line(panel.arrange(values[at]), color=COLOURS[1], lw=1.6, zorder=3)
+            crowd, leader = panel.arrange(values[group == group[at]]), panel.arrange(values[at])
+            members = panel.curves(panel.focus(crowd, crowd, leader), "#CFCFCF", width=0.5)
+            curve = panel.line(leader, color=COLOURS[1], lw=1.6, zorder=3)
         artists.append({"curves": members, "representative": curve})
         count = "itself" if weight[at] == 1 else f"{round(weight[at], 1):,g} curves"
-        own.set_title(f"{name} stands for {count}", size="medium", y=1)
+        gap = " " if len(name) <= 10 else "\n"
+        own.set_title(f"{name}{gap}stands for {count}", size="medium", y=1)
+        bounds.append(sorted(panel.value_axis.get_view_interval()))
     if ax is None:
         outer_labels(row)
-        same_limits(row)
+        if np.ptp(bounds) < 4 * np.median(np.ptp(bounds, axis=1)):  # Else most would be flat.
+            same_limits(row)
     return Drawing(row[0].figure, row, artists, found)
