@@ -1,95 +1,201 @@
-"""Screen a station archive: each station's odd years, why they are odd, and its typical year.
+"""Quality control for a network of stations: its faults, its breaks, a figure and a cleaned file.
 
-    python examples/stations.py [file.nc or store.zarr] [variable] [--out DIR]
+    python examples/stations.py [file.nc, store.zarr or table.csv] [variable] [--out DIR]
 
-A year that is odd at many stations is weather. One that is odd at a single station deserves a
-look at that station's log.
+A table has the times in its first column, and a column for each station. The cleaned file lacks
+the values that are not to be trusted. Breaks are listed, but not corrected.
 """
 
 import argparse
+import csv
+import math
 import sys
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import xarray as xr
 
 import xdepth
 
+TABLES = (".csv", ".tsv", ".txt")
 WITHIN_YEAR = ("month", "day", "time_of_day")
+LISTED = 20
 
 
-def read(path: Path, variable: str | None, time: str) -> xr.DataArray:
-    """A variable of the file, cut into years."""
-    ds = xr.open_dataset(path, engine="zarr" if path.is_dir() else "netcdf4")
-    fits = [
-        k for k, v in ds.data_vars.items() if {time, "year"} & {*v.dims} and v.dtype.kind in "iuf"
+def read_table(args: argparse.Namespace) -> xr.Dataset:
+    """A table of times and stations."""
+    try:
+        table = pd.read_csv(
+            args.path,
+            sep=args.sep,
+            skiprows=args.skip,
+            encoding=args.encoding,
+            decimal=args.decimal,
+            na_values=args.missing,
+            dtype={0: str},
+            skipinitialspace=True,
+            engine="python",
+        )
+    except UnicodeError as error:
+        raise ValueError(f"it is not {args.encoding}. Try --encoding cp1252 or utf-16") from error
+    except (csv.Error, pd.errors.ParserError) as error:
+        raise ValueError(f"{str(error).strip()}. See --skip for title lines, and --sep") from error
+    table = table.dropna(how="all").dropna(how="all", axis=1).rename(columns=str.strip)
+    if table.shape[1] < 2 or not pd.api.types.is_integer_dtype(table.index):
+        raise ValueError("it needs a header, times, and a column per station. See --skip and --sep")
+    text = table.pop(table.columns[0])
+    times = pd.to_datetime(text.str.strip(), format=args.format, errors="coerce")
+    for wrong in text[times.isna()].head(1):
+        raise ValueError(f"{wrong!r} is not a time in {args.format}. See --format and --skip")
+    for name, column in table.select_dtypes(exclude="number").items():
+        plain = pd.to_numeric(column.astype(str).str.replace(args.decimal, "."), errors="coerce")
+        wrong = [*column[plain.isna()].dropna(), *column.dropna()][0]
+        raise ValueError(f"{wrong!r} under {name!r} is no number. See --decimal and --missing")
+    coords = {"time": times.dt.tz_localize(None).to_numpy(), "station": list(table.columns)}
+    return xr.Dataset({args.variable or "values": (("time", "station"), table.to_numpy())}, coords)
+
+
+def read(args: argparse.Namespace) -> xr.Dataset:
+    if args.path is None:
+        return xdepth.datasets.station_network().to_dataset()
+    if args.path.suffix.lower() in TABLES:
+        return read_table(args)
+    return xr.load_dataset(args.path, engine="zarr" if args.path.is_dir() else "netcdf4")
+
+
+def by_year(ds: xr.Dataset, variable: str | None) -> xr.DataArray:
+    """The variable, or else the largest, cut into years unless it is already."""
+    numeric = {k: v.size for k, v in ds.data_vars.items() if v.dtype.kind in "iuf" and v.ndim}
+    if variable not in (None, *numeric) or not numeric:
+        raise ValueError(f"choose a numeric variable from {list(numeric)}")
+    da = ds[variable or max(numeric, key=numeric.__getitem__)]
+    years = da if "year" in da.dims else da.xdepth.fold(period="year")
+    return years.transpose(..., "year", *(dim for dim in WITHIN_YEAR if dim in years.dims))
+
+
+def as_network(years: xr.DataArray) -> xr.DataArray:
+    """With just (station, year, step), and each step's ``date`` as text."""
+    axis = years.dims.index("year")
+    places = pd.MultiIndex.from_product([years[d].to_numpy() for d in years.dims[:axis]] or [[""]])
+    names = [
+        " ".join(x.decode() if isinstance(x, bytes) else str(x) for x in place) for place in places
     ]
-    if variable not in (None, *fits) or not fits:
-        raise ValueError(f"choose a numeric variable along {time!r} (see --time) from {fits}")
-    da = ds[variable or fits[0]].load()
-    return da if "year" in da.dims else da.xdepth.fold(time, period="year")
-
-
-def screen(years: xr.DataArray, dims: list[str]) -> pd.DataFrame:
-    """A row for each station-year that could be judged, the oddest first."""
-    found = years.xdepth.outliers(dims, sample="year")
-    found["coverage"] = years.xdepth.coverage(dims)
-    table = found.drop_vars(set(found.coords) - {*found.dims, "planted"}).to_dataframe()
-    return table.dropna(subset="score").sort_values("score", ascending=False, kind="stable")
-
-
-def draw(years: xr.DataArray, dim: str, table: pd.DataFrame, out: Path) -> None:
-    """Up to six stations, those with the oddest years."""
-    import matplotlib.pyplot as plt
-
-    places = [name for name in years.dims if name not in ("year", dim)]
-    odd = table.head(max(table["outlier"].sum(), 1)).reset_index()
-    worst = odd.drop_duplicates(places or "outlier").head(6)
-    figure, axes = plt.subplots(
-        len(worst), 2, figsize=(15, 2.8 * len(worst)), squeeze=False, layout="constrained"
+    shape = len(names), years.sizes["year"], math.prod(years.shape[axis + 1 :])
+    dated = [
+        c for c in years.coords.values() if c.dims and c.dtype.kind in "MO" and "year" in c.dims
+    ]
+    stamps = [c for c in dated if set(c.dims) == set(years.dims[axis:])]
+    if stamps:
+        text = stamps[0].transpose(*years.dims[axis:]).to_numpy().astype(str).ravel()
+        dates = [t[: 16 if "time_of_day" in years.dims else 10].replace("T", " ") for t in text]
+    else:
+        dates = [f"{year}/{k + 1}" for year in years.year.to_numpy() for k in range(shape[2])]
+    network = xr.DataArray(
+        years.to_numpy().reshape(shape),
+        {"station": names, "year": years.year.to_numpy(), "step": range(shape[2])},
+        name=years.name,
+        attrs=years.attrs,
     )
-    for (left, right), (_, row) in zip(axes, worst.iterrows(), strict=True):
-        station = years.sel({name: row[name] for name in places})
-        station.xdepth.plot.outliers(dim, ax=left)
-        station.xdepth.plot.rainbow(dim, ax=right)
-        left.set_title(", ".join(str(row[name]) for name in places), parse_math=False)
-    out.mkdir(parents=True, exist_ok=True)
-    figure.savefig(out / "stations.png")
-    plt.close(figure)
+    return network.assign_coords(date=(("year", "step"), np.reshape(dates, shape[1:])))
 
 
-def main() -> None:
+def fault_table(found: xr.Dataset) -> pd.DataFrame:
+    """A row for each faulty station-year, the clearest first."""
+    rows = found.drop_dims("step").assign(masked=found["mask"].sum("step"))
+    for name, step in ("start", found.odd_start), ("end", found.odd_end):
+        rows[name] = found.date.isel(step=step.fillna(0).astype(int)).variable
+    table = rows.to_dataframe().query("outlier").sort_values("score", ascending=False)
+    return table[["kind", "start", "end", "excess", "masked", "score", "neighbours"]]
+
+
+def break_table(changes: xr.Dataset) -> pd.DataFrame:
+    """A row for each break, the clearest first."""
+    table = changes.to_dataframe().query("change").sort_values("pvalue")
+    return table[["shift", "spread_ratio", "pvalue", "neighbours"]]
+
+
+def draw(network: xr.DataArray, found: xr.Dataset, changes: xr.Dataset, path: Path) -> None:
+    """Every station-year's score, the three clearest faults, and the three clearest breaks."""
+    from matplotlib.figure import Figure
+
+    figure = Figure((15, 9), layout="constrained")
+    grid = figure.add_gridspec(3, 3)
+    found.xdepth.plot.overview(ax=figure.add_subplot(grid[:, 0]))
+    faults = fault_table(found).reset_index().drop_duplicates("station").head(3)
+    for k, fault in enumerate(faults.itertuples()):
+        ax, at = figure.add_subplot(grid[k, 1]), {"station": fault.station, "year": fault.year}
+        own, verdict = network.sel(at), found.sel(at)
+        ax.plot(own.step + 1, verdict.expected, color="0.6", lw=0.8, label="expected")
+        ax.plot(own.step + 1, own, color="k", lw=0.8, label="observed")
+        ax.plot(own.step + 1, own.where(verdict["mask"]), ".", color="C3", label="masked")
+        ax.set_title(f"{fault.station} {fault.year}: {fault.kind}", parse_math=False)
+        ax.set_ylabel(f"{network.name} {network.attrs.get('units', '')}", parse_math=False)
+        ax.set_xlabel("day of the year" if 360 <= len(own) <= 366 else "step of the year")
+        ax.legend(frameon=False, fontsize="small")
+    for k, station in enumerate(break_table(changes).index.unique("station")[:3]):
+        changes.sel(station=station).xdepth.plot.changepoints(ax=figure.add_subplot(grid[k, 2]))
+    figure.savefig(path)
+
+
+def save_cleaned(ds: xr.Dataset, years: xr.DataArray, mask: xr.DataArray, path: Path) -> None:
+    """The file again, without the masked values."""
+    mask, da = years.copy(data=mask.to_numpy().reshape(years.shape)), ds[years.name]
+    if "year" not in da.dims:
+        mask = mask.xdepth.unfold().reindex_like(da, fill_value=False)
+    cleaned = da.where(~mask.variable).assign_attrs(da.attrs)
+    if path.suffix == ".csv":
+        cleaned.to_pandas().to_csv(path)
+    else:
+        ds.assign({da.name: cleaned}).to_netcdf(path)
+
+
+def arguments() -> argparse.Namespace:
     formatter = argparse.RawDescriptionHelpFormatter
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=formatter)
     parser.add_argument("path", nargs="?", type=Path, help="default: a simulated network")
-    parser.add_argument("variable", nargs="?", help="default: the first along time")
-    parser.add_argument("--time", default="time", help="the name of the time dimension")
-    parser.add_argument("--out", type=Path, metavar="DIR", help="save a figure here")
-    args = parser.parse_args()
-    try:
-        network = xdepth.datasets.station_network
-        years = read(args.path, args.variable, args.time) if args.path else network()
-        dims = [dim for dim in WITHIN_YEAR if dim in years.dims]
-        if args.out and len(dims) > 1:
-            raise ValueError("the figure needs daily or monthly values: resample, or drop --out")
-        table = screen(years, dims)
-        if table.empty:
-            raise ValueError("no station has five observed years")
-    except (OSError, TypeError, ValueError) as error:
-        sys.exit(f"Cannot screen {args.path}: {error}")
+    parser.add_argument("variable", nargs="?", help="default: the largest")
+    parser.add_argument("--out", type=Path, metavar="DIR", help="for the tables, figure and file")
+    tables = parser.add_argument_group("for a table")
+    tables.add_argument("--sep", help="default: found from the header")
+    tables.add_argument("--skip", type=int, default=0, help="lines above the header")
+    tables.add_argument("--encoding", default="utf-8-sig")
+    tables.add_argument("--decimal", default=".")
+    tables.add_argument("--missing", action="append", help="a mark for no value: --missing=-999")
+    tables.add_argument("--format", default="ISO8601", help="of the times, such as %%d/%%m/%%Y")
+    return parser.parse_args()
 
-    odd = table[table["outlier"]].drop(columns="outlier")
-    print(f"{years.name}: {len(odd)} of {len(table)} station-years are odd for their station")
-    if len(odd):
-        print(f"\n{odd.head(20).round(2).to_string()}\n")
-        for name, labels in (("Kinds", odd["kind"]), ("Years", odd.index.get_level_values("year"))):
-            counts = labels.value_counts().head(6)
-            print(f"{name}:", ", ".join(f"{label} ({count})" for label, count in counts.items()))
-    typical = years.xdepth.deepest(dims, sample="year")["year"].values.ravel()
-    counts = pd.Series(typical).dropna().astype(int).value_counts().head(3)
-    print("Most often typical:", ", ".join(f"{year} ({count})" for year, count in counts.items()))
+
+def report(args: argparse.Namespace) -> None:
+    ds = read(args)
+    years = by_year(ds, args.variable)
+    network = as_network(years)
+    if not (network.notnull().any("step").sum("year") >= 6).any():
+        raise ValueError("no station has six observed years")
+    found = network.xdepth.outliers("step", neighbours="station", detail=True)
+    changes = network.xdepth.changepoints("step", neighbours="station")
+    tables = {"faults": fault_table(found), "breaks": break_table(changes)}
+    print(f"{years.name}: {len(network)} stations, {int(found.score.count())} station-years")
+    for name, table in tables.items():
+        print(f"\n{len(table)} {name}" + f", the {LISTED} clearest" * (len(table) > LISTED))
+        if len(table):
+            print(table.head(LISTED).to_string(float_format="{:.3g}".format, sparsify=False))
     if args.out:
-        draw(years, dims[0], table, args.out)
+        args.out.mkdir(parents=True, exist_ok=True)
+        for name, table in tables.items():
+            table.to_csv(args.out / f"{name}.csv", float_format="%.4g")
+        draw(network, found, changes, args.out / "stations.png")
+        suffix = ".csv" if args.path and args.path.suffix.lower() in TABLES else ".nc"
+        save_cleaned(ds, years, found["mask"], args.out / f"cleaned{suffix}")
+        print(f"\nWrote faults.csv, breaks.csv, stations.png and cleaned{suffix} to {args.out}")
+
+
+def main() -> None:
+    args = arguments()
+    try:
+        report(args)
+    except (OSError, TypeError, ValueError) as error:
+        sys.exit(f"Cannot check {args.path}: {error}")
 
 
 if __name__ == "__main__":

@@ -51,9 +51,13 @@ def _find(level: float, network: Network) -> list[np.ndarray]:
             count = seen[member].cumsum()
             apart = np.where(chance[member] < 1, abs(count - count[curve]), np.inf)
             at = apart.argmin() if apart.min() <= reach(count[-1]) else curve
-            chance[member, at] = min(chance[member, at], other.chances[member, curve] / share)
+            if (own := other.chances[member, curve] / share) < chance[member, at]:
+                # The clearer of them dates it.
+                for each in chance, shift, growth:
+                    each[member, [at, curve]] = each[member, [curve, at]]
+                at, chance[member, curve] = curve, own
             growth[member, at] += wider[member, curve] * (other is spreads)
-    for member, curve in zip(*np.nonzero((chance < 1) & (steps.chances == 1)), strict=True):
+    for member, curve in zip(*np.nonzero((chance < 1) & (shift == 0)), strict=True):
         regime = (chance[member] < 1).cumsum()
         before, after = (
             means[member, seen[member] & (regime == regime[curve] - k)] for k in (1, 0)

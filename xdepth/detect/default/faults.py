@@ -21,6 +21,10 @@ _UNUSUAL = 2.5
 _SMALLEST = 0.7
 #: Local weather, such as a winter of fog, has longer tails than Student's law by this factor.
 _HEAVY = 1.15
+#: The mean size of ordinary residuals is 0.8 standard deviations, and seldom more than this.
+_ORDINARY = 1.4
+#: A spike is this many times the peak that a quarter of the member's curves reach.
+_TALL = 1.55
 
 
 class Finding(NamedTuple):
@@ -32,28 +36,38 @@ class Finding(NamedTuple):
     last: np.ndarray
 
 
-def findings(
-    values: np.ndarray,
-    expected: np.ndarray,
-    scales: np.ndarray,
-    known: int,
-    level: float,
-    explained: bool,
-) -> Iterator[Finding]:
-    """The most specific come first. The first ``known`` curves, none empty, set the fences."""
-    residuals, steps = values - expected, np.diff(values, prepend=np.nan)
-    # About a standard deviation.
-    scales = scales * (1.2 * point_sizes((residuals / scales)[None, :known])[0])
-    z, chance = residuals / scales, np.log(values.shape[1] / (0.05 * level))
-    yield _lasting("stuck", _repeats(values, steps, known), known, chance, 1)
-    if (copies := _copies(values, steps, z, level)) is not None:
-        yield _lasting("copied", copies, known, 1, 0)
-    both = np.empty((2, *z.shape))
-    evidence.mistimed(z, expected, scales, both)
-    for gains in both:
-        yield _lasting("mistimed", gains, known, 2 * chance, 0)
-    if explained:
-        yield _shifts(z, known, level)
+class Member:
+    """One member's curves. The first ``known``, none of them empty, set the fences."""
+
+    def __init__(
+        self, values: np.ndarray, expected: np.ndarray, scales: np.ndarray, known: int, level: float
+    ) -> None:
+        self.values, self.expected, self.known, self.level = values, expected, known, level
+        self.residuals = values - expected
+        # About a standard deviation.
+        self.scales = scales * (1.2 * point_sizes((self.residuals / scales)[None, :known])[0])
+        self.z = self.residuals / self.scales
+
+    def findings(self, explained: bool) -> Iterator[Finding]:
+        """The most specific come first. Unless ``explained``, a shift may be the weather."""
+        values, z, known = self.values, self.z, self.known
+        steps, chance = np.diff(values, prepend=np.nan), np.log(z.shape[1] / (0.05 * self.level))
+        yield _lasting("stuck", _repeats(values, steps, known), known, chance, 1)
+        if (copies := _copies(values, steps, z, self.level)) is not None:
+            yield _lasting("copied", copies, known, 4.5, 0)
+        both = np.empty((2, *z.shape))
+        evidence.mistimed(z, self.expected, self.scales, both)
+        for gains in both:
+            yield _lasting("mistimed", gains, known, 2 * chance, 0)
+        if explained:
+            yield _shifts(z, known, self.level)
+            yield _spikes(values - self.expected[:known].mean(0), z, known, chance)
+
+    def stretch(self, found: Finding, curve: int) -> tuple[np.ndarray, bool]:
+        """A curve's observed points in a finding, and whether the others are of ordinary size."""
+        z, points = self.z[curve], np.arange(self.z.shape[1])
+        inside = (found.first[curve] <= points) & (points <= found.last[curve])
+        return inside & (z == z), bool(np.nansum(abs(z[~inside]) - _ORDINARY) <= 0)
 
 
 def _lasting(kind: str, gains: np.ndarray, known: int, chance: float, lead: int) -> Finding:
@@ -61,8 +75,12 @@ def _lasting(kind: str, gains: np.ndarray, known: int, chance: float, lead: int)
     found = np.empty((3, len(gains)))
     evidence.strongest(gains, found)
     total, first, last = found
-    usual = np.sort(total[:known])[(3 * known - 1) // 4]
-    return Finding(kind, total / max(chance, _UNUSUAL * usual), first - lead, last)
+    return Finding(kind, total / max(chance, _UNUSUAL * _usual(total[:known])), first - lead, last)
+
+
+def _usual(amounts: np.ndarray) -> float:
+    """What a quarter of the curves reach."""
+    return np.sort(amounts)[(3 * len(amounts) - 1) // 4]
 
 
 def _repeats(values: np.ndarray, steps: np.ndarray, known: int) -> np.ndarray:
@@ -110,6 +128,19 @@ def _copies(
     np.add.at(edges, at[stop[worse] - 1] + 1, -1)
     copied = edges[:-1].cumsum().reshape(values.shape) > 0
     return np.where(values == values, np.where(copied, 1.0, -1.0), np.nan)
+
+
+def _spikes(anomalies: np.ndarray, z: np.ndarray, known: int, chance: float) -> Finding:
+    """Values far from the neighbours and, the same way, from the member's usual curve.
+
+    Local weather, such as an inversion, is seldom both.
+    """
+    both = np.sqrt(np.fmax(z * anomalies / (1.2 * point_sizes(anomalies[None, :known])[0]), 0))
+    peaks = both.max(1)
+    fence = max(np.sqrt(2 * chance) - 0.5, _TALL * _usual(peaks[:known]))
+    found = np.empty((3, len(z)))
+    evidence.strongest(both - 0.5 * fence, found)
+    return Finding("spike", (peaks / fence) ** 2, found[1], found[2])
 
 
 def _shifts(z: np.ndarray, known: int, level: float) -> Finding:

@@ -9,13 +9,13 @@ from ..._frame import Frame
 from ..._frame.weighting import grid_weights
 from ..._model import Networked
 from . import kinds
-from .faults import findings
+from .faults import Member
 
 KINDS = (*kinds.KINDS, "copied", "mistimed")
 #: In a member that neighbours explain, a general score up to this is mostly local weather.
-_LOCAL = 1.2
-#: The general kinds that a shift would explain.
-_SHIFTED = [KINDS.index(name) for name in ("", "magnitude", "amplitude", "shape", "step")]
+_LOCAL = 1.25
+#: The general kinds that place a fault well themselves.
+_PLACED = [KINDS.index(name) for name in ("spike", "stuck")]
 
 
 def reviewed(found: list[Field], frame: Frame, model: Networked, level: float) -> list[Field]:
@@ -52,7 +52,7 @@ def _review(
     """``tiles``: ``apart`` of a reference, three like them of the data, and the verdicts."""
     known, own = tiles[:apart], tiles[apart : apart + 3]
     verdicts = [np.array(each) for each in tiles[apart + 3 :]]
-    for p in np.flatnonzero(neighbours.any(1)):
+    for p in np.flatnonzero(neighbours.any(1) & ~np.isnan(verdicts[0]).all(1)):
         score, kind, first, last, excess, *mask = (each[p] for each in verdicts)
         at, rows = order[weights[p, order] > 0], np.flatnonzero(score == score)
         curves, size = [_taken(each[p], rows, at) for each in own], len(rows)
@@ -60,28 +60,27 @@ def _review(
             some = np.flatnonzero(np.isfinite(known[0][p][:, at]).any(1))
             before, size = [_taken(each[p], some, at) for each in known], len(some)
             curves = [np.vstack(pair) for pair in zip(before, curves, strict=True)]
-        if not len(rows):
-            continue
         if explained[p]:
             score /= _LOCAL
             for each in kind, *mask:
                 each[score <= 1] = 0
-        named, points = np.zeros(len(score), bool), np.arange(len(at))
-        for found in findings(*curves, size, level, bool(explained[p])):
+        member, named = Member(*curves, size, level), set()
+        for found in member.findings(bool(explained[p])):
             ratio = np.fmax(found.ratio[-len(rows) :], 0) * (neighbours[p, rows] > 0)
-            for k in np.flatnonzero(ratio > 1) - len(rows):
-                i, residuals = rows[k], curves[0][k] - curves[1][k]
-                inside = (found.first[k] <= points) & (points <= found.last[k])
-                inside &= residuals == residuals
-                if found.kind == "magnitude" and kind[i] not in _SHIFTED:
-                    continue
-                if not named[i]:
-                    kind[i], named[i] = KINDS.index(found.kind), True
-                    first[i], last[i] = at[inside][[0, -1]]
-                    excess[i] = residuals[inside].mean()
-                for each in mask:
-                    each[i, at[inside]] = True
             score[rows] = np.fmax(score[rows], np.where(ratio > 1, 1 + np.log(ratio), ratio**2))
+            for k in np.flatnonzero(ratio > 1) - len(rows):
+                i, (inside, alone) = rows[k], member.stretch(found, k)
+                placed = kind[i] in _PLACED or i in named
+                # These may only be the signs of another fault.
+                if found.kind in ("magnitude", "spike") and kind[i] and (placed or not alone):
+                    continue
+                for each in mask:
+                    each[i] &= placed or not alone
+                    each[i, at[inside]] = True
+                if i not in named:
+                    named.add(i)
+                    kind[i], (first[i], last[i]) = KINDS.index(found.kind), at[inside][[0, -1]]
+                    excess[i] = member.residuals[k, inside].mean()
     return verdicts
 
 
