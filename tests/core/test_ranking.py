@@ -8,7 +8,7 @@ import pytest
 
 from tests.support import close, curves
 from xdepth._kernels.clean import exact_dtype
-from xdepth._kernels.ranks import by_network
+from xdepth._kernels.ranks import by_cells, by_network, few_curves
 from xdepth._kernels.ranks.ranking import rank_raw
 
 
@@ -67,7 +67,7 @@ VALUES = {
 }
 
 
-@pytest.mark.parametrize("rows", [2, 33, 200, 1024, 5000])
+@pytest.mark.parametrize("rows", [2, 33, 200, 1024, 2500, 9000])
 @pytest.mark.parametrize("kind", VALUES)
 def test_counts_are_exact(kind, rows):
     rng = np.random.default_rng(rows)
@@ -100,6 +100,46 @@ def check(*tiles):
         np.testing.assert_array_equal(ours.reshape(expected.shape), expected)
 
 
+def check_few(*tiles):
+    found = few_curves.rank(exact_dtype(*(tile.dtype for tile in tiles)), *tiles)
+    packed, m = by_brute_force(tiles[0], tiles[-1])
+    by_row = packed.transpose((2, 1, 0) if found.across else (2, 0, 1)).reshape(-1, m.size)
+    below, above = (each[:, : m.size].astype(np.int64) for each in found[:2])
+    np.testing.assert_array_equal(np.where(below < 0, -1, below | above << 32), by_row)
+    np.testing.assert_array_equal(found.m, m)
+
+
+@pytest.mark.parametrize("kind", VALUES)
+def test_few_curves_are_counted_exactly(kind):
+    x = VALUES[kind](np.random.default_rng(0), (41, 5)).T[None]
+    with np.errstate(invalid="ignore"):
+        check_few(x)
+        check_few(x[..., :9], x[..., 6:])
+
+
+@pytest.mark.parametrize("kind", [kind for kind in VALUES if "int" not in kind and kind != "bool"])
+def test_cells_count_exactly_or_give_up(kind):
+    rng = np.random.default_rng(0)
+    with np.errstate(invalid="ignore"):
+        x, sample = (VALUES[kind](rng, (n, 5)).T.astype("f8", order="C") for n in (90, 900))
+        x[:, :20], sample[0] = sample[:, :20], np.nan
+        found, expected = by_cells.count_in(x, sample), by_brute_force(x, sample)
+    assert found or kind not in ("noise", "skewed", "signalling NaN")
+    for ours, theirs in zip(found or expected, expected, strict=True):
+        np.testing.assert_array_equal(ours, theirs)
+
+
+def test_crowded_cells_are_left_to_the_search():
+    x = 1e-200 * np.random.default_rng(0).normal(size=(1, 2, 2500))
+    assert by_cells.count_in(x[0], x[0]) is None
+    check(x[..., ::-1], x)
+
+
+def test_the_network_parts_zero_from_the_next_value():
+    x = np.random.default_rng(0).integers(0, 3, (1, 16, 1000)).astype("f4")
+    assert by_network.rank(x.dtype, x) is not None
+
+
 def test_the_network_sorts_every_length():
     rng = np.random.default_rng(0)
     for rows in *range(1, 70), 127, 129, 257, 777:
@@ -107,6 +147,7 @@ def test_the_network_sorts_every_length():
         x[rng.random(x.shape) < 0.2] = np.nan
         check(x)
         check(x[..., : rows // 3 + 1], x[..., ::-1])
+        check_few(x)
 
 
 @pytest.mark.parametrize("order", list(itertools.permutations(range(3))))
@@ -118,6 +159,8 @@ def test_tiles_are_read_in_any_layout(shape, order):
         check(tile)
         check(tile, tile.copy()[..., :4])
         check(tile.astype("i2"), tile)
+        check_few(tile)
+        check_few(tile, tile.copy()[..., :4])
 
 
 def test_values_too_close_for_the_network_are_sorted():

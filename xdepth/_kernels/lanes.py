@@ -12,13 +12,15 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import lower_builtin, models, register_model, type_callable
+from numba.extending import lower_builtin, models, register_jitable, register_model, type_callable
 
 from .._compile.jit import native
 
 LANES = 16
 #: A vector, in annotations.
 Vector = Any
+#: ``jit.inner`` for a step on one block of lanes, which a call and its reference counts would slow.
+inlined = register_jitable(error_model="numpy", forceinline=True, _nrt=False)
 
 
 class _Vector(types.Type):
@@ -70,10 +72,11 @@ def _define(function: Any, integer: str, real: str = "") -> None:
 
 
 for _row in [
-    (operator.lt, "<"), (operator.gt, ">"), (operator.eq, "=="), (operator.ne, "!="),
+    (operator.lt, "<"), (operator.le, "<="), (operator.gt, ">"),
+    (operator.eq, "=="), (operator.ne, "!="),
     (operator.add, "add", "fadd"), (operator.sub, "sub", "fsub"), (operator.mul, "mul", "fmul"),
-    (operator.lshift, "shl"), (operator.and_, "and_"), (operator.or_, "or_"),
-    (operator.xor, "xor"),
+    (operator.truediv, "sdiv", "fdiv"), (operator.lshift, "shl"), (operator.rshift, "ashr"),
+    (operator.and_, "and_"), (operator.or_, "or_"), (operator.xor, "xor"),
 ]:  # fmt: skip
     _define(*_row)
 
@@ -82,27 +85,72 @@ def _twin(plain: Callable[..., Any]) -> Callable[..., Any]:
     return lambda typer: native(typer, plain)
 
 
-def _address(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-    """Of the vector at ``args[1]`` in the flat, contiguous array ``args[0]``."""
-    array = context.make_array(signature.args[0])(context, builder, args[0])
-    kind = context.get_value_type(_Vector(signature.args[0].dtype))
-    return builder.bitcast(builder.gep(array.data, [args[1]]), kind.as_pointer())
+def _address(context: Any, builder: Any, kind: Any, array: Any, at: Any) -> Any:
+    """Of the vector at a place in a flat, contiguous array."""
+    data = context.make_array(kind)(context, builder, array).data
+    vector = context.get_value_type(_Vector(kind.dtype))
+    return builder.bitcast(builder.gep(data, [at]), vector.as_pointer())
 
 
 @_twin(lambda array, at: array[at : at + LANES].copy())
 def load(typing: Any, array: Any, at: Any) -> Any:
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.load(_address(context, builder, signature, args), align=1)
+        return builder.load(_address(context, builder, array, *args), align=1)
 
     return _Vector(array.dtype)(array, types.intp), build
 
 
 @_twin(lambda array, at, x: np.copyto(array[at : at + LANES], x, "unsafe"))
 def store(typing: Any, array: Any, at: Any, x: Any) -> Any:
-    def build(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        builder.store(args[2], _address(context, builder, signature, args), align=1)
+    """Integers may go into a narrower array."""
 
-    return types.void(array, types.intp, _Vector(array.dtype)), build
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        address = _address(context, builder, array, *args[:2])
+        builder.store(builder.trunc(args[2], address.type.pointee), address, align=1)
+
+    return types.void(array, types.intp, x), build
+
+
+@_twin(lambda arrays, at: tuple(array[at : at + LANES].copy() for array in arrays))
+def load_each(typing: Any, arrays: Any, at: Any) -> Any:
+    """A *record*: a vector from each array of a tuple."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        pairs = zip(arrays, cgutils.unpack_tuple(builder, args[0]), strict=True)
+        parts = [builder.load(_address(context, builder, *p, args[1]), align=1) for p in pairs]
+        return context.make_tuple(builder, signature.return_type, parts)
+
+    return types.Tuple([_Vector(array.dtype) for array in arrays])(arrays, types.intp), build
+
+
+@_twin(lambda arrays, at, record: [store(a, at, x) for a, x in zip(arrays, record, strict=True)])
+def store_each(typing: Any, arrays: Any, at: Any, record: Any) -> Any:
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        parts = [cgutils.unpack_tuple(builder, each) for each in args[::2]]
+        for kind, array, x in zip(arrays, *parts, strict=True):
+            builder.store(x, _address(context, builder, kind, array, args[1]), align=1)
+
+    return types.void(arrays, types.intp, record), build
+
+
+def _ordered(a: Any, b: Any) -> Any:
+    pairs = list(zip(a, b, strict=True))
+    return [tuple(np.where(a[0] < b[0], *pair[::way]) for pair in pairs) for way in (1, -1)]
+
+
+@_twin(_ordered)
+def ordered(typing: Any, a: Any, b: Any) -> Any:
+    """Two records, exchanged in the lanes where the first vector of ``a`` is not the less."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        pairs = list(zip(*[cgutils.unpack_tuple(builder, each) for each in args], strict=True))
+        less = context.get_function(operator.lt, _Vector(types.boolean)(a[0], a[0]))
+        first = less(builder, pairs[0])
+        both = [[builder.select(first, *pair[::way]) for pair in pairs] for way in (1, -1)]
+        records = [context.make_tuple(builder, a, each) for each in both]
+        return context.make_tuple(builder, signature.return_type, records)
+
+    return types.UniTuple(a, 2)(a, a), build
 
 
 @_twin(np.take)
@@ -174,6 +222,15 @@ def some(typing: Any, holds: Any) -> Any:
         return builder.icmp_unsigned("!=", bits, bits.type(0))
 
     return types.boolean(holds), build
+
+
+@_twin(np.count_nonzero)
+def count(typing: Any, holds: Any) -> Any:
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        bits = builder.bitcast(args[0], ir.IntType(LANES))
+        return builder.ctpop(builder.zext(bits, ir.IntType(64)))
+
+    return types.int64(holds), build
 
 
 @_twin(lambda x: x.astype(np.int64))

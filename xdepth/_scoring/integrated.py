@@ -6,13 +6,13 @@ from numbers import Real
 
 import numpy as np
 
-from .._engine import Field, Output, Ranks, sweep_ranks
+from .._engine import Field, Output, Ranks, sweep, sweep_ranks
 from .._frame import Frame, Weighting
 from .._frame.sample_weights import curve_weights, without_weightless
 from .._frame.sides import compared
 from .._frame.weighting import Rule, average_components, ratio
+from . import few_curves, weighted_sample
 from .marginals import Marginal
-from .weighted_sample import sweep_weighted
 
 
 def integrate(
@@ -30,10 +30,17 @@ def integrate(
         tolerance = tolerance / max(marginal.slope for marginal in marginals)
     outputs = [Output("problem", combine=np.maximum), *[Output("curve")] * (2 * len(marginals))]
     rule, fields, axes = weighting.rule, weighting.fields, frame.axes
-    if weights is not None:
-        most, *sums = sweep_weighted(
-            marginals, rule, compared(frame), weights, fields, outputs, axes
-        )
+    few = few_curves.suits(frame, marginals, weights is not None)
+    if few or weights is not None:
+        sides = [side._replace(raw=True) for side in compared(frame)]
+        add = partial(few_curves.sums if few else weighted_sample.sums, tuple(marginals), rule)
+        if weights is None:
+            add, tiles = partial(add, len(sides), None), [*sides, *fields]
+        else:
+            lead = weights.array.shape[: axes.batch]
+            flat = weights.array.reshape(*lead, *(1,) * (axes.rows + axes.grid), -1)
+            add, tiles = partial(add, len(sides)), [Field(flat, "problem"), *sides, *fields]
+        most, *sums = sweep(add, tiles, outputs, axes, whole="sample", name=name)
     else:
         # The sums need no scratch space, and fewer tiles leave less to merge.
         most, *sums = sweep_ranks(

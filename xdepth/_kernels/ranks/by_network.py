@@ -1,26 +1,19 @@
-"""Ranks in short columns, by sorting ``LANES`` of them at once with Batcher's (1968) network.
+"""Ranks in short columns, by sorting keys with the ``network``.
 
-Each value becomes a key, as in ``by_sorting``, and each lane of a vector holds one column. Few
-steps then branch on a value, so ties and gaps cost little. Data and reference are sorted together,
-and only the reference's rows are counted. Values are read where they lie, without a clean copy.
-
-Row i of a block of columns starts at ``i * LANES`` in a scratch array. Each of these has two
-halves of ``room`` places.
+Each value becomes a key, as in ``by_sorting``. Data and reference are sorted together, and only the
+reference's rows are counted. Each scratch array has two halves of ``room`` places.
 """
-
-from functools import cache, lru_cache
 
 import numpy as np
 
-from ..._compile.jit import inner, kernel
-from ..clean import NETCDF_FILL
+from ..._compile.jit import kernel
 from ..lanes import (
     LANES,
     Vector,
     gather,
+    inlined,
     load,
     pick,
-    prefetch,
     single_bits,
     some,
     spread,
@@ -28,13 +21,11 @@ from ..lanes import (
     where,
     widen,
 )
+from . import network
 from .counts import UNOBSERVED
 
 #: The image of what is unobserved, and the bits of an infinite float32.
 _LAST, _INF = 0x7FFFFFFF, 0x7F800000
-#: The network moves sorted runs of four rows, which stay in registers while they are merged.
-_RUN = 4 * LANES
-_EACH = np.arange(LANES)
 
 
 def rank(dtype: np.dtype, *tiles: np.ndarray) -> tuple[np.ndarray, np.ndarray] | None:
@@ -43,68 +34,15 @@ def rank(dtype: np.dtype, *tiles: np.ndarray) -> tuple[np.ndarray, np.ndarray] |
     None if too many values are too close for their keys to tell apart.
     """
     problems, points, rows = tiles[0].shape
-    spans, sides = zip(*[_span(tile, dtype) for tile in tiles], strict=True)
-    total = sum([tile.shape[2] for tile in tiles])
-    runs = -(-total // 4) or 1
-    mask = (4 << (runs - 1).bit_length()) - 1
-    room = np.empty(3 * runs * _RUN + 8, np.int64)
-    wide = room[-room.ctypes.data % 64 // 8 :]  # No vector straddles two cache lines.
+    runs = -(-sum([tile.shape[2] for tile in tiles]) // 4) or 1
+    mask, room = (4 << (runs - 1).bit_length()) - 1, runs * network.RUN
+    wide = network.scratch(3 * room)
     counts, observed = np.empty(tiles[0].size + 1, np.int64), np.empty(problems * points, np.int64)
     done = _rank(
-        spans[0], spans[-1], _plan(sides, problems, points), _limits(dtype), _network(runs),
-        runs * _RUN, mask, wide, wide.view(dtype), wide.view(np.int32), counts, observed,
+        *network.lay_out(dtype, *tiles), network.limits_of(dtype), network.schedule(runs),
+        room, mask, wide, wide.view(dtype), wide.view(np.int32), counts, observed,
     )  # fmt: skip
     return (counts[:-1].reshape(observed.size, rows), observed) if done else None
-
-
-def _span(tile: np.ndarray, dtype: np.dtype) -> tuple[np.ndarray, tuple[int, ...]]:
-    """The memory from a tile's first value to its last; each axis's step in it, and the rows."""
-    if tile.dtype != dtype or not tile.flags.aligned or min(tile.strides) < 0:
-        with np.errstate(invalid="ignore"):  # Widening a signalling NaN, such as R's NA.
-            tile = tile.astype(dtype)
-    steps = [stride // dtype.itemsize for stride in tile.strides]
-    if tile.flags.forc or tile.mT.flags.c_contiguous:
-        span = tile.ravel("K")
-    else:
-        last = sum([step * (n - 1) for step, n in zip(steps, tile.shape, strict=True)])
-        span = np.lib.stride_tricks.as_strided(tile, (last + 1,), (dtype.itemsize,))
-    span.flags.writeable = False  # One compiled signature, whatever the user's flag.
-    return span, (*steps, tile.shape[2])
-
-
-@lru_cache(256)
-def _plan(sides: tuple[tuple[int, ...], ...], problems: int, points: int) -> np.ndarray:
-    """The steps along the outer and the inner axis and two more numbers, on a line for each side.
-
-    A side has its step between rows, and its rows. The results' line has the two axes' lengths.
-    Lanes run along the inner axis, the problems or the points, whichever lie closer in memory.
-    """
-    plan = np.array([*sides, (points, 1, problems, points)])
-    if problems > 1 and (points == 1 or plan[0, 0] < plan[0, 1]):
-        plan[:, :2], plan[-1, 2:] = plan[:, 1::-1].copy(), (points, problems)
-    return plan
-
-
-@cache
-def _limits(dtype: np.dtype) -> np.ndarray:
-    """The least and the greatest finite value, then the fill value and what replaces it."""
-    if dtype.kind == "f":
-        return np.array([np.finfo(dtype).min, np.finfo(dtype).max, NETCDF_FILL, np.nan], dtype)
-    return np.array([np.iinfo(dtype).min, np.iinfo(dtype).max, 0, 0], dtype)
-
-
-@lru_cache(64)
-def _network(runs: int) -> np.ndarray:
-    """Where the two runs of each step start, in an odd-even merge sort of any length."""
-    at, steps = np.arange(runs), [np.empty((3, 0), int)]
-    for size in 1 << np.arange((runs - 1).bit_length()):
-        end = at | 2 * size - 1
-        for gap in size >> np.arange(int(size).bit_length()):
-            meets = (at // gap % 2 == (gap < size)) & (at + gap <= np.minimum(end, runs - 1))
-            steps.append(np.array([at, at + gap, end])[:, meets])
-    table = np.hstack(steps).T
-    # Each merge comes as early as it can, while its runs are in the cache.
-    return (table[table[:, 2].argsort(kind="stable"), :2] * _RUN).astype(np.uint32).ravel()
 
 
 @kernel
@@ -113,7 +51,7 @@ def _rank(
     sample: np.ndarray,
     plan: np.ndarray,
     limits: np.ndarray,
-    network: np.ndarray,
+    steps: np.ndarray,
     room: int,
     mask: int,
     wide: np.ndarray,
@@ -124,36 +62,12 @@ def _rank(
 ) -> bool:
     """``wide``, ``values`` and ``narrow`` are the same memory. The keys lie behind the others."""
     sides, rows, keys = len(plan) - 1, plan[0, 3], narrow[4 * room :]
-    first, length = rows * (sides - 1), plan[sides, 3]
+    first, block = rows * (sides - 1), network.first_block(plan, wide)
     moves = size = (first + plan[sides - 1, 3]) * LANES
-    for lane in range(LANES):
-        wide[lane], wide[LANES + lane] = lane // length, lane % length
-    next_outer, next_place = load(wide, 0), load(wide, LANES)
     for _ in range(0, observed.size, LANES):
-        # Lanes past the end repeat columns.
-        outer, place = where(next_outer < plan[sides, 2], next_outer, 0), next_place
-        next_outer, next_place = next_outer + LANES // length, place + LANES % length
-        next_outer = where(next_place < length, next_outer, next_outer + 1)
-        next_place = where(next_place < length, next_place, next_place - length)
-
-        low, high = spread(limits[1]), spread(limits[0])
-        for side in range(sides):
-            source, step = sample if side else data, plan[side, 2]
-            starts = outer * plan[side, 0] + place * plan[side, 1]
-            ahead = next_outer * plan[side, 0] + next_place * plan[side, 1]
-            start = pick(starts, 0)
-            apart = some(starts != load(_EACH, 0) + start)
-            for i in range(plan[side, 3]):
-                x = gather(source, starts + i * step) if apart else load(source, start + i * step)
-                prefetch(source, (pick(ahead, 0) + i * step) * source.itemsize)
-                prefetch(source, (pick(ahead, LANES // 2) + i * step) * source.itemsize)
-                prefetch(source, (pick(ahead, LANES - 1) + i * step) * source.itemsize)
-                x = where(x != limits[2], x, limits[3])
-                store(values, (side * rows + i) * LANES, x)
-                low, high = where(x < low, x, low), where(x > high, x, high)
-
+        (outer, place), block, low, high = network.read(data, sample, plan, limits, block, values)
         _pack(values, where(low > 0, low, where(high < 0, high, 0)), size, room, mask, keys)
-        _sort(keys, room, network)
+        network.sort((keys,), room, steps)
         moves, close = _settle(values, keys, size, room, mask, moves + 16 * size)
         if moves < 0:
             return False
@@ -165,7 +79,7 @@ def _rank(
     return True
 
 
-@inner
+@inlined
 def _pack(
     values: np.ndarray, origin: Vector, size: int, room: int, mask: int, keys: np.ndarray
 ) -> None:
@@ -178,7 +92,7 @@ def _pack(
         bits = bits & _LAST
         least = where((bits < least) & (bits > 0), bits, least)
         most = where((bits > most) & (bits < _INF + 1), bits, most)
-    least, shift = least - 1, zero
+    least, shift = least - mask - 1, zero  # The row must not overwrite all that parts it from 0.
     for _ in range(8):
         shift = where((most - least) << shift < _INF // 2, shift + 1, shift)
     for at in range(0, room, LANES):
@@ -188,43 +102,7 @@ def _pack(
         store(keys, at, image & ~mask | at // LANES)
 
 
-@inner
-def _sort(keys: np.ndarray, room: int, network: np.ndarray) -> None:
-    """Sort each run, and then merge two at each step."""
-
-    def order(a: Vector, b: Vector) -> Vector:
-        return where(a < b, a, b), where(a < b, b, a)
-
-    def merge(a: Vector, b: Vector, c: Vector, d: Vector) -> Vector:
-        (a, c), (b, d) = order(a, c), order(b, d)
-        b, c = order(b, c)
-        return a, b, c, d
-
-    def run(at: int) -> Vector:
-        a, b = load(keys, at), load(keys, at + LANES)
-        return a, b, load(keys, at + 2 * LANES), load(keys, at + 3 * LANES)
-
-    def put(at: int, a: Vector, b: Vector, c: Vector, d: Vector) -> None:
-        store(keys, at, a)
-        store(keys, at + LANES, b)
-        store(keys, at + 2 * LANES, c)
-        store(keys, at + 3 * LANES, d)
-
-    for at in range(0, room, _RUN):
-        a, b, c, d = run(at)
-        (a, b), (c, d) = order(a, b), order(c, d)
-        a, b, c, d = merge(a, b, c, d)
-        put(at, a, b, c, d)
-    for k in range(0, len(network), 2):
-        low, high = network[k], network[k + 1]
-        (a, b, c, d), (e, f, g, h) = run(low), run(high)
-        (a, c, e, g), (b, d, f, h) = merge(a, c, e, g), merge(b, d, f, h)
-        (b, c), (d, e), (f, g) = order(b, c), order(d, e), order(f, g)
-        put(low, a, b, c, d)
-        put(high, e, f, g, h)
-
-
-@inner
+@inlined
 def _settle(
     values: np.ndarray, keys: np.ndarray, size: int, room: int, mask: int, moves: int
 ) -> tuple[int, bool]:
@@ -238,7 +116,7 @@ def _settle(
         if not some(((key ^ load(keys, at - LANES)) & ~mask == 0) & (key < _LAST & ~mask)):
             continue
         for row in range(at - LANES * (fetched != at - LANES), at + 1, LANES):
-            source = widen(load(keys, row) & mask) * LANES + load(_EACH, 0)
+            source = widen(load(keys, row) & mask) * LANES + load(network.EACH, 0)
             store(values, room + row, gather(values, source))
         fetched = row = at
         while row and moves >= 0:
@@ -255,13 +133,13 @@ def _settle(
     return moves, fetched > 0
 
 
-@inner
+@inlined
 def _tally(seen: Vector, key: Vector, mask: int, first: int) -> Vector:
     """One more where the key is of an observed value in the sample, whose rows start at first."""
     return where((key < _LAST & ~mask) & (key & mask > first - 1), seen + 1, seen)
 
 
-@inner
+@inlined
 def _count_below(
     values: np.ndarray, close: bool, size: int, room: int, mask: int, first: int, keys: np.ndarray
 ) -> Vector:
@@ -280,7 +158,7 @@ def _count_below(
     return seen
 
 
-@inner
+@inlined
 def _finish(
     keys: np.ndarray,
     size: int,

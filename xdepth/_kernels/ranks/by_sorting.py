@@ -34,7 +34,7 @@ def rank(values: np.ndarray, counts: np.ndarray, observed: np.ndarray) -> None:
 
 
 @inner
-def _centre(column: np.ndarray) -> float:
+def centre_of(column: np.ndarray) -> float:
     """An origin that spends the image's bits on differences, as between kelvins near 288.
 
     It is the median of the first three finite values, which one outlier cannot move, or zero
@@ -57,7 +57,7 @@ def _pack32(values: np.ndarray, mask: int, keys: np.ndarray, observed: np.ndarra
     high = np.int32(~mask)
     for c in range(values.shape[0]):
         column, out = values[c], keys[c]
-        centre = _centre(column)
+        centre = centre_of(column)
         m = np.int32(0)
         for i in range(column.size):
             # Adding zero turns -0.0 into 0.0.
@@ -74,7 +74,7 @@ def _pack32(values: np.ndarray, mask: int, keys: np.ndarray, observed: np.ndarra
 def _pack64(values: np.ndarray, mask: int, keys: np.ndarray, observed: np.ndarray) -> None:
     for c in range(values.shape[0]):
         column, out = values[c], keys[c]
-        centre = _centre(column)
+        centre = centre_of(column)
         m = 0
         for i in range(column.size):
             x = (np.float64(column[i]) - centre) + 0.0

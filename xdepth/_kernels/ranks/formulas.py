@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from ..._compile.jit import inner, kernel
+from ..._compile.jit import inner, kernel, summing
 from .masses import add_bands, arrange, masses
 
 Value = Callable[[float, float, float, int], float]
@@ -89,10 +89,42 @@ class Formula:
                             depths[i] += share * value(scale * below, scale * above, size, order)
                             seen[i] += share
 
-        for loop in evaluate, accumulate, accumulate_weighted:
+        def accumulate_rows(
+            below: np.ndarray,
+            above: np.ndarray,
+            m: np.ndarray,
+            weights: np.ndarray,
+            across: bool,
+            order: int,
+            sums: np.ndarray,
+        ) -> None:
+            """Add to ``sums`` (2, row, problem) from a ``few_curves.Standing``.
+
+            ``m`` and ``weights`` are in the columns' order, and undefined depths have no weight.
+            """
+            outer, length = m.shape
+            for j in range(outer):
+                for i in range(len(below)):
+                    total = seen = 0.0
+                    for k in range(length):
+                        at = np.uint64(j * length + k)
+                        b, a = np.float64(below[i, at]), np.float64(above[i, at])
+                        weight = weights[j, k]
+                        term, counts = weight * value(b, a, m[j, k], order), (b >= 0) & (weight > 0)
+                        if across:
+                            sums[0, i, k] += term if counts else 0.0
+                            sums[1, i, k] += weight if counts else 0.0
+                        else:
+                            total += term if counts else 0.0
+                            seen += weight if counts else 0.0
+                    if not across:
+                        sums[0, i, j], sums[1, i, j] = total, seen
+
+        for loop in evaluate, accumulate, accumulate_weighted, accumulate_rows:
             loop.__qualname__ = f"{self.name}_{loop.__name__}"
         self.evaluate, self.accumulate = kernel(evaluate), kernel(accumulate)
         self.accumulate_weighted = kernel(accumulate_weighted)
+        self.accumulate_rows = summing(accumulate_rows)
 
     def __reduce__(self) -> Any:
         return _named, (self.name,)

@@ -3,9 +3,10 @@
 import numpy as np
 
 from ..._compile.jit import inner, kernel, summing
+from ..lanes import inlined
 
 
-@inner
+@inlined
 def arrange(
     counts: np.ndarray, m: int, source: np.ndarray, taken: np.ndarray, out: np.ndarray
 ) -> None:
@@ -20,7 +21,7 @@ def arrange(
         taken[first] += seen
 
 
-@inner
+@inlined
 def masses(ordered: np.ndarray, m: int, band: bool, low: np.ndarray, high: np.ndarray) -> float:
     """Fill in ``low`` and ``high`` from the m weights in order, and return the whole sample's.
 

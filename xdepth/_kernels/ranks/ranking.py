@@ -1,18 +1,22 @@
 """Exact ranks within each column of a sample, by whichever way is the fastest."""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
 from ..clean import clean
 from ..lanes import LANES
-from . import by_network, by_pairs, by_sorting, by_tally, ecdf, masses
+from . import by_cells, by_network, by_pairs, by_sorting, by_tally, ecdf, masses
 
 #: The counts (column, row) and the number observed in each column, as ``counts`` describes.
 Counted = tuple[np.ndarray, np.ndarray]
 
 #: The most rows for which the network is the fastest: with most of its lanes idle, and without.
-_SHORT, _NETWORK = 512, 4096
+#: A reference doubles its work, and halves the latter.
+_SHORT, _NETWORK = 512, 8192
+#: The rows from which tallies can beat it, and those in a reference from which cells can.
+_TALLY, _CELLS = 1024, 2048
 #: The most rows in a reference for which pairs beat an ECDF.
 _PAIRS = 128
 
@@ -35,7 +39,7 @@ def rank_raw(dtype: np.dtype, *tiles: np.ndarray) -> Counted:
 
 def rank_beside(dtype: np.dtype, tile: np.ndarray, sample: np.ndarray, own: Counted) -> Counted:
     """``rank_raw``, without another sort of a long sample that has been ranked in itself."""
-    if sample.shape[2] <= _NETWORK:
+    if sample.shape[2] <= _NETWORK // 2:
         return rank_raw(dtype, tile, sample)
     sample = _columns(sample, dtype)
     masses.in_order(*own, sample)
@@ -47,14 +51,21 @@ def _columns(tile: np.ndarray, dtype: np.dtype) -> np.ndarray:
 
 
 def _short(dtype: np.dtype, *tiles: np.ndarray) -> Counted | None:
-    problems, points, rows = tiles[0].shape
-    most = _NETWORK if 2 * problems * points >= LANES else _SHORT
-    return by_network.rank(dtype, *tiles) if max(rows, tiles[-1].shape[2]) <= most else None
+    """The network's counts, where it is the fastest way."""
+    (problems, points, rows), sample = tiles[0].shape, tiles[-1]
+    most = _NETWORK // len(tiles) if 2 * problems * points >= LANES else _SHORT
+    if max(rows, sample.shape[2]) > most:
+        return None
+    if len(tiles) == 1 and rows > _TALLY and _glance(sample[0]).rounded * rows > 400:
+        return None
+    if len(tiles) > 1 and sample.shape[2] > _CELLS and _distinct(sample[0]):
+        return None
+    return by_network.rank(dtype, *tiles)
 
 
 def _within(values: np.ndarray) -> Counted:
     counts, observed = np.empty(values.shape, np.int64), np.empty(len(values), np.int64)
-    done = by_tally.rank(values, counts, observed) if _tied(values) else np.zeros(1, bool)
+    done = by_tally.rank(values, counts, observed) if _glance(values).tied else np.zeros(1, bool)
     if not done.any():
         by_sorting.rank(values, counts, observed)
     elif not done.all():
@@ -67,10 +78,25 @@ def _within(values: np.ndarray) -> Counted:
 def _against(values: np.ndarray, sample: np.ndarray) -> Counted:
     if sample.shape[1] <= _PAIRS and values.shape[1] >= LANES:
         return by_pairs.count(values, sample)
-    return ecdf.look_up(values, *ecdf.build(sample))
+    grouped = sample.shape[1] > _SHORT and _distinct(sample)
+    found = by_cells.count_in(values, sample) if grouped else None
+    return found or ecdf.look_up(values, *ecdf.build(sample))
 
 
-def _tied(values: np.ndarray) -> bool:
-    """Whether a glance at a few columns finds equal values. It only chooses the way."""
+class _Glance(NamedTuple):
+    #: The share of the values that repeat another, and of the distinct ones that are repeated.
+    tied: float
+    rounded: float
+
+
+def _glance(values: np.ndarray) -> _Glance:
+    """At the start of a few columns. It only chooses the way."""
     some = np.sort(values[len(values) // 6 :: len(values) // 3 + 1, :1024])
-    return bool((some[:, 1:] == some[:, :-1]).any())
+    with np.errstate(invalid="ignore"):  # Raw values can be signalling NaN.
+        same, seen = some[:, 1:] == some[:, :-1], np.count_nonzero(some == some)
+    repeats, runs = np.count_nonzero(same), np.count_nonzero(same[:, 1:] > same[:, :-1])
+    return _Glance(repeats / max(seen, 1), runs / max(seen - repeats, 1))
+
+
+def _distinct(sample: np.ndarray) -> bool:
+    return sample.dtype.kind == "f" and _glance(sample).tied < 0.05
