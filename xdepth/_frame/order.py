@@ -1,5 +1,7 @@
 """The order in which a curve passes its grid points."""
 
+from typing import Any
+
 import numpy as np
 import xarray as xr
 
@@ -12,7 +14,11 @@ def ascending(labels: xr.DataArray) -> np.ndarray | slice:
     Names stay as they are, and so do integers and times of day that wrap around once, as the days
     of a year that starts in July do.
     """
-    index = index_of(labels, labels.dims[0])
+    return order_of(index_of(labels, labels.dims[0]))
+
+
+def order_of(index: Any) -> np.ndarray | slice:
+    """``ascending`` from the dimension's index, which may be None."""
     if index is None:
         return slice(None)
     ordered = index.dtype.kind in "iufmM" or isinstance(index, xr.CFTimeIndex)

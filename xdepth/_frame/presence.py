@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from .._engine import Axes, Field, Output, is_lazy, sweep
-from .._kernels.clean import NETCDF_FILL
+from .._kernels.clean import NETCDF_FILL, gapless
 
 
 def present(sample: Field, axes: Axes) -> Field:
@@ -15,8 +15,11 @@ def present(sample: Field, axes: Axes) -> Field:
         fields, anywhere = [sample._replace(raw=True)], [Output("point", (), bool, np.logical_or)]
         return sweep(_in_tile, fields, anywhere, axes, whole=None, name="present")[0]
     rows = tuple(axes.groups()[1])
-    found = _anywhere(sample.array, rows, axes.ndim)
-    return Field(np.ones((1,) * axes.ndim, bool) if found.all() else found, "point")
+    if not gapless(sample.array[(slice(None),) * axes.batch + (0,) * axes.rows]):
+        found = _anywhere(sample.array, rows, axes.ndim)
+        if not found.all():
+            return Field(found, "point")
+    return Field(np.array(True, ndmin=axes.ndim), "point")
 
 
 def is_observed(values: np.ndarray, ndim: int) -> np.ndarray:

@@ -11,7 +11,7 @@ from .._kernels.clean import clean, gapless
 from .._kernels.row_sums import observed
 from .align import index_of
 from .frame import Frame
-from .order import ascending
+from .order import order_of
 from .presence import is_observed
 from .spacing import distances
 
@@ -42,8 +42,9 @@ def courses(frame: Frame) -> list[Course]:
     found = []
     for dim in frame.grid:
         index = index_of(frame.source, dim)
-        order = slice(None) if index is None else ascending(frame.source[dim])
-        places = None if index is None else distances(index[order])
+        order = order_of(index)
+        in_order = index is None or index.is_monotonic_increasing
+        places = distances(index if in_order else index[order])
         found.append(Course(frame.source.sizes[dim], order, places))
     return found
 
@@ -69,10 +70,10 @@ def covered_weight(frame: Frame, values: Field, weights: Field) -> list[Field]:
 
 def bridged(frame: Frame, values: Field) -> Field:
     """The curves, with those on a coarser step interpolated linearly at the points they cover."""
-    grid, lazy = courses(frame), is_lazy(values.array)
-    if len(grid) > 1 or (not lazy and gapless(values.array)):
+    lazy = is_lazy(values.array)
+    if len(frame.grid) > 1 or (not lazy and gapless(values.array)):
         return values
-    fields = [values._replace(raw=True), frame.present]
+    grid, fields = courses(frame), [values._replace(raw=True), frame.present]
     run = partial(sweep, fields=fields, axes=frame.axes, whole="curve", tile_size=1 << 20)
     if not lazy:  # Most gappy data has one step, and needs no copy.
         (some,) = run(partial(_any_skipped, grid[0]), outputs=[Output("curve")], name="steps")

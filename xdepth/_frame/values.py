@@ -52,8 +52,8 @@ def numeric(data: xr.DataArray, owner: str = "data") -> xr.DataArray:
         raise ValueError(f"The {owner} is empty along {empty}. Check the selection that made it.")
     if len(set(data.dims)) < data.ndim:
         raise ValueError(f"The {owner} repeats a dimension in {data.dims}. Rename one.")
-    packing = {key: data.attrs[key] for key in _PACKING if key in data.attrs}
-    if all(np.all(value != value) for value in packing.values()):
+    packing = {key: value for key, value in data.attrs.items() if key in _PACKING}
+    if not packing or all(np.all(value != value) for value in packing.values()):
         return data
     packed = xr.Dataset({"packed": xr.Variable(data.dims, data.data, packing)})
     decoded = data.copy(deep=False, data=xr.decode_cf(packed)["packed"].data)

@@ -111,11 +111,24 @@ def _spaced(frame: Frame, trapezoid: bool) -> Field:
     if not (trapezoid or any(map(has_distances, indexes))):
         return whole
     used = frame.present
-    if not is_lazy(used.array) and np.count_nonzero(used.array) == used.array.size:
-        return whole
+    if not is_lazy(used.array):
+        regular = product.size == 1 and not trapezoid and len(indexes) == 1
+        if used.array.size == 1 or _as_if_whole(used.array, frame.axes.grid, regular, indexes[0]):
+            return whole
     weigh = partial(_spacing_tile, indexes, used.array.shape[-len(indexes) :], trapezoid)
     fields, per_point = [used._replace(raw=True), whole], [Output("point")]
     return sweep(weigh, fields, per_point, frame.axes, whole="problem", name="spacing")[0]
+
+
+def _as_if_whole(used: np.ndarray, grid: int, regular: bool, index: Any) -> bool:
+    """Whether problems have all points or none, or none that is alone on a regular grid."""
+    if regular and (index.is_monotonic_increasing or index.is_monotonic_decreasing):
+        beside = np.zeros_like(used)
+        beside[..., 1:] = used[..., :-1]
+        beside[..., :-1] |= used[..., 1:]
+        return not (used > beside).any()
+    points = tuple(range(-grid, 0))
+    return bool((used.all(points) == used.any(points)).all())
 
 
 def _spacing_tile(
