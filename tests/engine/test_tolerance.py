@@ -1,5 +1,6 @@
 """The guarantees of ``tolerance=``."""
 
+import dask
 import numpy as np
 import pytest
 
@@ -69,3 +70,16 @@ def test_the_source_is_read_once():
     da, reads = counted_source(np.random.default_rng(3).normal(size=(ROWS, 2)), (4000, -1))
     da.depth.mbd("t", tolerance=0.01).compute()
     assert len(reads) == 10
+
+
+@pytest.mark.parametrize("chunks", [(4000, -1), (9000, 2)])
+@pytest.mark.parametrize("budget", ["1.5 MB", "3 MB"])
+def test_bound_holds_through_the_store(chunks, budget):
+    """The columns' summaries differ in length, and meet in one block."""
+    values = np.stack([*columns(np.random.default_rng(4)).values()][:6], axis=1)
+    da, reads = counted_source(values, chunks)
+    with dask.config.set({"xdepth.memory": budget}):
+        lazy = da.depth.mbd("t", tolerance=4e-3)
+    assert tasks(lazy)["summarise"] and tasks(lazy)["stored"] == 1
+    close(lazy, curves(values).depth.mbd("t"), 4e-3)
+    assert len(reads) == da.data.npartitions

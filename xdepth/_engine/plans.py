@@ -34,12 +34,14 @@ def arrange(
     *,
     reduces: bool = False,
     waits: bool = True,
+    searches: bool = False,
 ) -> list[Field]:
     """The fields as dask arrays whose blocks pair up, and hold what ``whole`` asks for.
 
     A small ``tile_size`` tells of costly work, which is worth a task per core even on few values.
     ``reduces`` says that no output is as large as the data. Without ``waits``, the small fields
-    are known to need no pass over the large ones.
+    are known to need no pass over the large ones. Work that ``searches`` prepares each grid point
+    anew in every block.
     """
     for field in fields:
         known_chunks(field.array)
@@ -83,8 +85,10 @@ def arrange(
     earlier = wide + [f.array for f in fields if waits and not _bulk(f)]
     again = [_bulk(f) and must_wait(f.array, earlier) for f in fields]
     step, sums = None, 16 * cell_values * math.prod(map(len, slabs.values()))
-    through = max(len(wide), sum(again)) == len(bulk) > 0
-    if reduces and whole == "sample" and through and sums > budget // 4 and scratch.reachable():
+    through = reduces and max(len(wide), sum(again)) == len(bulk) > 0
+    if through and searches and scratch.reachable():
+        step, slabs = SMALL, join(slabs, min(4 * LARGE, cells // (4 * threads)))
+    elif through and whole == "sample" and sums > budget // 4 and scratch.reachable():
         # Each slab leaves a sum for every curve, so a task adds up many before it lets go.
         whole_axes: Cuts = {axis: (shape[axis],) for axis in free}
         step = _cells(slabs) * cell_values
@@ -126,6 +130,18 @@ def place(
     return field.holding(dask.array.broadcast_to(array, full, wanted))
 
 
+def in_long_columns(field: Field, axes: Axes) -> Field | None:
+    """A field in blocks of many rows and few points, if a later pass puts it in the store anyway."""
+    array, rows = field.array, axes.groups()[1]
+    if settings.outline.get() is not None or not (_large(array) and scratch.reachable()):
+        return None
+    room = min(2 * SLAB, workers.budget() // 64)
+    cuts = split({axis: (array.shape[axis],) for axis in rows}, room // 4)
+    others = {axis: (n,) for axis, n in enumerate(array.shape) if axis not in rows}
+    cuts |= split(others, room // _cells(cuts))
+    return place(field, array.shape, cuts, range(axes.ndim), _filing(field, axes), True)
+
+
 def known_chunks(array: Any) -> None:
     """Refuse a dask array whose shape is not known."""
     if any(size != size for size in array.shape):
@@ -148,10 +164,13 @@ def scattered_widely(array: Any, free: Sequence[int]) -> bool:
 def must_wait(array: Any, earlier: Sequence[Any]) -> bool:
     """Whether a large array's chunks would pile up until another pass over them has ended."""
     others = [other for other in earlier if is_lazy(other) and other is not array]
-    if not others or not is_lazy(array) or array.npartitions == 1:
+    if not others or not _large(array):
         return False
-    related = any(not array.dask.layers.keys().isdisjoint(other.dask.layers) for other in others)
-    return related and array.nbytes > workers.budget() // 2
+    return any(not array.dask.layers.keys().isdisjoint(other.dask.layers) for other in others)
+
+
+def _large(array: Any) -> bool:
+    return is_lazy(array) and array.npartitions > 1 and array.nbytes > workers.budget() // 2
 
 
 def _outlined(field: Field, shape: Shape, axes: Axes) -> Field:

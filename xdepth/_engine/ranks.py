@@ -68,7 +68,9 @@ def sweep_ranks(
     reduces = all(output.per != "value" for output in outputs)
     # A reference that is small enough to be sorted in memory keeps the data waiting only briefly.
     brief = isinstance(reference, Ecdf) or (reference is not None and fits(reference.array.size))
-    arranged = plans.arrange([*inputs, *fields], axes, whole, reduces=reduces, waits=not brief)
+    arranged = plans.arrange(
+        [*inputs, *fields], axes, whole, reduces=reduces, waits=not brief, searches=streams
+    )
     if any(field.stored and field.stored.step for field in arranged):
         # The ranks of such large blocks cannot be kept for other functions.
         arrays = lazy.run(fused, arranged, outputs, axes, whole, None, name)
@@ -93,7 +95,7 @@ def _basis(
     if tolerance and is_lazy(sample.array):
         from .sketches import summarise
 
-        if summary := summarise(sample, axes, tolerance):
+        if summary := summarise(sample, axes, tolerance, reference is None):
             return Ecdf(*summary)
     if reference is None:
         return []

@@ -18,6 +18,7 @@ import numpy as np
 from dask.array.core import slices_from_chunks
 from dask.base import tokenize
 
+from .._kernels.clean import clean
 from . import scratch
 from .fields import Shape
 from .moves import Chunks, from_tasks, overlaps
@@ -114,8 +115,11 @@ def _bytes(array: np.ndarray, dtype: np.dtype) -> Iterator[memoryview]:
     step = _PIECE // math.prod(array.shape[depth + 1 :])
     for index in np.ndindex(array.shape[:depth]):
         for start in range(0, array.shape[depth], step):
-            piece = np.ascontiguousarray(array[index][start : start + step], dtype)
-            yield piece.reshape(-1).view(np.uint8).data
+            piece = array[index][start : start + step].squeeze()
+            if dtype in (np.float32, np.float64) and not piece.flags.c_contiguous:
+                # It transposes up to four times as fast as numpy.
+                piece = clean(piece[None] if piece.ndim == 2 else piece, dtype)
+            yield np.ascontiguousarray(piece, dtype).reshape(-1).view(np.uint8).data
 
 
 def _written(chunks: Chunks, order: Shape, dtype: np.dtype, extents: list[Any]) -> Stored:
