@@ -1,18 +1,18 @@
 """Every function on data larger than the budget: ``python -m benchmarks.archives --help``.
 
-The data is written once to the temporary folder. Each function runs warm in a process of its own,
-whose peak resident size is its memory. A read is the best of three runs of ``sum``. The eager time
-is that of a part of the problems in memory, scaled to all of them.
+The data is written once to the temporary folder, which TMPDIR names. docs/speed/archives.md gives
+the method.
 """
 
 import argparse
 import inspect
-import subprocess
+import multiprocessing
 import sys
 import tempfile
 import time
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -26,18 +26,25 @@ from benchmarks.chunked import peak, store
 from benchmarks.timing import header, row
 from xdepth._scoring.record import DEPTHS
 
-#: What runs on the fleet and on the pooled sample.
-MAIN = [
-    "mbd", "deepest", "central_region", "trimmed_mean", "depth_rank", "boxplot", "outliergram",
-    "magnitude_shape", "tvd_outliers", "muod", "outliers",
-]  # fmt: skip
+#: Each public function, and after a comma the options that are given beside the usual ones.
+EVERY = [name for name in xdepth.__all__ if name.islower() and "fdata" not in name]
+EVERY += ["outliers,neighbours", "outliers,detail", "expected,neighbours", "fill,neighbours"]
+#: They run on all of the data, however long that takes.
+WHOLE = {"mbd", "deepest", "boxplot", "depth_rank", "outliers"}
 #: They take points, here of two days each.
 CLOUDS = {name for name, depth in DEPTHS.items() if depth.kind == "clouds"}
 CLOUDS |= {"bagplot", "ics", "ics_outliers"}
 #: They take what ``densities`` returns.
 DENSITIES = {"bayes_mean", "clr", "inverse_clr", "quantile_function", "log_quantile_density"}
 DENSITIES |= {"density_trend"}
-HEADS = {"archive": "On the archive", "fleet": "On the fleet", "pooled": "On the pooled sample"}
+#: They take complete curves.
+COMPLETE = {"band", "half_region", "simplicial_band"}
+#: The title of each kind of data, and the dimension along which a part of it is taken.
+KINDS = {
+    "archive": ("On the archive", "lat"),
+    "fleet": ("On the fleet", "meter"),
+    "pooled": ("On the pooled sample", "curve"),
+}
 
 
 def files(name: str, periods: pd.PeriodIndex, step: str, sizes: dict[str, int]) -> xr.DataArray:
@@ -77,35 +84,32 @@ def folded(kind: str, da: xr.DataArray) -> xr.DataArray:
     )
 
 
-def apply(name: str, kind: str, data: xr.DataArray) -> Any:
+def apply(case: str, kind: str, data: xr.DataArray) -> Any:
     """The function's usual call on curves along the last of the folded dimensions."""
+    name, *more = case.split(",")
     sample, dim = [d for d in data.dims if d not in ("lat", "lon", "meter")]
-    func, options = getattr(xdepth, name), dict[str, Any]()
-    takes, size = inspect.signature(func).parameters, data.sizes[sample]
-    if name == "fold":
-        return data
-    if name == "unfold":
-        return func(data)
+    func, size = getattr(xdepth, name), data.sizes[sample]
+    unusual = {"neighbours": "lon" if kind == "archive" else "meter", "detail": True}
+    options: dict[str, Any] = {key: unusual[key] for key in more}
+    if name in ("fold", "unfold"):
+        return data if name == "fold" else func(data)
     if name in CLOUDS:
         data = data.isel({dim: [15, 196]})
+    if name in COMPLETE:
+        data = data.fillna(15)
     if name in DENSITIES:
         data, dim = xdepth.densities(data, dim, support=(-15, 45), grid=41), "value"
     if name == "simplicial_band":
-        data, options = data.expand_dims("part"), {"component": "part"}
+        data, options["component"] = data.expand_dims("part"), "part"
     if name in ("depth_rank", "control_chart", "envelope_test"):
         options["reference"] = data.isel({sample: slice(min(3 * size // 4, 20_000))})
         data = data.isel({sample: slice(3 * size // 4, None)})
-    given = {
-        "sample": None if kind == "pooled" else sample,
-        "along": sample,
-        "group": (data[sample] >= data[sample][data.sizes[sample] // 2])
-        if name == "rank_test"
-        else None,
-        "n": 4,
-        "support": (-15, 45),
-        "grid": np.arange(1, 366, 5) if name == "to_grid" else 41,
-    }
-    options |= {key: value for key, value in given.items() if key in takes and value is not None}
+    if name == "rank_test":
+        options["group"] = data[sample] >= data[sample][size // 2]
+    needed = {"along": sample, "n": 4, "isovalue": 15, "support": (-15, 45)}
+    needed |= {"grid": np.arange(1, 366, 5) if name == "to_grid" else 41}
+    needed |= {} if kind == "pooled" else {"sample": sample}
+    options |= {key: needed[key] for key in inspect.signature(func).parameters if key in needed}
     return func(data, sample if name == "density_trend" else dim, **options)
 
 
@@ -120,73 +124,88 @@ def _none(block: np.ndarray) -> np.ndarray:
     return np.zeros((1,) * np.ndim(block), bool)
 
 
-def measure(name: str, args: argparse.Namespace) -> None:
-    clock = time.process_time if args.cpu else time.perf_counter
+def seconds(call: Callable[[], Any], cpu: bool) -> float:
+    clock = time.process_time if cpu else time.perf_counter
+    start = clock()
+    call()
+    return clock() - start
 
-    def seconds(call: Callable[[], Any]) -> float:
-        start = clock()
-        call()
-        return clock() - start
 
-    kind, da = args.kind[0], source(args.kind[0], args.scale)
-    along = {"archive": "lat", "fleet": "meter", "pooled": "curve"}[kind]
-    length = max(2_000_000 * da.sizes[along] // da.size, 1)
-    part = folded(kind, da.isel({along: slice(length)}).compute())
+def reading(kind: str, scale: float, cpu: bool) -> float:
+    da = source(kind, scale)
+    return min(seconds(lambda: da.sum().compute(), cpu) for _ in range(4 if da.size < 5e8 else 2))
+
+
+def first(kind: str, da: xr.DataArray, share: float) -> xr.DataArray:
+    """About this share of the problems, or of the pooled curves."""
+    along = KINDS[kind][1]
+    rows = share * da.sizes[along]
+    if kind == "archive" and rows < 1:
+        da = da.isel(lon=slice(max(round(rows * da.sizes["lon"]), 4)))
+    return da.isel(
+        {along: slice(max(round(rows), {"archive": 1, "fleet": 4, "pooled": 500}[kind]))}
+    )
+
+
+def measure(case: str, kind: str, scale: float, read: float, args: argparse.Namespace) -> None:
+    """Print the row of one function."""
+    warnings.simplefilter("ignore")
+    da = source(kind, scale)
+
+    def eager(values: int) -> float:
+        """Seconds for all the data, from about so many values in memory."""
+        part = first(kind, da, values / da.size).compute()
+        curves = folded(kind, part)
+        times = [seconds(lambda: apply(case, kind, curves), args.cpu) for _ in range(2)]
+        return min(times) * da.size / part.size
+
+    def chunked(part: xr.DataArray) -> float:
+        return seconds(lambda: consume(apply(case, kind, folded(kind, part))), args.cpu)
+
     try:
-        apply(
-            name,
-            kind,
-            part.isel({along: slice(min(length, 100))}).isel(lon=slice(4), missing_dims="ignore"),
-        )
-        eager = seconds(lambda: apply(name, kind, part)) * da.sizes[along] / length
-        if eager > args.longest:
-            return row(f"`{name}`", "not run", "", eager, "")
-        apply(name, kind, part)
-        eager = min(eager, seconds(lambda: apply(name, kind, part)) * da.sizes[along] / length)
-        took = seconds(lambda: consume(apply(name, kind, folded(kind, da))))
+        values = 60_000
+        chunked(first(kind, da, values / da.size))
+        while (whole := eager(values)) * values / da.size < 0.1 and values < 3e6:
+            values *= 4
+        all_of_it = whole <= args.longest or case in WHOLE or kind == "pooled"
+        part = da if all_of_it else first(kind, da, min(0.1, args.longest / whole))
+        share, took = part.size / da.size, chunked(part)
+        if not 1.5 < took < share * (read + 1.5 * whole):  # It may have had to compile.
+            took = min(took, chunked(part))
     except (ValueError, TypeError) as error:
-        print(f"{name}: {error}", file=sys.stderr)
-        return row(f"`{name}`", "refused", "", "", "")
+        print(f"{case}: {error}", file=sys.stderr)
+        return row(f"`{case}`", "refused", *[""] * 5)
     memory = peak()
-    read = min(seconds(lambda: da.sum().compute()) for _ in range(3))
-    row(f"`{name}`", took, took / read, eager, memory)
+    whole = min(whole, eager(min(int(0.25 * da.size / whole), 30_000_000) + values))
+    name = ", ".join(f"`{word}`" for word in case.split(","))
+    ratio = f"{max(took / share - read, 0) / whole:.2f}"
+    row(name, f"{100 * share:.3g}%", took, took / share / read, share * whole, ratio, memory)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("kind", nargs="*", help=f"any of {list(HEADS)}; by default all")
+def table(kind: str, scale: float, cases: Sequence[str], args: argparse.Namespace) -> None:
+    """Print the rows of these functions, each from a process of its own."""
+    context = multiprocessing.get_context("forkserver")
+    context.set_forkserver_preload(["benchmarks.chunked"])
+    with ProcessPoolExecutor(1, context, max_tasks_per_child=1) as pool:
+        read = pool.submit(reading, kind, scale, args.cpu).result()
+        title = KINDS[kind][0] + f" × {scale:g}" * (scale != 1)
+        header(title, "Part", "s", "reads", "eager s", "(s − read) / eager", "peak MiB")
+        row("a read", "100%", read, 1.0, "", "", "")
+        for case in args.only or cases:
+            pool.submit(measure, case, kind, scale, read, args).result()
+
+
+def arguments(description: str | None, longest: float) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(description=description)
     parser.add_argument("--scale", type=float, default=1, help="a factor on the size of the data")
     parser.add_argument("--only", nargs="+", help="these functions")
     parser.add_argument(
-        "--longest", type=float, default=60, help="skip beyond so many eager seconds"
+        "--longest", type=float, default=longest, help="eager seconds past which only a part runs"
     )
     parser.add_argument("--cpu", action="store_true", help="CPU time, for a busy machine")
-    parser.add_argument("--one", help=argparse.SUPPRESS)
-    args = parser.parse_args()
-    if args.one:
-        warnings.simplefilter("ignore")
-        return measure(args.one, args)
-    public = [name for name in xdepth.__all__ if name.islower() and "fdata" not in name]
-    for kind in args.kind or HEADS:
-        source(kind, args.scale)
-        header(
-            HEADS[kind] + f" × {args.scale:g}" * (args.scale != 1),
-            "s",
-            "reads",
-            "eager s",
-            "peak MiB",
-        )
-        options = [
-            "--scale",
-            str(args.scale),
-            "--longest",
-            str(args.longest),
-            *["--cpu"] * args.cpu,
-        ]
-        for name in args.only or (public if kind == "archive" else MAIN):
-            command = [sys.executable, "-m", __spec__.name, kind, "--one", name, *options]
-            subprocess.run(command, check=True)
+    return parser
 
 
 if __name__ == "__main__":
-    main()
+    given = arguments(__doc__, 3).parse_args()
+    table("archive", given.scale, EVERY, given)
