@@ -19,6 +19,11 @@ printed figures. They differ in three ways.
 
 The paper does not give its formula for Willmott's index; the refined index of Willmott, Robeson
 and Matsuura (2012) fits its figures.
+
+The paper also takes depths of reconstructed curves, and finds them worse. The last table repeats
+that with fill and mbd, on its rough curves and on smooth ones. Here the truth is the plain depth of
+the complete curves, for both methods. Filling wins wherever the gaps can be predicted. Where they
+cannot, as in long gaps of rough curves, a filled curve runs to the centre and looks too deep.
 """
 
 import argparse
@@ -46,6 +51,9 @@ PRINTED = {
     (2, "4 intervals"): (853, 690, 550, 717, 542, 414, 860, 697, 553, 729, 558, 425),
     (2, "common"): (944, 917, 900, 838, 791, 765, 942, 915, 895, 842, 797, 771),
 }
+
+#: Table 1, MBD, Spearman, half observed: the best of its three reconstructions, in thousandths.
+RECONSTRUCTED = {"sparse": 977, "1 interval": 821, "4 intervals": 827, "common": 913}
 
 
 def observed(
@@ -119,17 +127,47 @@ def recompute(samples: int) -> pd.DataFrame:
     return pd.DataFrame(cells.values(), pd.MultiIndex.from_tuples(cells, names=names))
 
 
+def fill_first(samples: int) -> pd.DataFrame:
+    """Spearman's correlations in the setting of Table 1, with half of each curve observed."""
+    rng, rows = np.random.default_rng(0), {}
+    rough = xr.concat([xdepth.datasets.poifd_process(rng=rng) for _ in range(samples)], "sample")
+    t = rough["t"].values
+    covariance = 0.5 * np.exp(-(((t[:, None] - t) / 0.3) ** 2))
+    noise = rng.multivariate_normal(0 * t, covariance, rough.shape[:2], method="eigh")
+    smooth = rough.copy(data=noise) + rough.mean("curve")
+    for (kind, curves), pattern in product(
+        {"rough": rough, "smooth": smooth}.items(), RECONSTRUCTED
+    ):
+        seen = observed(curves, pattern, 0.5, False, rng)
+        seen[:, :25] = True
+        gappy = curves.where(seen)
+        complete, plain, filled = (
+            each.depth.mbd("t", sample="curve").values
+            for each in (curves, gappy, gappy.depth.fill("t", sample="curve"))
+        )
+        rows[kind, pattern] = {
+            "printed POIFD": PRINTED[1, pattern][6] / 1000,
+            "printed reconstruction": RECONSTRUCTED[pattern] / 1000,
+            "mbd": agreement(complete, plain)[0],
+            "fill, then mbd": agreement(complete, filled)[0],
+        }
+    return pd.DataFrame(rows).T
+
+
 def main() -> None:
     formatter = argparse.RawDescriptionHelpFormatter
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=formatter)
     parser.add_argument("--samples", type=int, default=100, help="the paper has 100")
-    cells = recompute(parser.parse_args().samples)
+    samples = parser.parse_args().samples
+    cells = recompute(samples)
     for (table, depth, index), part in cells.groupby(["table", "depth", "index"]):
         print(f"\nTable {table}, {depth}, {index}")
         print(part.droplevel([0, 1, 2]).unstack(sort=False).to_string(float_format="%.3f"))
     gaps = cells.drop(columns="printed").sub(cells["printed"], axis=0).abs()
     print("\nLargest distance from the printed figures")
     print(gaps.groupby(["index", "pattern"], sort=False).max().sort_index().round(3).to_string())
+    print("\nFilling first: MBD, Spearman, 50% observed, on a tenth as many samples")
+    print(fill_first(max(samples // 10, 1)).to_string(float_format="%.3f"))
     print("\n" + __doc__[__doc__.index("Each cell") :])
 
 

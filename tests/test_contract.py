@@ -99,7 +99,7 @@ CONVERSIONS = {
 #: They only move values of any type back, and are tested with what they undo.
 INVERSES = {"unfold"}
 PLOTS = {
-    **each("curves", "prediction_band"),
+    **each("curves", "prediction_band fill"),
     **each("curves", "rainbow boxplot outliers outliergram magnitude_shape scale_curve hill"),
     **each("curves", "control_chart envelope_test", reference=BASELINE[0]),
     **each("curves", "dd", group=xr.DataArray(YEARS % 2, {"year": YEARS})),

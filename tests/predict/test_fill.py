@@ -1,6 +1,8 @@
 """``fill``: against the Gaussian conditional mean, and its properties."""
 
 import pickle
+import runpy
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -12,6 +14,7 @@ from tests.support import close, curves, nothing_computed, real
 from xdepth._model.gaps import process
 from xdepth._model.gaps.precision import Dense, Grid, Markov
 from xdepth._model.gaps.predictor import Predictor
+from xdepth._model.gaps.systems import solve_each
 
 
 def kernel(points, reach=0.3, noise=0.01):
@@ -257,3 +260,38 @@ def test_real_curves_against_nearest_neighbours(name, limit):
     gappy = holed(truth)
     theirs = error(impute.KNNImputer().fit_transform(gappy.values), truth, gappy)
     assert error(gappy.depth.fill(truth.dims[1]), truth, gappy) < limit * theirs
+
+
+def test_one_reversed_meter_frees_only_itself_from_zero():
+    use = curves(np.random.default_rng(0).gamma(0.3, 5, (150, 30)).round(1))
+    use[0] = -use[0]
+    lower = holed(use, 1).depth.fill_band("t").lower
+    assert lower[1:].min() == 0
+    assert lower[0].where(holed(use, 1)[0].isnull()).min() < 0
+
+
+def test_a_holiday_is_continued_like_a_sunday():
+    days = xdepth.fold(xdepth.datasets.germany().demand, period="day", tz="Europe/Berlin")
+    holiday = days.sel(date="2025-10-03")
+    morning = holiday.where(holiday.time_of_day <= np.timedelta64(9, "h"))
+    found = morning.depth.fill("time_of_day", reference=days.sel(date=days.date < holiday.date))
+    assert abs(found / holiday - 1).max() < 0.1
+
+
+def test_the_calendar_makes_no_jump_where_few_dates_have_values():
+    level = 30 * np.sin(np.arange(300) / 40)[:, None]
+    truth = dated(curves(level + gaussian(300, 24).values.cumsum(1) / 20))
+    gappy = truth.where((np.arange(24) < 18) | (np.arange(300)[:, None] < 12))
+    assert abs(gappy.depth.fill("t").diff("t")).max() < 2 * abs(truth.diff("t")).max()
+
+
+def test_systems_that_are_not_positive_get_least_squares():
+    matrix, rows = np.diag([2.0, 0, 4]), np.ones((2, 1, 2))
+    found = solve_each(matrix, np.array([[0, 1], [2, 0]]), np.array([2, 1]), rows)
+    close(found, [[[0.5, 0]], [[0.25, 1]]])
+
+
+def test_filling_first_beats_the_poifd_paper_on_smooth_curves():
+    table = runpy.run_path(str(Path(__file__).parents[2] / "examples/poifd_tables.py"))
+    smooth = table["fill_first"](1).loc["smooth"]
+    assert (smooth["fill, then mbd"] > smooth[["printed POIFD", "mbd"]].max(axis=1)).all()

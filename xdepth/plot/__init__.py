@@ -13,6 +13,7 @@ else:
     from .distributions import *
     from .ensembles import *
     from .flagged import *
+    from .gaps import *
     from .groups import *
     from .invariant import *
     from .overviews import *

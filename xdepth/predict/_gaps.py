@@ -13,8 +13,10 @@ from .._frame import Frame
 from .._frame.align import index_of
 from .._frame.order import ascending
 from .._frame.spacing import distances
-from .._model import Explanation
-from .._model.gaps.bounds import bounds_of
+from .._frame.vocabulary import Context, Given
+from .._model import Explanation, explain
+from .._model.gaps.bounds import Bounds
+from .._model.gaps.context import Steady
 from .._model.gaps.filler import Filler, Targets
 from .._reference.identity import Known
 
@@ -39,8 +41,17 @@ class _Fit(NamedTuple):
     """What is prepared from one problem's sample."""
 
     filler: Filler
-    bounds: tuple[np.ndarray, np.ndarray]
+    bounds: Bounds
     known: Known
+
+
+def model_of(
+    frame: Frame, context: Context, given: Given, neighbours: Hashable | None
+) -> Explanation:
+    """The model for a call's keywords, which it checks."""
+    if neighbours is None:
+        return Steady(frame, context, given)
+    return explain(frame, context, given, neighbours)
 
 
 def estimate(
@@ -120,7 +131,7 @@ def _fit(setting: _Setting, values: np.ndarray, *expectation: np.ndarray) -> _Fi
     if (residuals == residuals).any((1, 2)).sum() < 2:
         return None
     filler = Filler(residuals, usual, setting.days, setting.places)
-    bounds = bounds_of(np.where(np.isinf(values), np.nan, values))
+    bounds = Bounds.of(np.where(np.isinf(values), np.nan, values))
     return _Fit(filler, bounds, Known(values[None]))
 
 
@@ -145,6 +156,6 @@ def _estimates(
     estimates = filler.restored(setting.estimator(filler, targets, some))
     estimates *= spread[rows]
     estimates += expected[rows]
-    np.clip(estimates, *fit.bounds, out=estimates)
+    fit.bounds.clip(estimates, values[rows])
     np.copyto(estimates, values[rows], where=~gaps[rows])
     return rows, estimates

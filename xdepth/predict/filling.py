@@ -9,10 +9,9 @@ import xarray as xr
 from .._engine import is_part
 from .._frame import Dims, Frame, maps_over_variables, needs_one_variable
 from .._frame.vocabulary import Context, Given
-from .._model import explain
 from .._model.gaps.filler import Filler, Targets
 from ._conformal import checked_confidence, conformal_quantile, fewest, require_sample
-from ._gaps import estimate
+from ._gaps import estimate, model_of
 
 #: A sample's own bands take about so many held-out errors in all, but each gap at least so many.
 _ERRORS, _PER_GAP = 300_000, 199
@@ -58,7 +57,7 @@ def fill(
     True
     """
     frame = Frame.of(locals(), joint=True)
-    model = explain(frame, context, given, neighbours)
+    model = model_of(frame, context, given, neighbours)
     (filled,) = estimate(frame, model, neighbours, _filled, 1)
     attrs = {"long_name": f"filled {data.name or 'values'}"} | frame.source.attrs
     attrs |= model.attrs | frame.describe()
@@ -115,7 +114,7 @@ def fill_band(
     alone = frame.reference is None
     others = frame.keep(partial(_observed_curves, frame), "observed curves") - alone
     require_sample(max(others, 0), confidence, "other curves" if alone else "curves")
-    model = explain(frame, context, given, neighbours)
+    model = model_of(frame, context, given, neighbours)
     fields = estimate(frame, model, neighbours, partial(_banded, confidence, pointwise, alone), 3)
     units = {"units": data.attrs.get("units")}
     names = {"filled": "filled values", "lower": "lower limit", "upper": "upper limit"}

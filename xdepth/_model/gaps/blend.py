@@ -4,7 +4,8 @@ import numpy as np
 from scipy.optimize import nnls
 
 from ..._engine import threads
-from .predictor import FITS, Batch, Curves, Predictor
+from .batches import Batch
+from .predictor import FITS, Curves, Predictor
 from .process import bounded
 from .trials import SHORT, WHOLE, Trials
 
@@ -61,11 +62,12 @@ class Blend:
                 count, seen = min(count, len(seen)), seen & self.inner
             trials = Trials.of(seen, predictor.grid, count, [kind])
         gaps = sample.gaps[trials.rows] | trials.hidden
+        counted = (trials.hidden & self.inner).astype(float)
         found = np.zeros((len(gaps), *[FITS + sample.links.shape[1] + 1] * 2))
 
         def products(batch: Batch) -> np.ndarray:
             both = predictor.corrections(sample, trials.rows[batch.rows], gaps, batch)
-            both *= batch.take(trials.hidden & self.inner, batch.rows[:, None])
+            both *= batch.take(counted, batch.rows[:, None])
             return both @ both.swapaxes(1, 2)
 
         threads.run(

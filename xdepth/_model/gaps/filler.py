@@ -54,7 +54,7 @@ class Filler:
             steps = np.median(np.diff(places[:, 0])) * np.arange(1, margin + 1)[:, None]
             places = np.vstack([places[0] - steps[::-1], places, places[-1] + steps])
         flat = self._flat(self.values, self.days)
-        grid, members = Grid(places, values.shape[2]), self.members[self.rows]
+        grid, members = Grid.of(places, values.shape[2]), self.members[self.rows]
         self.predictor = Predictor.fit(flat[:most], grid)
         # Only guides and members need more in their gaps than just any value.
         completed = np.nan_to_num(flat - self.predictor.process.mean)

@@ -4,19 +4,19 @@ With P the precision and m a gap, the best linear prediction of a curve x errs t
 ``inv(P[m, m]) @ (P @ x)[m]``. So a gap costs a system of its own size.
 """
 
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
 from scipy import linalg, sparse
-from scipy.linalg.lapack import dposv
 from scipy.sparse.linalg import splu
 
+from ..._compile.interrupt import checkpoint
+from .batches import Batch
+from .systems import solve_each
 
-def solved(matrix: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    """``rows @ inv(matrix)`` for a positive matrix, at a fraction of ``solve``'s overhead."""
-    _, found, failed = dposv(matrix.T, rows.T, lower=True)
-    return (np.linalg.lstsq(matrix, rows.T)[0] if failed else found).T
+#: Curves with more values get no covariance matrix.
+DENSE = 800
 
 
 class Grid:
@@ -37,6 +37,14 @@ class Grid:
         self.slopes = sparse.diags_array(slope) @ (unit[self.high] - unit[self.low])
         self.laplacian = (self.slopes.T @ self.slopes).tocsr()
         self.width = max(len(places) ** (1 / places.shape[1]), 2)
+        self._fields: dict[tuple[int, float], Any] = {}
+
+    @staticmethod
+    def of(places: np.ndarray, parts: int) -> "Grid":
+        """The same object for the many problems that share a small grid."""
+        if len(places) * parts > DENSE:
+            return Grid(places, parts)
+        return _small_grid(places.astype(float).tobytes(), places.shape[1], parts)
 
     @cached_property
     def waves(self) -> np.ndarray:
@@ -49,6 +57,14 @@ class Grid:
         if order == 1:
             return sparse.vstack([unit / reach, self.slopes])
         return unit / reach**2 + self.laplacian
+
+    def field(self, order: int, reach: float) -> "Dense | Markov":
+        """The precision of independent Matérn fields, one for each part."""
+        if (order, reach) not in self._fields:
+            root = sparse.kron(self.matern(order, reach), sparse.eye_array(self.parts), "csr")
+            self._fields[order, reach] = Markov(root, np.empty((0, root.shape[1])))
+        found = self._fields[order, reach]
+        return found if found.root.shape[1] > DENSE else Dense(found.sparse.toarray())
 
     def stationary(self, covariance: np.ndarray) -> np.ndarray:
         """The covariance with the same spectra and cross-spectra, and independent waves."""
@@ -77,11 +93,16 @@ class Grid:
         return np.maximum(gaps.sum((1, 2)), 1) / np.maximum(rim, 2)
 
 
+@lru_cache(4)
+def _small_grid(places: bytes, axes: int, parts: int) -> Grid:
+    return Grid(np.frombuffer(places).reshape(-1, axes), parts)
+
+
 class Dense:
     """The precision as a matrix."""
 
     def __init__(self, matrix: np.ndarray) -> None:
-        self.matrix = matrix
+        self.matrix = np.ascontiguousarray(matrix)
 
     @classmethod
     def of(cls, covariance: np.ndarray) -> "Dense":
@@ -94,9 +115,14 @@ class Dense:
 
     def solve(self, gap: np.ndarray, rows: np.ndarray) -> np.ndarray:
         """``rows @ inv(P[gap, gap])``."""
-        if gap[-1] - gap[0] < len(gap):
-            return solved(self.matrix[gap[0] : gap[-1] + 1, gap[0] : gap[-1] + 1], rows)
-        return solved(self.matrix.take(gap, 0).take(gap, 1), rows)
+        if len(rows) > 2 * len(gap):  # A product is faster than substitution.
+            return rows @ self.solve(gap, np.eye(len(gap)))
+        points = np.array([gap])
+        return solve_each(self.matrix, points, np.array([len(gap)]), rows[None])[0]
+
+    def solve_each(self, batch: Batch, rows: np.ndarray) -> np.ndarray:
+        """``solve`` for each gap of the batch, with ``rows`` (gap, row, point)."""
+        return solve_each(self.matrix, batch.points, batch.sizes, rows)
 
     def noise(self, count: int, rng: np.random.Generator) -> np.ndarray:
         """Random curves of this precision, times it."""
@@ -124,6 +150,14 @@ class Markov:
         factors = splu(self.sparse[gap][:, gap].T, "MMD_AT_PLUS_A", 0)
         plain, more = np.split(factors.solve(np.vstack([rows, pulls]).T).T, [len(rows)])
         return plain + np.linalg.solve(self.inner - more @ pulls.T, pulls @ plain.T).T @ more
+
+    def solve_each(self, batch: Batch, rows: np.ndarray) -> np.ndarray:
+        """``solve`` for each gap of the batch, with ``rows`` (gap, row, point)."""
+        found = np.zeros_like(rows)
+        for k, size in enumerate(batch.sizes):
+            checkpoint()
+            found[k, :, :size] = self.solve(batch.points[k, :size], rows[k, :, :size])
+        return found
 
     def noise(self, count: int, rng: np.random.Generator) -> np.ndarray:
         """Random curves of this precision, times it."""

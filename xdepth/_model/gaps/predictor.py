@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..._compile.interrupt import checkpoint
 from . import process as processes
+from .batches import Batch
 from .precision import Grid
 from .process import Process
 from .trials import SHORT, WHOLE, Trials, kind_of
@@ -17,8 +17,6 @@ from .trials import SHORT, WHOLE, Trials, kind_of
 #: Local fits: on how many similar curves, and how much their covariance adds to the sample's.
 _LOCAL = (4, 1.0), (12, 3.0), (24, 3.0)
 _NEAREST, FITS = _LOCAL[-1][0], len(_LOCAL) + 1
-#: The values of the curves that are predicted at once.
-_BATCH = 40_000
 
 
 class Curves(NamedTuple):
@@ -47,35 +45,6 @@ class Curves(NamedTuple):
 def usable(links: np.ndarray, lacking: np.ndarray) -> np.ndarray:
     """Whether guides that lack this share of a gap count."""
     return (links >= 0) & (lacking < 0.5)
-
-
-class Batch(NamedTuple):
-    """Some curves' gaps, as lists of points that are padded to one length."""
-
-    rows: np.ndarray
-    points: np.ndarray
-    real: np.ndarray
-
-    @classmethod
-    def split(cls, gaps: np.ndarray) -> list["Batch"]:
-        """The curves that have gaps, those of like size together."""
-        sizes, step = gaps.sum(1), int(np.clip(_BATCH // gaps.shape[1], 1, 256))
-        order, found = np.argsort(sizes, kind="stable")[(sizes == 0).sum() :], []
-        for start in range(0, len(order), step):
-            rows = order[start : start + step]
-            real = np.arange(sizes[rows[-1]]) < sizes[rows, None]
-            points = np.zeros(real.shape, int)
-            points[real] = gaps[rows].nonzero()[1]
-            found.append(cls(rows, points, real))
-        return found
-
-    def take(self, table: np.ndarray, rows: np.ndarray) -> np.ndarray:
-        """The table's ``rows`` (curve, row) in each curve's gap."""
-        flat = (rows % len(table) * table.shape[1])[..., None] + self.points[:, None]
-        return table.ravel().take(flat) * self.real[:, None]
-
-    def add(self, table: np.ndarray, values: np.ndarray) -> None:
-        table[self.rows.repeat(self.real.sum(1)), self.points[self.real]] += values[self.real]
 
 
 class Predictor(NamedTuple):
@@ -160,12 +129,7 @@ class Predictor(NamedTuple):
         """
         process, count = self.process, values.shape[1]
         inside = np.hstack([inside, batch.take(process.pulls, theirs)])
-        errors = np.zeros_like(inside)
-        for k, size in enumerate(batch.real.sum(1)):
-            checkpoint()
-            errors[k, :, :size] = process.precision.solve(
-                batch.points[k, :size], inside[k, :, :size]
-            )
+        errors = process.precision.solve_each(batch, inside)
         products = np.hstack([
             values @ process.pulls[theirs].swapaxes(1, 2),
             self.gram[theirs[..., None], theirs[:, None]],
@@ -200,7 +164,7 @@ class Predictor(NamedTuple):
         plain += errors[:, :1] - batch.take(curves.values, rows[:, None])
         # It fades out where the covariance leaves little doubt, so that it makes no jump.
         doubt = (errors[:, first:] ** 2).sum(1, keepdims=True)
-        usual = doubt.sum(2, keepdims=True) / batch.real.sum(1)[:, None, None]
+        usual = doubt.sum(2, keepdims=True) / batch.sizes[:, None, None]
         plain *= np.sqrt(np.minimum(4 * doubt / (usual + 1e-300), 1))
         guides = errors[:, 1:first] * curves.usable(rows, gaps)[..., None]
         return np.hstack([local, plain, guides, errors[:, :1]])

@@ -12,17 +12,20 @@ import numpy as np
 from scipy import sparse
 
 from ..._compile.interrupt import checkpoint
-from .precision import Dense, Grid, Markov
+from .batches import Batch
+from .precision import DENSE, Dense, Grid, Markov
 from .trials import SHORT, Trials, kind_of
 
-#: Curves with more values get no covariance matrix, and this many of them make its low-rank part.
-DENSE, _RANK = 800, 64
+#: Without a covariance matrix, so many curves make its low-rank part.
+_RANK = 64
 #: The shares of the stationary covariance that are tried.
 _SHRINKAGE = 1e-4, 1e-3, 0.006, 0.03, 0.1, 0.25, 0.5, 0.75, 0.93
 #: A curve's weight falls once its squared size is this many times the median.
 _FAR = 4.0
 #: The most trials that judge a fit, and the share of their error that a round of EM must remove.
 _JUDGES, _PROGRESS = 180, 0.005
+#: One round will do if the mean square of the points' missing shares is below this.
+_FEW_GAPS = 0.004
 
 
 class Process(NamedTuple):
@@ -49,13 +52,14 @@ class Process(NamedTuple):
         factor = terms / np.maximum(1 - terms * norms, 1e-12)
         return factor, shifts * (1 + factor * norms)
 
-    def own_errors(self, rows: np.ndarray, gaps: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def own_errors(
+        self, rows: np.ndarray, gaps: np.ndarray, batches: list[Batch] | None = None
+    ) -> tuple[np.ndarray, np.ndarray]:
         """Each member's held-out errors in its gaps, and its squared Mahalanobis norm outside."""
         errors, pulls = np.zeros(gaps.shape), self.pulls[rows]
-        for k in np.flatnonzero(gaps.any(1)):
-            checkpoint()
-            gap = gaps[k].nonzero()[0]
-            errors[k, gap] = self.precision.solve(gap, pulls[k, gap][None])
+        for batch in Batch.split(gaps) if batches is None else batches:
+            inside = batch.take(pulls, batch.rows[:, None])
+            batch.add(errors, self.precision.solve_each(batch, inside)[:, 0])
         norms = np.einsum("nt,nt->n", self.curves[rows] - errors, pulls).clip(0)
         factor, offset = self.gains(rows, norms)
         gain = 1 + factor * norms + offset
@@ -75,7 +79,8 @@ def fit(values: np.ndarray, grid: Grid, trials: Trials) -> Process:
     filled, counts = np.where(gaps, 0, values), (~gaps).sum(1)
     weights = bounded((filled**2).sum(1) / counts)
     dense = values.shape[1] <= DENSE
-    rounds = 2 + min(int(20 * gaps.mean()), 6 if dense else 1) if gaps.any() else 1
+    sparing = (gaps.mean(0) ** 2).mean() < _FEW_GAPS
+    rounds = 1 if sparing else 2 + min(int(20 * gaps.mean()), 6 if dense else 1)
     # Round by round, each curve gets into the others' gaps. So the judges must stay out.
     apart = (everyone % 4 == 0) & (rounds > 3) & (len(values) >= 12)
     judges = np.flatnonzero(apart[trials.rows] | ~apart.any())
@@ -86,7 +91,7 @@ def fit(values: np.ndarray, grid: Grid, trials: Trials) -> Process:
     fields += [(2, grid.width**0.5), (2, grid.width / 2)]
     field, step, unsure = fields[1], len(_SHRINKAGE) // 2, None
     if gaps.any():
-        start = partial(_start, filled, weights, grid, dense)
+        start = partial(_start, filled, weights, grid)
         mean = _mean(start(fields[3], 0 * filled[0]), gaps) if dense else 0 * filled[0]
         field = min(fields, key=lambda each: loss(start(each, mean)))
         process = start(field, _mean(start(field, mean), gaps) if dense else mean)
@@ -119,9 +124,11 @@ def _loss(
 ) -> Callable[[Process], float]:
     """The log of a process's squared error in the trials, above all in the ``needed`` kinds."""
     stakes = np.bincount(needed, minlength=SHORT) / max(len(needed), 1) + 0.25
+    gaps = gaps[trials.rows] | trials.hidden
+    batches = Batch.split(gaps)
 
     def loss(process: Process) -> float:
-        errors = process.own_errors(trials.rows, gaps[trials.rows] | trials.hidden)[0]
+        errors = process.own_errors(trials.rows, gaps, batches)[0]
         squares = (errors**2).sum(1, where=trials.hidden) * weights[trials.rows]
         sums = np.bincount(trials.kinds, squares, SHORT)
         return round(np.average(np.log(sums + 1e-12), weights=stakes), 6)
@@ -144,16 +151,10 @@ def _descend(
 
 
 def _start(
-    filled: np.ndarray,
-    weights: np.ndarray,
-    grid: Grid,
-    dense: bool,
-    field: tuple[int, float],
-    mean: np.ndarray,
+    filled: np.ndarray, weights: np.ndarray, grid: Grid, field: tuple[int, float], mean: np.ndarray
 ) -> Process:
     """A Matérn field, which needs no complete curve."""
-    root = sparse.kron(grid.matern(*field), sparse.eye_array(grid.parts), "csr")
-    precision = Dense((root.T @ root).toarray()) if dense else Markov(root, filled[:0])
+    precision = grid.field(*field)
     none, curves = np.zeros(len(filled)), filled - mean
     return Process(mean, precision, curves, precision.times(curves), none, none, weights)
 
