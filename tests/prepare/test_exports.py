@@ -24,6 +24,8 @@ def test_first_attempts_with_a_series_are_told_what_to_call():
         xdepth.outliers(series, "time")
     with pytest.raises(ValueError, match="fold cuts"):
         xdepth.outliers(series.to_xarray(), "time")
+    with pytest.raises(ValueError, match=r"None of .* has dates.*date_range"):
+        xdepth.fold(xr.DataArray(np.ones((3, 48)), dims=("meter", "hour")), period="day")
 
 
 def test_a_series_keeps_its_units():

@@ -47,7 +47,14 @@ def _dated(index: Any) -> bool:
 
 def _time_dimension(data: xr.DataArray | xr.Dataset) -> Hashable:
     labelled = [name for name in data.dims if name in data.coords]
-    dated = [name for name in labelled if _dated(index_of(data[name], name))] or list(data.dims)
+    dated = [name for name in labelled if _dated(index_of(data[name], name))]
+    if not dated and len(data.dims) > 1:
+        raise ValueError(
+            f"None of the dimensions {list(data.dims)} has dates. Give one its times, as in "
+            "assign_coords(time=pandas.date_range(start, periods=n, freq='h')), or swap_dims to a "
+            "coordinate that holds them."
+        )
+    dated = dated or list(data.dims)
     if len(dated) != 1:
         raise ValueError(f"Say with dim= which of the dimensions {dated} is time.")
     return dated[0]
