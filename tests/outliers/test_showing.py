@@ -5,6 +5,7 @@ import sys
 
 import matplotlib.pyplot as plt
 import numpy as np
+import pandas as pd
 import pytest
 
 import xdepth
@@ -76,10 +77,11 @@ def test_the_electricity_study_reads_files_as_people_save_them(example, tmp_path
 
 
 def test_the_station_study(example, tmp_path):
-    xdepth.datasets.station_network(2, 20, faults=2).to_netcdf(tmp_path / "network.nc")
-    text = example("stations", tmp_path / "network.nc", "--out", tmp_path)
-    assert "fahrenheit" in text
-    assert "offset" in text
+    network = xdepth.datasets.station_network(2, 20, faults=2)
+    network.to_netcdf(tmp_path / "network.nc")
+    example("stations", tmp_path / "network.nc", "--out", tmp_path)
+    worst = pd.read_csv(tmp_path / "faults.csv", index_col=["station", "year"]).index[:2]
+    assert sorted(network.planted.to_series()[worst]) == ["fahrenheit", "offset"]
     assert (tmp_path / "stations.png").stat().st_size > 10_000
     with pytest.raises(SystemExit, match="No such file"):
         example("stations", "nothing.nc")

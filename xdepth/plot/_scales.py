@@ -59,7 +59,7 @@ def scale(axis: Any, labels: xr.DataArray, data: xr.DataArray | xr.Dataset) -> S
             return Scale(x, title)
     names = index
     letters = max(len(label_text(name)) for name in names[:: len(names) // 50 + 1])
-    most = "auto" if axis.axis_name == "y" else int(np.clip(64 // (letters + 2), 2, 8))
+    most: Any = "auto" if axis.axis_name == "y" else int(np.clip(64 // (letters + 2), 2, 8))
     axis.set_major_locator(ticker.MaxNLocator(most, integer=True))
     axis.set_major_formatter(
         lambda x, _: label_text(names[round(x)]) if 0 <= round(x) < len(names) else ""
