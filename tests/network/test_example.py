@@ -54,7 +54,7 @@ def test_a_table_as_a_spreadsheet_saves_it(check, record, tmp_path):
     table.to_csv(path, sep=";", decimal=",", date_format="%d/%m/%Y", encoding="utf-8-sig")
     with pytest.raises(SystemExit, match="'01/01/2001' is not a time"):
         check(path)
-    with pytest.raises(SystemExit, match="under 'a' is no number. See --decimal"):
+    with pytest.raises(SystemExit, match=r"under 'a' is no number\. See --decimal"):
         check(path, "--format", "%d/%m/%Y")
     assert check(path, "t2m", "--format", "%d/%m/%Y", "--decimal", ",") == check(tmp_path / "in.nc")
 

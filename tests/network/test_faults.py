@@ -76,7 +76,7 @@ def test_order_units_chunks_and_empty_labels_change_no_verdict(spoilt):
         found = judged(other)
     found = found.compute().sel(da.coords).transpose(*da.dims)
     xr.testing.assert_equal(found[["kind", "mask"]], wanted[["kind", "mask"]])
-    close(found.score, wanted.score, 1e-2)
+    close(found.score, wanted.score, 1e-5)
 
 
 def test_a_baseline_gives_new_curves_the_same_names(spoilt):
@@ -93,13 +93,23 @@ def test_points_without_weight_are_not_judged(spoilt):
     assert not found.outlier[0, 3] and not found["mask"][..., 38:55].any()
 
 
+def rain_of(da):
+    noise = np.random.default_rng(0).lognormal(0, 0.3, da.shape)
+    return ((da - da.mean("year") - 1.5).clip(0) ** 1.5 * noise).round(1)
+
+
+def test_a_blocked_rain_gauge():
+    rain = rain_of(cases.simulated(16, 25))
+    rain[8, 20, 100:220] = 0
+    fault = judged(rain).isel(station=8, year=20)
+    assert fault.kind == "magnitude" and fault.excess < 0
+    assert fault["mask"][100:220].mean() > 0.7 and fault["mask"].sum() < 150
+
+
 @pytest.mark.parametrize("kind", ["temperature", "whole degrees", "rain"])
 def test_the_level(kind):
     da = cases.simulated(40, 25)
-    if kind == "rain":
-        noise = np.random.default_rng(0).lognormal(0, 0.3, da.shape)
-        da = ((da - da.mean("year") - 1.5).clip(0) ** 1.5 * noise).round(1)
-    found = judged(da.round() if kind == "whole degrees" else da)
+    found = judged({"temperature": da, "whole degrees": da.round(), "rain": rain_of(da)}[kind])
     assert found.outlier.sum() < (0.02 if kind == "rain" else 0.01) * found.score.count()
 
 

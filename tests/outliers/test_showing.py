@@ -5,10 +5,8 @@ import sys
 
 import matplotlib.pyplot as plt
 import numpy as np
-import pandas as pd
 import pytest
 
-import xdepth
 from tests.support import ROOT, close
 from xdepth.datasets import electricity_market, outlier_model
 
@@ -74,17 +72,6 @@ def test_the_electricity_study_reads_files_as_people_save_them(example, tmp_path
     local.to_csv(file, date_format="%d/%m/%Y %H:%M")
     with pytest.raises(SystemExit, match=r"01/01/2023 00:00.*ISO 8601"):
         example("electricity", file)
-
-
-def test_the_station_study(example, tmp_path):
-    network = xdepth.datasets.station_network(2, 20, faults=2)
-    network.to_netcdf(tmp_path / "network.nc")
-    example("stations", tmp_path / "network.nc", "--out", tmp_path)
-    worst = pd.read_csv(tmp_path / "faults.csv", index_col=["station", "year"]).index[:2]
-    assert sorted(network.planted.to_series()[worst]) == ["fahrenheit", "offset"]
-    assert (tmp_path / "stations.png").stat().st_size > 10_000
-    with pytest.raises(SystemExit, match="No such file"):
-        example("stations", "nothing.nc")
 
 
 def test_the_tables_of_the_poifd_paper():

@@ -11,9 +11,17 @@ from .explanation import Explanation
 from .network.changes import changes
 from .network.explanation import Networked
 from .network.residuals import point_sizes
-from .robust import quantiles
+from .robust import curve_means, quantiles
 
-__all__ = ["Explanation", "Networked", "changes", "explain", "point_sizes", "quantiles"]
+__all__ = [
+    "Explanation",
+    "Networked",
+    "changes",
+    "curve_means",
+    "explain",
+    "point_sizes",
+    "quantiles",
+]
 
 
 def explain(

@@ -16,7 +16,6 @@ from ..terms import DRIFT, KINDS, SEASON, Terms
 from ..tiles import Setting, explain_tile
 from .arrangement import Result, Task, member_axis, over_networks
 from .fitting import Network, Timeline
-from .residuals import beyond_record
 
 #: The level at which a member's breaks are allowed for, and the share of it for those in spread.
 _LEVEL, SPREAD = 0.05, 0.2
@@ -213,12 +212,6 @@ def _finish(
         expected = free.clip(*_bounds(sample, sample == sample))
         if wanted == "expected":
             return expected, used
-        if direct and explained.any():
-            # Local weather seldom leaves a member's own range, so a residual that does counts more.
-            apart = values - centre[:, None]
-            extreme = beyond_record(apart, sample - centre[:, None]).clip(1, 2)
-            outward = explained[:, None, None] & (apart * (values - expected) > 0)
-            scale = np.where(outward, scale / extreme, scale)
         found = plain(wanted, values - gain)
         found += ((values - expected) / scale - (values - free)) / spread
         return np.where(found == found, found, values), used

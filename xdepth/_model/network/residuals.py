@@ -58,14 +58,6 @@ def log_spreads(scores: np.ndarray, known: int) -> np.ndarray:
     return curve_means(np.log(np.stack(sizes, -1) + 0.03))
 
 
-def beyond_record(anomalies: np.ndarray, known: np.ndarray) -> np.ndarray:
-    """Anomalies as multiples of the most extreme that are usual on their side, and at least 1."""
-    usual = point_sizes(known)
-    low, high = (high_quantile(sign * known / usual, 0.998) for sign in (-1, 1))
-    scores = anomalies / usual
-    return np.fmax(np.maximum(scores / high, -scores / low), 1)
-
-
 def suspects(scores: np.ndarray, known: int) -> np.ndarray:
     """Values in a window whose mean or size is far beyond the member's other windows."""
     points = scores.shape[2]

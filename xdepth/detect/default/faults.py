@@ -19,12 +19,15 @@ _BLOCKS, _WIDTHS = 32, (4, 8, 16, 32)
 _UNUSUAL = 2.5
 #: A shift is at least this many standard deviations of single values.
 _SMALLEST = 0.7
+#: Values are amounts, such as rain, if this share of them is at their least. The root of a total
+#: is then off by at least that share.
+_DRY, _CATCH = 0.1, 0.15
 #: Local weather, such as a winter of fog, has longer tails than Student's law by this factor.
 _HEAVY = 1.15
 #: The mean size of ordinary residuals is 0.8 standard deviations, and seldom more than this.
 _ORDINARY = 1.4
 #: A spike is this many times the peak that a quarter of the member's curves reach.
-_TALL = 1.55
+_TALL = 1.5
 
 
 class Finding(NamedTuple):
@@ -60,6 +63,9 @@ class Member:
         for gains in both:
             yield _lasting("mistimed", gains, known, 2 * chance, 0)
         if explained:
+            floor = np.nanmin(values[:known])
+            if np.count_nonzero(values[:known] == floor) > _DRY * np.isfinite(z[:known]).sum():
+                yield _catches((values - floor).clip(0), self.expected - floor, known, self.level)
             yield _shifts(z, known, self.level)
             yield _spikes(values - self.expected[:known].mean(0), z, known, chance)
 
@@ -137,28 +143,63 @@ def _spikes(anomalies: np.ndarray, z: np.ndarray, known: int, chance: float) -> 
     """
     both = np.sqrt(np.fmax(z * anomalies / (1.2 * point_sizes(anomalies[None, :known])[0]), 0))
     peaks = both.max(1)
-    fence = max(np.sqrt(2 * chance) - 0.5, _TALL * _usual(peaks[:known]))
+    low, high = -_usual(-peaks[:known]), _usual(peaks[:known])
+    # Where peaks vary widely, as with rain, their tail is long.
+    fence = max(np.sqrt(2 * chance) - 0.5, high * np.fmax(_TALL, (high / max(low, 1)) ** 1.85))
     found = np.empty((3, len(z)))
     evidence.strongest(both - 0.5 * fence, found)
     return Finding("spike", (peaks / fence) ** 2, found[1], found[2])
 
 
 def _shifts(z: np.ndarray, known: int, level: float) -> Finding:
-    """Windows whose mean is far out, among the member's windows of the same width."""
-    z, blocks = z.clip(-evidence.MOST, evidence.MOST), min(_BLOCKS, z.shape[1])
-    totals = np.zeros((2, len(z), blocks + 1))
-    evidence.window_sums(z, np.arange(blocks + 1) * z.shape[1] // blocks, totals)
-    curves, ratio = totals[0, :known, -1].sum() / z.shape[1], np.zeros(len(z))
+    """Windows whose mean is far out."""
+    z = z.clip(-evidence.MOST, evidence.MOST)
+    ratios = []
+    for windows in _windows(z):
+        root = np.sqrt(windows.seen)
+        ratios.append(windows.fenced(abs(windows.total) / root, _SMALLEST * root, known, level))
+    return _placed(np.fmax.reduce(ratios), z)
+
+
+def _catches(amounts: np.ndarray, due: np.ndarray, known: int, level: float) -> Finding:
+    """Windows whose total is far from what was due, as in a blocked rain gauge."""
+    due = np.where(amounts == amounts, due.clip(0), np.nan)
+    ratios = []
+    for got, wanted in zip(_windows(amounts), _windows(due), strict=True):
+        root = np.sqrt(wanted.total)
+        ratios.append(got.fenced(abs(np.sqrt(got.total) - root), _CATCH * root, known, level))
+    # The best stretch loses or gains a steady share, whatever falls on a day.
+    return _placed(np.fmax.reduce(ratios), (amounts - due) / (amounts + due + np.nanmean(due)))
+
+
+class _Windows(NamedTuple):
+    """The count and sum (curve, window) of the observed values, and how many fit in a curve."""
+
+    seen: np.ndarray
+    total: np.ndarray
+    separate: float
+
+    def fenced(self, sizes: np.ndarray, least: np.ndarray, known: int, level: float) -> np.ndarray:
+        """Each curve's largest size, as a multiple of a fence that the known curves' sizes set."""
+        ample = 2 * self.seen[:known] > self.seen[:known].max()
+        scale = quantiles(sizes[:known][ample], [0.8])[0] / ndtri(0.9)
+        freedom = max(0.6 * self.separate * ample.mean(1).sum(), 2)
+        chance = 0.5 * level / len(_WIDTHS) / (2.5 * self.separate - 1.5)
+        fence = np.maximum(-_HEAVY * scale * stdtrit(freedom, chance), least)
+        return np.fmax.reduce(sizes / fence, 1)
+
+
+def _windows(values: np.ndarray) -> Iterator[_Windows]:
+    blocks = min(_BLOCKS, values.shape[1])
+    totals = np.zeros((2, len(values), blocks + 1))
+    evidence.window_sums(values, np.arange(blocks + 1) * values.shape[1] // blocks, totals)
     for width in {max(each * blocks // _BLOCKS, 1) for each in _WIDTHS}:
         count, total = totals[..., width:] - totals[..., :-width]
-        sizes = abs(total) / np.sqrt(count)
-        ample = 2 * count[:known] > count[:known].max()
-        scale = quantiles(sizes[:known][ample], [0.8])[0] / ndtri(0.9)
-        looks = 1 + 2.5 * (blocks / width - 1)
-        freedom = max(0.6 * curves * blocks / width, 2)
-        fence = -_HEAVY * scale * stdtrit(freedom, 0.5 * level / len(_WIDTHS) / looks)
-        fence = np.maximum(fence, _SMALLEST * np.sqrt(count))
-        ratio = np.fmax(ratio, np.fmax.reduce(sizes / fence, 1))
+        yield _Windows(count, total, blocks / width)
+
+
+def _placed(ratio: np.ndarray, z: np.ndarray) -> Finding:
+    """With the likeliest shifted stretch of the curves beyond their fence."""
     odd, ends = ratio > 1, np.zeros((len(z), 3))
     found = ends[odd]
     stretches.scan(z[odd], np.zeros(len(found)), found)

@@ -7,13 +7,15 @@ import numpy as np
 from ..._engine import Field, Output, sweep
 from ..._frame import Frame
 from ..._frame.weighting import grid_weights
-from ..._model import Networked
+from ..._model import Networked, curve_means
 from . import kinds
 from .faults import Member
 
 KINDS = (*kinds.KINDS, "copied", "mistimed")
 #: In a member that neighbours explain, a general score up to this is mostly local weather.
 _LOCAL = 1.25
+#: A value is far out at this many standard deviations.
+_FAR = 4
 #: The general kinds that place a fault well themselves.
 _PLACED = [KINDS.index(name) for name in ("spike", "stuck")]
 
@@ -54,17 +56,23 @@ def _review(
     verdicts = [np.array(each) for each in tiles[apart + 3 :]]
     for p in np.flatnonzero(neighbours.any(1) & ~np.isnan(verdicts[0]).all(1)):
         score, kind, first, last, excess, *mask = (each[p] for each in verdicts)
-        at, rows = order[weights[p, order] > 0], np.flatnonzero(score == score)
+        at = order[weights[p, order] > 0]
+        rows = _in_order(own[0][p][:, at], score == score)
         curves, size = [_taken(each[p], rows, at) for each in own], len(rows)
         if known:
-            some = np.flatnonzero(np.isfinite(known[0][p][:, at]).any(1))
+            some = _in_order(known[0][p][:, at], True)
             before, size = [_taken(each[p], some, at) for each in known], len(some)
             curves = [np.vstack(pair) for pair in zip(before, curves, strict=True)]
+        member, named = Member(*curves, size, level), set()
         if explained[p]:
             score /= _LOCAL
-            for each in kind, *mask:
-                each[score <= 1] = 0
-        member, named = Member(*curves, size, level), set()
+            kind[score <= 1] = 0
+            for each in mask:
+                each[kind == 0] = False
+                # A doubtful verdict must not cost a whole curve.
+                for k in np.flatnonzero(score[rows] < _LOCAL) - len(rows):
+                    if kind[rows[k]] and kind[rows[k]] not in _PLACED:
+                        each[rows[k], at] &= abs(member.z[k]) > _FAR
         for found in member.findings(bool(explained[p])):
             ratio = np.fmax(found.ratio[-len(rows) :], 0) * (neighbours[p, rows] > 0)
             score[rows] = np.fmax(score[rows], np.where(ratio > 1, 1 + np.log(ratio), ratio**2))
@@ -82,6 +90,12 @@ def _review(
                     kind[i], (first[i], last[i]) = KINDS.index(found.kind), at[inside][[0, -1]]
                     excess[i] = member.residuals[k, inside].mean()
     return verdicts
+
+
+def _in_order(values: np.ndarray, wanted: np.ndarray | bool) -> np.ndarray:
+    """The wanted rows that are observed, in an order that does not depend on the stored one."""
+    rows = np.argsort(means := curve_means(values), kind="stable")
+    return rows[(wanted & (means == means))[rows]]
 
 
 def _taken(values: np.ndarray, rows: np.ndarray, points: np.ndarray) -> np.ndarray:
