@@ -81,7 +81,7 @@ def seconds(draw: Callable[[], Any], path: Path | None = None, slow: float = np.
 
 def measure(name: str, kind: str, out: Path | None) -> None:
     def time(case: str, data: xr.DataArray) -> float:
-        slow = np.inf if case in ("small", "large") else 0.5  # The first ones may compile.
+        slow = {"small": np.inf, "panels": 0.5}.get(case, 2)  # The first may compile.
         return seconds(bound(name, data), out and out / f"{name}-{kind}-{case}.png", slow)
 
     n = SMALL // 10 if kind == "maps" else SMALL
