@@ -158,7 +158,11 @@ def _shifts(z: np.ndarray, known: int, level: float) -> Finding:
     for windows in _windows(z):
         root = np.sqrt(windows.seen)
         ratios.append(windows.fenced(abs(windows.total) / root, _SMALLEST * root, known, level))
-    return _placed(np.fmax.reduce(ratios), z)
+    ratio, ends = np.fmax.reduce(ratios), np.zeros((len(z), 3))
+    found = ends[ratio > 1]
+    stretches.scan(z[ratio > 1], np.zeros(len(found)), found)
+    ends[ratio > 1] = found
+    return Finding("magnitude", ratio**2, ends[:, 0], ends[:, 1])
 
 
 def _catches(amounts: np.ndarray, due: np.ndarray, known: int, level: float) -> Finding:
@@ -168,8 +172,12 @@ def _catches(amounts: np.ndarray, due: np.ndarray, known: int, level: float) -> 
     for got, wanted in zip(_windows(amounts), _windows(due), strict=True):
         root = np.sqrt(wanted.total)
         ratios.append(got.fenced(abs(np.sqrt(got.total) - root), _CATCH * root, known, level))
-    # The best stretch loses or gains a steady share, whatever falls on a day.
-    return _placed(np.fmax.reduce(ratios), (amounts - due) / (amounts + due + np.nanmean(due)))
+    # The stretch is the likeliest to have half or twice its due, by Poisson's law.
+    lost, gained = np.empty((2, 3, len(due)))
+    for factor, found in (0.5, lost), (2, gained):
+        evidence.strongest(amounts * np.log(factor) - due * (factor - 1), found)
+    _, first, last = np.where(lost[0] > gained[0], lost, gained)
+    return Finding("magnitude", np.fmax.reduce(ratios) ** 2, first, last)
 
 
 class _Windows(NamedTuple):
@@ -196,12 +204,3 @@ def _windows(values: np.ndarray) -> Iterator[_Windows]:
     for width in {max(each * blocks // _BLOCKS, 1) for each in _WIDTHS}:
         count, total = totals[..., width:] - totals[..., :-width]
         yield _Windows(count, total, blocks / width)
-
-
-def _placed(ratio: np.ndarray, z: np.ndarray) -> Finding:
-    """With the likeliest shifted stretch of the curves beyond their fence."""
-    odd, ends = ratio > 1, np.zeros((len(z), 3))
-    found = ends[odd]
-    stretches.scan(z[odd], np.zeros(len(found)), found)
-    ends[odd] = found
-    return Finding("magnitude", ratio**2, ends[:, 0], ends[:, 1])
