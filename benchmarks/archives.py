@@ -73,7 +73,7 @@ def source(kind: str, scale: float) -> xr.DataArray:
     if kind == "fleet":
         months = pd.period_range("2023-01", "2023-12", freq="M")
         return files(f"fleet-{scale:g}", months, "30min", {"meter": round(20_000 * scale)})
-    return xr.open_zarr(store("curves", round(2_000_000 * scale)), consolidated=False).x
+    return xr.open_zarr(store(round(2_000_000 * scale)), consolidated=False).x
 
 
 def folded(kind: str, da: xr.DataArray) -> xr.DataArray:
@@ -101,8 +101,8 @@ def apply(case: str, kind: str, data: xr.DataArray) -> Any:
         data, dim = xdepth.densities(data, dim, support=(-15, 45), grid=41), "value"
     if name == "simplicial_band":
         data, options["component"] = data.expand_dims("part"), "part"
-    if name in ("depth_rank", "control_chart", "envelope_test"):
-        options["reference"] = data.isel({sample: slice(min(3 * size // 4, 20_000))})
+    if name in ("depth_rank", "control_chart", "envelope_test") and kind != "pooled":
+        options["reference"] = data.isel({sample: slice(3 * size // 4)})
         data = data.isel({sample: slice(3 * size // 4, None)})
     if name == "rank_test":
         options["group"] = data[sample] >= data[sample][size // 2]

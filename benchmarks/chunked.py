@@ -1,8 +1,7 @@
 """Depths of data larger than memory: ``python -m benchmarks.chunked --help``.
 
-The data is curves × 365 float32 in Zarr, 2% NaN, written once to the temporary folder. Each plan
-runs warm in a process of its own, then two plain passes (``sum``), of which the better counts.
-Memory is the peak resident size of the process, or of the largest worker.
+The data is curves × 365 float32 in Zarr, 2% NaN, written once to the temporary folder, which
+TMPDIR names. docs/speed/chunked.md gives the method.
 """
 
 import argparse
@@ -23,25 +22,19 @@ import xarray as xr
 import xdepth  # noqa: F401
 from benchmarks.timing import best, header, row
 
-#: The layout on disk and the options of each plan.
-PLANS: dict[str, tuple[str, dict[str, Any]]] = {
-    "exact, cluster": ("curves", {}),
-    "exact, threads": ("curves", {}),
-    "tolerance=1e-3, threads": ("curves", {"tolerance": 1e-3}),
-    "chunked along dim": ("days", {}),
-    "by station, sample='year'": ("stations", {"sample": "year"}),
+#: The options of each plan.
+PLANS: dict[str, dict[str, Any]] = {
+    "exact, threads": {},
+    "exact, cluster": {},
+    "tolerance=1e-3, threads": {"tolerance": 1e-3},
 }
 
 
-def store(layout: str, curves: int) -> Path:
-    path = Path(tempfile.gettempdir(), f"xdepth-benchmark-{layout}-{curves}.zarr")
+def store(curves: int) -> Path:
+    path = Path(tempfile.gettempdir(), f"xdepth-benchmark-curves-{curves}.zarr")
     if not path.exists():
-        dims, shape, chunks = {
-            "curves": (("curve", "day"), (curves, 365), (20_000, 365)),
-            "days": (("curve", "day"), (curves, 365), (curves, max(7_300_000 // curves, 1))),
-            "stations": (("station", "year", "day"), (curves // 50, 50, 365), (400, 50, 365)),
-        }[layout]
-        noise = dask.array.random.default_rng(0).standard_normal(shape, chunks=chunks, dtype="f4")
+        rng, dims = dask.array.random.default_rng(0), ("curve", "day")
+        noise = rng.standard_normal((curves, 365), chunks=(20_000, 365), dtype="f4")
         gappy = dask.array.where(noise * 1e3 % 1 < 0.02, np.float32("nan"), noise)
         partial = path.with_suffix(".partial")
         xr.Dataset({"x": (dims, gappy)}).to_zarr(partial, mode="w", consolidated=False)
@@ -68,8 +61,7 @@ def measure(plan: str, curves: int, cpu: bool) -> None:
         call()
         return clock() - start
 
-    layout, options = PLANS[plan]
-    da = xr.open_zarr(store(layout, curves), consolidated=False).x
+    da, options = xr.open_zarr(store(curves), consolidated=False).x, PLANS[plan]
     with ExitStack() as stack:
         client = None
         if "cluster" in plan:
@@ -79,9 +71,8 @@ def measure(plan: str, curves: int, cpu: bool) -> None:
             cluster = LocalCluster(**size, host="127.0.0.1", dashboard_address="127.0.0.1:0")
             client = stack.enter_context(Client(stack.enter_context(cluster)))
             workers = set(client.nthreads())
-        da[: 800 if layout == "stations" else 160_000, ..., :32].depth.mbd(
-            "day", **options
-        ).compute()
+        with dask.config.set({"xdepth.memory": "20 MB"}):  # The same plan, on a corner.
+            da[:160_000, :32].depth.mbd("day", **options).compute()
         took = seconds(lambda: da.depth.mbd("day", **options).compute())
         memory = max(client.run(peak).values()) if client else peak()
         plain = min(seconds(lambda: da.sum().compute()) for _ in range(2))
@@ -131,9 +122,9 @@ def main() -> None:
     if args.one:
         return measure(args.one, args.curves[0], args.cpu)
     header("Plan", "Curves", "pass s", "mbd s", "passes", "peak MiB")
-    for plan, (layout, _) in PLANS.items():
-        for curves in args.curves[: None if layout == "curves" else 1] if args.only in plan else ():
-            store(layout, curves)
+    for plan in PLANS:
+        for curves in args.curves if args.only in plan else ():
+            store(curves)
             command = [sys.executable, "-m", __spec__.name, str(curves), "--one", plan]
             subprocess.run(command + ["--cpu"] * args.cpu, check=True)
     if args.only in "memory":

@@ -131,7 +131,7 @@ def place(
 
 
 def in_long_columns(field: Field, axes: Axes) -> Field | None:
-    """A field in blocks of many rows and few points, if a later pass puts it in the store anyway."""
+    """A field in blocks of many rows and few points, if a later pass would store it anyway."""
     array, rows = field.array, axes.groups()[1]
     if settings.outline.get() is not None or not (_large(array) and scratch.reachable()):
         return None
