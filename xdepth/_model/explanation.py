@@ -116,7 +116,7 @@ class Explanation:
 
     @property
     def attrs(self) -> dict[str, Any]:
-        """The options, and the context that any problem uses, unless that is yet to be computed."""
+        """The options, the context that the labels allow, and what any problem uses, if known."""
         used: Any = ()
         if self._terms.terms:
             if self._used is None:
@@ -124,8 +124,10 @@ class Explanation:
             flags: Any = self._used and self._used.array
             used = None if is_lazy(flags) else flags.reshape(-1, len(KINDS)).any(0)
         names = None if used is None else [k for k, on in zip(KINDS, used, strict=False) if on]
+        allowed = [KINDS[k] for k in sorted({term.kind for term in self._terms.terms})]
         return {
             "context": self._context or "none",
+            "context_allowed": allowed or "none",
             "context_used": None if names is None else names or "none",
             "given": list(self._covariates) or None,
         }

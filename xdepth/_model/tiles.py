@@ -109,10 +109,10 @@ def from_part(
 def _fit(
     setting: Setting, counted: np.ndarray, sample: np.ndarray, given: Sequence[np.ndarray]
 ) -> Model | None:
-    if not counted.all():
-        sample = np.where(
-            np.tile(counted, (len(sample) // len(counted), 1))[:, None] > 0, sample, np.nan
-        )
+    if setting.joint or not counted.all():  # A point needs every component.
+        parts = sample.reshape(-1, len(counted), *sample.shape[1:])
+        kept = (counted[:, None] > 0) & (parts == parts).all(axis=0)
+        sample = np.where(kept, parts, np.nan).reshape(sample.shape)
     return Model.fit(setting.terms, setting.dates, sample, _given(setting, given), setting.order)
 
 

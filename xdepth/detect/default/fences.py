@@ -19,9 +19,10 @@ _BULK, _TAIL, _READ = 2.5, 1.25, 3.0
 #: The mean excess of a normal value over ``_TAIL``, and how many values that is worth.
 _EXCESS, _PRIOR = 0.479, 4
 #: The places, in standard deviations, where a detached group is looked for.
-_PLACES = np.geomspace(2.25, 4.75, 6)
-#: Where this share of a sample is beyond a fence, and not detached, the tail is heavier yet.
-_CROWD = 0.03
+#: Nearer than the second number, even normal values thin out slowly.
+_PLACES, _SPARSE = np.geomspace(1.5, 4.75, 10), 2.1
+#: Where an unbroken tail takes more than this share beyond a fence, that yields by this factor.
+_CROWD, _YIELD = 0.03, 1.5
 
 
 class Limits(NamedTuple):
@@ -38,6 +39,8 @@ class Limits(NamedTuple):
     common: Any = 0.22
     #: The evidence, in standard errors, that makes a group detached.
     proof: Any = 1.25
+    #: It then has this many times as many values as lie just below it.
+    heap: Any = 2.5
 
 
 class Bulk(NamedTuple):
@@ -72,7 +75,8 @@ def reach(x: np.ndarray, usual: Bulk, limits: Limits, level: float, size: np.nda
     z = np.sort(np.fmax((x - usual.centre) / usual.scale, 0))[..., -(x.shape[-1] // 3 + 1) :]
 
     def exceeded_by(share: np.ndarray | float) -> np.ndarray:
-        return np.take_along_axis(z, -1 - (share * usual.count).astype(int), -1)
+        rank = np.maximum(share * usual.count, 1).astype(int)
+        return np.take_along_axis(z, -1 - rank.clip(max=z.shape[-1] - 1), -1)
 
     # The normal tail is stretched as far as the values just beyond the bulk are.
     excess, stretch = z - _TAIL, np.ones(1)
@@ -81,22 +85,25 @@ def reach(x: np.ndarray, usual: Bulk, limits: Limits, level: float, size: np.nda
         stretch = ((_total(read * excess) / _EXCESS + _PRIOR) / (_total(read) + _PRIOR)).clip(1)
     normal = _student(-ndtri(level * limits.share * np.minimum(1, _LARGE / size)), usual.count)
     far = np.minimum(_TAIL + (normal - _TAIL) * stretch, normal.clip(limits.ample / usual.scale))
-    far = exceeded_by(_CROWD + level).clip(far, 1.5 * far)
+    far = far.clip(limits.nearest / usual.scale, limits.farthest / usual.scale)
+    before, at, after = (_total(_soft(2 * (z - far * k))) for k in (1 / _YIELD, 1, _YIELD))
+    unbroken = ((before - at + 1) / (at - after + 1)).clip(0, 1)
+    far = exceeded_by(_CROWD + level).clip(far, far * _YIELD**unbroken)
 
     # A tail thins out, so a place with clearly more values above it than just below is a fence too.
     places = _student(_PLACES, usual.count)
     shoulder, beyond, remote = (
         _soft(3 * (z[..., None, :] - edge[..., None])).sum(axis=-1)
-        for edge in (places - 0.6, places, 1.7 * places)
+        for edge in (places - np.minimum(0.27 * places, 0.6), places, 1.7 * places)
     )
-    evidence = (beyond - remote - 2.5 * (shoulder - beyond)) / np.sqrt(shoulder - remote + 2)
+    heap = limits.heap * np.maximum(_SPARSE / _PLACES, 1) ** 2
+    evidence = (beyond - remote - heap * (shoulder - beyond)) / np.sqrt(shoulder - remote + 2)
     doubt = (np.maximum(limits.proof, evidence.max(axis=-1, keepdims=True) - 1) - evidence).clip(
         0, 1
     )
     near = (places + (far - places) * doubt).min(axis=-1, keepdims=True)
-    common = 2 * exceeded_by(limits.common) - 1.5
-    found = usual.scale * np.maximum(np.minimum(far, near), common)
-    return found.clip(limits.nearest, limits.farthest)
+    common = np.minimum(2 * exceeded_by(limits.common) - 1.5, limits.farthest / usual.scale)
+    return np.maximum(usual.scale * np.maximum(np.minimum(far, near), common), limits.nearest)
 
 
 def _student(normal: np.ndarray, count: np.ndarray) -> np.ndarray:

@@ -45,6 +45,11 @@ def account(norm: Norm, found: Judged, masked: bool) -> Account:
     if odd.size:
         inside = within(first[odd], last[odd], z.shape[1])
         kind[odd] = _name(z[odd], inside, columns[:, odd], ratios[:, odd], sudden[odd])
+    # A curve that is too calm because it is mostly one value is stuck.
+    calm = np.flatnonzero(_is(kind, "smooth"))
+    codes = found.codes.reshape(z.shape)[calm]
+    flat = 2 * (codes <= stretches.RESTS).sum(axis=1) > (codes != stretches.UNSEEN).sum(axis=1)
+    kind[calm[flat]] = KINDS.index("stuck")
     if (rough := np.flatnonzero(_is(kind, "noise", "smooth"))).size:
         first[rough], last[rough] = _roughest(z[rough], memory[rough])
     runs = found.runs.reshape(-1, 3, 3)[by_run, 1:, ratios[RUNS, by_run].argmax(axis=0)]
@@ -125,7 +130,8 @@ def _name(
     even = (z * inside).sum(axis=1) ** 2 / length / extra
     shifted = columns[col.MEAN] ** 2 / columns[col.SQUARES]
     scaled = columns[col.SCALED] / columns[col.SQUARES]
-    brief = length <= z.shape[1] ** _BRIEF
+    returns = (seen & ~inside & (inside.cumsum(axis=1) > 0)).any(axis=1)
+    brief = (length <= z.shape[1] ** _BRIEF) & (returns | (length <= 2))
     far = np.any([out[k] for k in ("distance", "high", "low", "peak", "brief", "lasting")], axis=0)
     rough = out["noise"] & (columns[col.NOISE] > columns[col.SWING])
     rough |= out["jitter"] & (columns[col.JITTER] > columns[col.BEND])
@@ -139,7 +145,7 @@ def _name(
         ("spike", brief & (share > 0.6) & (columns[col.PEAK] > 4) & (~rough | (length > 1))),
         ("noise", rough),
         ("smooth", out["calm"] & (~far | (lead == "calm"))),
-        ("magnitude", (lead == "high") | (lead == "low") | (shifted > 0.5) & far & ~moved),
+        ("magnitude", np.isin(lead, ["high", "low"]) | (shifted > 0.5) & far & ~moved),
         ("amplitude", (scaled > 0.6) & (columns[col.SLOPE] > -1)),
         ("magnitude", (even > 0.75) & (out["brief"] | out["lasting"]) | (even > 1.2) & far),
         ("spike", sudden | brief & np.isin(lead, ["peak", "brief", "lone"])),

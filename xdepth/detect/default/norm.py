@@ -73,17 +73,15 @@ class Norm:
         distance = peers.distance(squares + self.isolation)
         self.pad = np.fmax(0.3 * median_mad(distance)[0], 1e-3)[:, None]
 
-        def in_regimes(
-            x: np.ndarray, floor: np.ndarray
-        ) -> tuple[np.ndarray, fences.Bulk, np.ndarray]:
-            usual = fences.bulk(np.where(ample[:, None], x, np.nan), floor)
+        def in_regimes(x: np.ndarray) -> tuple[np.ndarray, fences.Bulk, np.ndarray]:
+            usual = measures.bulk(np.where(ample[:, None], x, np.nan))
             allowance = peers.allowances(around, peers.rows_of(x.mT, rows).mT, usual)
             if allowance.any():
                 x = x - peers.allowed(squares, allowance)
-                usual = fences.bulk(np.where(ample[:, None], x, np.nan), floor)
+                usual = measures.bulk(np.where(ample[:, None], x, np.nan))
             return x, usual, allowance
 
-        far, usual, _ = in_regimes(np.log(distance + self.pad)[:, None], measures.FLOORS[:1])
+        far, usual, _ = in_regimes(np.log(distance + self.pad)[:, None])
         self.member = (far <= usual.centre + np.minimum(2 * usual.scale, 1.5))[:, 0]
         spread = self._fit_moments(residuals)
         self.rest = _resting(sample.raw)
@@ -91,10 +89,11 @@ class Norm:
         self.costs = _costs(codes)
 
         found, x = self._measure(residuals, codes, own, distance)
-        x, self.usual, self.allowance = in_regimes(x, measures.FLOORS)
+        x, self.usual, self.allowance = in_regimes(x)
         limits = measures.limits(self.usual, spread, residuals.shape[2], level)
         counted = np.where(ample[:, None], x, np.nan)
         self.reach = fences.reach(counted, self.usual, limits, level, size[:, None, None])
+        self.reach *= measures.mixture((counted - self.usual.centre) / self.reach)
         return self._fenced(found, x)
 
     def judge(self, curves: Curves, own: np.ndarray) -> Judged:
@@ -173,7 +172,8 @@ class Norm:
 
     def _fenced(self, found: Judged, x: np.ndarray) -> Judged:
         seen = np.minimum(found.columns[col.SEEN] / self.coverage, 1)[:, None]
-        apart = measures.steadied(x - self.usual.centre, seen, self.reach)
+        apart = measures.steadied(x - self.usual.centre, seen, self.usual.scale, self.reach)
+        apart[:, measures.GAIN] *= measures.explained(found.columns)
         score = measures.score(apart, self.usual.scale, self.reach, self.usual.count[:, :1])
         return found._replace(ratios=apart / self.reach, score=score)
 
@@ -209,13 +209,13 @@ def _usual(seen: np.ndarray) -> np.ndarray:
 
 
 def _resting(raw: np.ndarray) -> np.ndarray:
-    """The value at which most repeats are, such as 0 for rain; NaN if there is none."""
-    rest, repeats = np.full(len(raw), np.nan), raw[..., 1:] == raw[..., :-1]
-    for p in np.flatnonzero(repeats.any(axis=(1, 2))):
-        repeated = raw[p, :, 1:][repeats[p]]
-        middle = np.sort(repeated)[repeated.size // 2]
-        if 2 * np.count_nonzero(repeated == middle) > repeated.size:
-            rest[p] = middle
+    """The value at which many runs are, such as 0 for rain; NaN if there is none."""
+    rest, starts = np.full(len(raw), np.nan), raw[..., 1:] == raw[..., :-1]
+    starts[..., 1:] &= ~starts[..., :-1]
+    for p in np.flatnonzero(starts.any(axis=(1, 2))):
+        values, runs = np.unique(raw[p, :, 1:][starts[p]], return_counts=True)
+        if runs.max() >= max(runs.sum() / 5, 3) and (runs == runs.max()).sum() == 1:
+            rest[p] = values[runs.argmax()]
     return rest
 
 

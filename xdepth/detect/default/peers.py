@@ -11,6 +11,8 @@ from .fences import Bulk
 _NEAR = 0.1
 #: A group of this share of the sample, and of at least so many curves, is a regime.
 _REGIME, _FEWEST = 0.13, 5
+#: The most that one value adds to a point's variation, in squared typical departures.
+_WILD = 25.0
 
 
 def evenly(key: np.ndarray, most: int) -> np.ndarray:
@@ -53,6 +55,8 @@ class Peers(NamedTuple):
     values: np.ndarray
     weighted: np.ndarray
     gaps: np.ndarray | None
+    #: Each point's share of the peers' variation. A curve may be seen only where there is little.
+    variation: np.ndarray
 
     @classmethod
     def of(cls, values: np.ndarray, rows: np.ndarray, weights: np.ndarray) -> "Peers":
@@ -61,7 +65,13 @@ class Peers(NamedTuple):
         if gappy := gaps.any():
             values[gaps] = 0
         weights = weights[:, None] / weights.sum(axis=1)[:, None, None]
-        return cls(rows, weights, values, values * (-2 * weights), gaps if gappy else None)
+        sizes = np.minimum(values * values, _WILD).sum(axis=1, keepdims=True)
+        sizes /= np.maximum(len(rows.T) - gaps.sum(axis=1, keepdims=True, dtype=np.int16), 1)
+        sizes /= sizes @ weights.mT + 1e-300
+        variation = weights * (sizes + 0.25) / ((sizes + 0.25) @ weights.mT)
+        return cls(
+            rows, weights, values, values * (-2 * weights), gaps if gappy else None, variation
+        )
 
     def squares(self, values: np.ndarray, own: np.ndarray) -> np.ndarray:
         """Mean squared differences (problem, curve, peer) on the points that both have.
@@ -81,7 +91,9 @@ class Peers(NamedTuple):
             found += (values * values) @ theirs.mT
             found -= ours @ (self.values * self.weighted).mT / 2
             shared = ours @ theirs.mT
-            found = np.where(shared > 0.4999 * (ours @ self.weights.mT), found / shared, np.inf)
+            have = ours @ self.weights.mT
+            found *= have / (ours @ self.variation.mT)
+            found = np.where(shared > 0.4999 * have, found / shared, np.inf)
         p, i = np.nonzero(own >= 0)
         places = np.full((len(own), max(own.max(), self.rows.max()) + 2), -1)
         np.put_along_axis(places, self.rows, np.arange(self.rows.shape[1]), 1)
@@ -133,14 +145,14 @@ def surroundings(among: np.ndarray) -> np.ndarray:
 def allowances(around: np.ndarray, x: np.ndarray, usual: Bulk) -> np.ndarray:
     """How far each peer's regime lies above the bulk, in measures (problem, measure, peer).
 
-    That is the median of its surroundings. It counts from 2 standard deviations, and fully from 4.
+    That is the median of its surroundings. It counts from 1.5 standard deviations, fully from 2.
     """
     apart, count = x - usual.centre, around.sum(axis=2)
-    high = (apart > 2 * usual.scale).astype(np.float32) @ around.mT.astype(np.float32)
+    high = (apart > 1.5 * usual.scale).astype(np.float32) @ around.mT.astype(np.float32)
     p, m, j = np.nonzero(2 * high > np.maximum(count, 2 * _FEWEST - 1)[:, None])
     ordered = np.sort(np.where(around[p, j], np.fmax(apart[p, m], 0), np.inf))
     median, found = ordered[np.arange(len(p)), (count[p, j] - 1) // 2], np.zeros(x.shape)
-    found[p, m, j] = np.minimum(2 * (median - 2 * usual.scale[p, m, 0]), median)
+    found[p, m, j] = np.minimum(4 * (median - 1.5 * usual.scale[p, m, 0]), median)
     return found
 
 

@@ -77,6 +77,18 @@ def _largest(x: np.ndarray) -> float:
     return x[0]
 
 
+@inner
+def _beside_gaps(z: np.ndarray, changes: np.ndarray, lag: int) -> float:
+    """The most that a value next to a gap stands out, both from the sample and on its one side."""
+    most = 0.0
+    for t in range(lag, z.size - lag):
+        if z[t] != z[t]:
+            most = max(most, -z[t + lag] * changes[t + lag])
+            if t >= 2 * lag:
+                most = max(most, z[t - lag] * changes[t - 2 * lag])
+    return np.sqrt(most)
+
+
 @summing
 def summarise(
     values: np.ndarray,
@@ -99,7 +111,7 @@ def summarise(
         shape = pattern[p]
         for i in range(values.shape[1]):
             row, kept = out[p, i], scores[p, i]
-            total = weight = 0.0
+            total, weight, count = 0.0, 0.0, 0
             for k in range(offsets.size + 1):
                 _series(values[p, i], offsets, k, z)
                 standardise(z, model[p, k], 1.0 * member[p, i], w)
@@ -118,6 +130,8 @@ def summarise(
                             spare[t] = x if x > 0 else 0.0
                         spare[middle.size :] = 0.0
                         row[LONE] = max(row[LONE], np.sqrt(_largest(spare)))
+                    if group == 0 and count < size:
+                        row[LONE] = max(row[LONE], _beside_gaps(kept, z, offsets[k - 1]))
                     if 4 * k % offsets.size == 0:
                         mean = total / weight
                         row[NOISE + group] = np.sqrt(mean) if group % 2 else 1.2533 * mean
@@ -134,7 +148,7 @@ def summarise(
                 row[SEEN], row[MEAN], row[SQUARES] = seen, sz / seen, zz / seen
                 row[SLOPE] = along / lever if lever > 1e-9 * (uu + seen) else np.nan
                 row[SCALED], row[PEAK] = row[SLOPE] * along / seen, _largest(spare)
-                running, count = 0.0, 0
+                running = 0.0
                 for t in range(size):
                     running, count = running + z[t], count + (w[t] > 0)
                     sums[t + 1], counts[t + 1] = running, count
