@@ -93,6 +93,13 @@ def test_points_without_weight_are_not_judged(spoilt):
     assert not found.outlier[0, 3] and not found["mask"][..., 38:55].any()
 
 
+def test_a_record_that_is_listed_twice_does_not_vouch_for_itself():
+    da = network(years=14)
+    da[0, 5, 20:60] += 4
+    da[1] = da[0].values
+    assert np.argwhere(judged(da).outlier.values[:2]).tolist() == [[0, 5], [1, 5]]
+
+
 def rain_of(da):
     noise = np.random.default_rng(0).lognormal(0, 0.3, da.shape)
     return ((da - da.mean("year") - 1.5).clip(0) ** 1.5 * noise).round(1)

@@ -66,7 +66,10 @@ class Sketch(NamedTuple):
         for member, row in zip(members, self.likeness(members, among), strict=True):
             row[among == member] = -np.inf
             best = np.argsort(-row, kind="stable")[:_SHORTLIST]
-            best = among[best[row[best] > 0]]
+            best = best[row[best] > 0]
+            # A record that is in the network twice is no evidence for itself.
+            twin = row[best] > 0.9999
+            best = among[best if twin.all() else best[~twin]]
             eras = self.eras[best]
             rank = np.where(eras, eras.cumsum(0), _SHORTLIST).min(1, initial=_SHORTLIST)
             found.append(best[np.sort(np.argsort(rank, kind="stable")[:CANDIDATES])])

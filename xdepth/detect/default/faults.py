@@ -168,10 +168,12 @@ def _shifts(z: np.ndarray, known: int, level: float) -> Finding:
 def _catches(amounts: np.ndarray, due: np.ndarray, known: int, level: float) -> Finding:
     """Windows whose total is far from what was due, as in a blocked rain gauge."""
     due = np.where(amounts == amounts, due.clip(0), np.nan)
-    ratios = []
+    # A few wet days more or less prove nothing.
+    ratios, few = [], np.sqrt(3 * amounts[:known].mean(where=amounts[:known] > 0))
     for got, wanted in zip(_windows(amounts), _windows(due), strict=True):
         root = np.sqrt(wanted.total)
-        ratios.append(got.fenced(abs(np.sqrt(got.total) - root), _CATCH * root, known, level))
+        least = np.maximum(_CATCH * root, few)
+        ratios.append(got.fenced(abs(np.sqrt(got.total) - root), least, known, level))
     # The stretch is the likeliest to have half or twice its due, by Poisson's law.
     lost, gained = np.empty((2, 3, len(due)))
     for factor, found in (0.5, lost), (2, gained):
