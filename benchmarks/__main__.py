@@ -9,7 +9,7 @@ SUBJECTS = [
     "core", "chunked",
     "archives", "prepare", "detect", "outliers", "curves", "clouds", "joint", "classify",
     "invariant", "width", "plots", "reference", "bulletins", "ensembles",
-    "representatives", "networks", "bands",
+    "representatives", "networks", "bands", "gaps",
     "studies", "invariant accuracy", "level_and_power", "flagged",
 ]  # fmt: skip
 

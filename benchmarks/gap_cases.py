@@ -106,6 +106,6 @@ def run_forward(demand: xr.DataArray, step: int, days: int = 365) -> xr.Dataset:
     for k in range(len(demand) - days, len(demand)):
         if len(found) % step == 0:
             first, past = k, xdepth.Reference(demand[:k], "minute")
-        recent = xr.concat([demand[first:k], until_ten(demand[k : k + 1])], "day")
+        recent = xr.concat([demand[max(first, k - 8) : k], until_ten(demand[k : k + 1])], "day")
         found.append(recent.depth.fill_band("minute", reference=past)[{"day": -1}])
     return xr.concat(found, "day")

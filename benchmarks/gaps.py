@@ -81,17 +81,19 @@ def bands() -> None:
 
 
 def forecasts() -> None:
-    header("The sample is renewed", "Mean error", "Days held", "Mean width, MW", "Update, ms")
+    header("Mean error", "Days held", "Mean width, MW", "`fill`, ms", "`fill_band`, ms")
     demand = cases.spain()
-    for name, step in (("every four weeks", 28),):
-        band = cases.run_forward(demand, step)
-        truth = demand[-365:].where(cases.until_ten(demand).isnull())
-        error = float((abs(band.filled - truth) / truth).mean())
-        width = float((band.upper - band.lower).where(truth.notnull()).mean())
-        today, past = cases.until_ten(demand)[-1], xdepth.Reference(demand[:-1], "minute")
-        update = 1e3 * best(partial(xdepth.fill_band, today, "minute", reference=past), 0.3)
-        held = float(cases.holds(band, truth, "minute").mean())
-        row(name, f"{error:.2%}", f"{held:.1%}", width, update)
+    band, mornings = cases.run_forward(demand, 28), cases.until_ten(demand)
+    truth = demand[-365:].where(mornings.isnull())
+    error = float((abs(band.filled - truth) / truth).mean())
+    held = float(cases.holds(band, truth, "minute").mean())
+    width = float((band.upper - band.lower).where(truth.notnull()).mean())
+    past = xdepth.Reference(demand[:-1], "minute")
+    times = [
+        1e3 * best(partial(function, mornings[-1], "minute", reference=past), 0.3)
+        for function in (xdepth.fill, xdepth.fill_band)
+    ]
+    row(f"{error:.2%}", f"{held:.1%}", width, *times)
 
 
 def _walks(shape: tuple[int, ...]) -> xr.DataArray:

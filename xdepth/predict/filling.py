@@ -31,10 +31,10 @@ def fill(
 ) -> xr.DataArray:
     """Predict the missing values from each curve's own, from the sample and from the context.
 
-    What ``expected`` leaves of a curve is continued into its gaps by the covariance of the sample,
-    and corrected by the most similar curves and by those next in time. How much each of these
-    counts is chosen on values that are hidden for the purpose. Odd curves get little weight.
-    A forecast is a curve whose end is missing. The cost is linear in the curves.
+    What covariates and neighbours leave of a curve is continued into its gaps by the covariance of
+    the sample, and corrected by the most similar curves, the calendar and the curves next in time.
+    How much each of these counts is chosen on values that are hidden for the purpose. Odd curves
+    get little weight. A forecast is a curve whose end is missing. The cost is linear in the curves.
 
     Parameters
     ----------

@@ -57,9 +57,8 @@ class Blend:
         if kind < SHORT:
             trials = trials.some(trials.kinds == kind)
         else:
-            count, seen = len(trials.rows) // SHORT, ~predictor.gaps
-            if kind == WHOLE:
-                count, seen = min(count, len(seen)), seen & self.inner
+            seen = ~predictor.gaps & (self.inner | (kind != WHOLE))
+            count = min(len(trials.rows) // SHORT, len(seen))
             trials = Trials.of(seen, predictor.grid, count, [kind])
         gaps = sample.gaps[trials.rows] | trials.hidden
         counted = (trials.hidden & self.inner).astype(float)

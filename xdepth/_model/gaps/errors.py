@@ -18,6 +18,8 @@ from .trials import SHORT, kind_of
 _DRAWS = 96
 #: The model's spread, and equal spreads for all curves, count as much as so many curves.
 _SHAPE, _SIZE = 30, 10
+#: The largest error of a gap follows its foretold mean size only to this power.
+_FOLLOWS = 0.8
 
 
 class Spread(NamedTuple):
@@ -129,16 +131,17 @@ def _errors(
         mixing = sparse.csr_array(layout, (len(rows), len(curves.guides)))
         values, pulls = values - mixing @ curves.guides, pulls - mixing @ curves.guide_pulls
         left -= taken.sum(1)
-    values = np.stack([values, process.curves[members]])
-    pulls = np.stack([pulls, process.pulls[members]])
-    pulled, others = pulls[..., gap], process.pulls[without]
+    # Each row, and the member that it is: their errors, and their products outside the gap.
+    both, pulled_both = (values, process.curves[members]), (pulls, process.pulls[members])
+    pulled, others = np.stack([each[:, gap] for each in pulled_both]), process.pulls[without]
     found = process.precision.solve(gap, np.vstack([*pulled, others[:, gap]]))
     errors = found[: 2 * len(rows)].reshape(pulled.shape)
-    products = np.vecdot(values[:, None], pulls) - np.vecdot(errors[:, None], pulled)
+    products = np.array([[np.vecdot(v, p) for p in pulled_both] for v in both])
+    products -= np.vecdot(errors[:, None], pulled)
     if len(without):
         theirs = found[2 * len(rows) :]
         inner = process.curves[without] @ others.T - theirs @ others[:, gap].T
-        shared = values @ others.T - errors @ others[:, gap].T
+        shared = np.stack([each @ others.T for each in both]) - errors @ others[:, gap].T
         gains = shared @ np.linalg.inv(np.diag(1 / process.terms[without]) - inner)
         errors, products = errors + gains @ theirs, products + np.vecdot(gains[:, None], shared)
     factor, offset = process.gains(members, products[1, 1])
@@ -162,11 +165,14 @@ def _scaled(
     signs, new = (np.c_[(s - centre) / unit, np.ones(len(s))].clip(-4, 4) for s in (signs, new))
     inverse = np.linalg.inv(signs.T @ signs + _SIZE * np.diag([1.0] * len(unit) + [0]))
     slopes, leverage = inverse @ (sizes @ signs), np.vecdot(signs @ inverse, signs)
-    errors /= np.exp(middle + (signs @ slopes - leverage * sizes) / (1 - leverage))[:, None]
-    scale, spreads, scores = np.exp(middle + new @ slopes)[:, None] * prior, [], []
+    foretold = (signs @ slopes - leverage * sizes) / (1 - leverage)
+    errors /= np.exp(middle + _FOLLOWS * foretold)[:, None]
+    scale, spreads, scores = np.exp(middle + _FOLLOWS * new @ slopes)[:, None] * prior, [], []
     for side in -errors, errors:
-        squares = 2 * side.clip(0, 5) ** 2
-        total = squares.sum(0) + _SHAPE
-        spreads.append(scale * np.sqrt(total / (count + _SHAPE)))
-        scores.append(side / np.sqrt((total - squares) / (count - 1 + _SHAPE)))
+        # A band ends in the tail, which cubes see better than squares. A normal side's mean is 1.
+        cubes = side.clip(0, 8)
+        cubes *= cubes * cubes * (np.pi / 2) ** 0.5
+        total = cubes.sum(0) + _SHAPE
+        spreads.append(scale * np.cbrt(total / (count + _SHAPE)))
+        scores.append(side / np.cbrt((total - cubes) / (count - 1 + _SHAPE)))
     return spreads[0], spreads[1], np.maximum(*scores)
