@@ -295,3 +295,13 @@ def test_filling_first_beats_the_poifd_paper_on_smooth_curves():
     table = runpy.run_path(str(Path(__file__).parents[2] / "examples/poifd_tables.py"))
     smooth = table["fill_first"](1).loc["smooth"]
     assert (smooth["fill, then mbd"] > smooth[["printed POIFD", "mbd"]].max(axis=1)).all()
+
+
+def test_a_record_is_not_invented_before_it_begins():
+    truth = dated(gaussian(100, 12) + 5 * (np.arange(100)[:, None] % 7 > 4))
+    gappy = truth.copy()
+    gappy[:30] = gappy[50:70] = np.nan
+    found = gappy.depth.fill("t")
+    assert found[:23].isnull().all()
+    assert found[30:].notnull().all()
+    assert gappy[:30].depth.fill("t", reference=truth[30:]).notnull().all()

@@ -50,7 +50,7 @@ def fill(
         The dimension that a curve runs along.
     select : dict, optional
         The curves to draw, as for ``sel``. All curves inform them. By default the six with the
-        most filled values are drawn, those with values of their own first.
+        most filled values are drawn, counting at most two for each observed one.
     confidence, pointwise
         As in ``xdepth.fill_band``.
     component : str, optional
@@ -112,7 +112,7 @@ def _most_filled(values: np.ndarray, filled: np.ndarray, count: int) -> np.ndarr
     """Their positions in order, or the first curve if nothing is filled."""
     gaps = np.isnan(values)
     counts = (gaps & ~np.isnan(filled)).sum(1)
-    order = np.lexsort([-counts, gaps.all(1), counts == 0])
+    order = np.lexsort([-counts, -np.minimum(counts, 2 * (~gaps).sum(1))])
     return np.sort(order[: np.clip(np.count_nonzero(counts), 1, count)])
 
 

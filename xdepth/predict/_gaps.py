@@ -148,7 +148,11 @@ def _estimates(
         twins[abs(setting.days[twins] - days) > 0] = -1
     targets = filler.targets(residuals, usual, days, twins)
     # A curve without values has only its context to go by.
-    informed = ~gaps.all((1, 2)) | (np.nan_to_num(expectation[0]) != 0).any((1, 2))
+    informed = ~gaps.all((1, 2)) | (abs(expected) > 0).any((1, 2))
+    if usual is not None:
+        # Before a meter's first reading, or after its last, there may have been nothing to read.
+        beyond = (days < np.fmin.reduce(filler.days)) | (days > np.fmax.reduce(filler.days))
+        informed |= ~beyond | (twins is not None)
     informed |= (filler.sequence.find(days, filler.days, filler.sequence.lags) >= 0).any(1)
     wanted = np.r_[informed & (gaps & filler.known).any((1, 2)), False]
     some = np.flatnonzero(wanted[targets.rows])

@@ -46,7 +46,8 @@ def fill(
     -------
     DataArray
         Like the data, whose observed values are untouched. A point that no curve of the sample
-        has stays NaN, and so does a curve with neither values nor context.
+        has stays NaN, and so does a curve with neither values nor context. The calendar alone
+        fills no curve before the sample's first or after its last, unless that is a ``reference``.
 
     Examples
     --------

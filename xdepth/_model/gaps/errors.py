@@ -41,6 +41,8 @@ class Calibration(NamedTuple):
     drawn: np.ndarray
     pulls: np.ndarray
     noise: np.ndarray
+    #: The share of the curves that lack each value.
+    lacking: np.ndarray
 
     @classmethod
     def of(cls, blend: Blend) -> "Calibration":
@@ -69,7 +71,7 @@ class Calibration(NamedTuple):
                 # It takes the size of a real error, for a curve as rough as this one.
                 size = rough[row] * np.sqrt((made[1:] ** 2).mean() / (made[0] ** 2).mean())
                 drawn[row, gap] += made[0] * size * rng.choice(sizes[kind])
-        return cls(blend, drawn, precision.times(drawn), noise)
+        return cls(blend, drawn, precision.times(drawn), noise, gaps.mean(0))
 
     def spreads(
         self, curves: Curves, rows: np.ndarray, wanted: np.ndarray, most: int
@@ -91,8 +93,15 @@ class Calibration(NamedTuple):
             held = self._held_out(gap[kept], member, most)
             # The values that were filled into these members' gap came from the held-out curves.
             filled = members[(members >= 0) & (process.terms[members] > 0) & (member < 0)]
-            errors, signs = errors_of(sample, held, self.drawn[held], self.pulls[held], filled)
-            shift, new = errors_of(curves, own, curves.values[own], curves.pulls[own], filled[:0])
+            errors, signs, leverage = errors_of(
+                sample, held, self.drawn[held], self.pulls[held], filled
+            )
+            shift, new, _ = errors_of(
+                curves, own, curves.values[own], curves.pulls[own], filled[:0]
+            )
+            # A held-out curve lives on in what was filled into the others' gaps, and so errs less.
+            lacking = min(self.lacking[gap].mean(), 0.5)
+            errors *= 1 + lacking / (1 - lacking) * process.terms.sum() * leverage[:, None]
             prior = np.sqrt((process.precision.solve(gap, self.noise[:, gap]) ** 2).mean(0))
             centre = curves.values[own[:, None], gap] - shift + process.mean[gap]
             found = _scaled(errors[:, kept], prior[kept], signs, new)
@@ -115,8 +124,8 @@ def _errors(
     values: np.ndarray,
     pulls: np.ndarray,
     without: np.ndarray,
-) -> tuple[np.ndarray, np.ndarray]:
-    """The rows' errors in one gap, and what may foretell their size.
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The rows' errors in one gap, what may foretell their size, and their leverage.
 
     Each is predicted with these ``shares`` of its guides' errors, without itself and ``without``
     some other members.
@@ -147,7 +156,8 @@ def _errors(
     factor, offset = process.gains(members, products[1, 1])
     errors = errors[0] + (factor * products[0, 1] + left * offset)[:, None] * errors[1]
     sizes = np.stack([products[0, 0] + factor * products[0, 1] ** 2, outside], 1)
-    return errors, np.c_[np.log(sizes.clip(0) + 1e-3), np.arcsinh((inside - errors).mean(1))]
+    signs = np.c_[np.log(sizes.clip(0) + 1e-3), np.arcsinh((inside - errors).mean(1))]
+    return errors, signs, 1 - 1 / (1 + factor * products[1, 1].clip(0))
 
 
 def _scaled(
