@@ -7,6 +7,8 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from .results import indexes_of
+
 
 def align(
     other: xr.DataArray, data: xr.DataArray, dims: Iterable[Hashable], owner: str
@@ -71,7 +73,7 @@ def index_of(data: xr.DataArray | xr.Dataset, dim: Hashable) -> Any:
     Use it in place of ``indexes``, ``get_index`` and ``to_index``, which fail beside an index that
     is not pandas', or overlook a coordinate that has no index.
     """
-    own = data.xindexes.get(dim)
+    own = indexes_of(data).get(dim)
     if isinstance(own, xr.indexes.PandasIndex) and own.dim == dim:
         index = own.index
     else:

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 import xarray as xr
 
 from .._engine import even_chunks
-from .results import Labels
+from .results import Labels, coords_of
 
 R = TypeVar("R")
 
@@ -69,7 +69,7 @@ def variables_of(result: xr.DataArray | xr.Dataset) -> Mapping[Hashable, xr.Vari
     """All variables and coordinates. A DataArray's own has the name None."""
     if isinstance(result, xr.Dataset):
         return result.variables
-    return {**result.coords.variables, None: result.variable}
+    return {**coords_of(result), None: result.variable}
 
 
 def _suspect(variable: xr.Variable) -> bool:

@@ -6,6 +6,7 @@ unchecked roads. ``tests/test_results.py`` holds them to the usual ones.
 """
 
 from collections.abc import Callable, Collection, Hashable, Mapping
+from copy import copy
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -23,8 +24,8 @@ class Labels(NamedTuple):
     def of(cls, data: xr.DataArray, dims: Collection[Hashable]) -> "Labels":
         """The data's coordinates that lie along these dimensions."""
         within = set(dims).issuperset
-        coords = {k: c.copy(deep=False) for k, c in data.coords.variables.items() if within(c.dims)}
-        every = data.xindexes if coords else {}
+        coords = {name: _copied(c) for name, c in coords_of(data).items() if within(c.dims)}
+        every = indexes_of(data) if coords else {}
         indexes = {name: every[name] for name in coords if name in every}
         # An index over several dimensions, such as a raster's, cannot outlive one of them.
         broken = {id(every[name]) for name in every if name not in coords}
@@ -59,9 +60,35 @@ class Labels(NamedTuple):
         )
 
 
+def coords_of(data: xr.DataArray) -> Mapping[Hashable, xr.Variable]:
+    """``data.coords.variables``."""
+    return data._coords
+
+
+def indexes_of(data: xr.DataArray | xr.Dataset) -> Mapping[Hashable, xr.Index]:
+    """``data.xindexes``, as a plain mapping."""
+    return data._indexes
+
+
+def _copied(variable: xr.Variable) -> xr.Variable:
+    """``variable.copy(deep=False)``."""
+    own = _assembled(type(variable), variable._dims, variable._data, variable._attrs)
+    own._encoding = copy(variable._encoding)
+    return own
+
+
 def new_variable(dims: Collection[Hashable], array: Any, attrs: Mapping[str, Any]) -> xr.Variable:
     """A numpy or dask array with its axes named. It keeps a copy of ``attrs``."""
-    return xr.Variable(dims, array, attrs, fastpath=type(array) is np.ndarray)
+    if type(array) is np.ndarray and array.ndim == len(dims):
+        return _assembled(xr.Variable, tuple(dims), array, attrs)
+    return xr.Variable(dims, array, attrs)
+
+
+def _assembled(kind: type[xr.Variable], dims: Any, data: Any, attrs: Any) -> xr.Variable:
+    own = object.__new__(kind)
+    own._dims, own._data = dims, data
+    own._attrs, own._encoding = dict(attrs) if attrs else None, None
+    return own
 
 
 def storable(attrs: Mapping[str, Any]) -> dict[str, Any]:

@@ -22,7 +22,7 @@ def spacing(data: xr.DataArray, dim: Hashable, trapezoid: bool = False) -> np.nd
 
 def spacing_of(index: Any, size: int, dim: Hashable, trapezoid: bool) -> np.ndarray | None:
     """``spacing`` from the dimension's index, which may be None, and its length."""
-    if size == 1:
+    if size == 1 or (isinstance(index, pd.RangeIndex) and not trapezoid):
         return None
     order, gaps = _gaps(index, dim)
     if gaps is None and not trapezoid:
@@ -62,7 +62,10 @@ def distances(index: Any) -> np.ndarray | None:
     places = _places(index)
     if places is None or len(places) < 2 or index.hasnans:
         return None
-    steps = np.diff(places.astype(np.float64))
+    places = places.astype(np.float64)
+    steps = places[1:] - places[:-1]
+    if steps.min() > 0 and places[-1] - places[0] < np.inf:
+        return places - places[0]
     if not (np.isfinite(steps).all() and steps.all() and (steps > 0).any()):
         return None
     return np.append(0, np.cumsum(np.where(steps > 0, steps, steps[steps > 0].min())))

@@ -92,6 +92,8 @@ def _any_skipped(course: Course, values: np.ndarray, counts: np.ndarray) -> np.n
 
 
 def _bridge(course: Course, values: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    if gapless(values):
+        return values
     skipped, out = _skipped(course, values, counts), np.array(clean(values), np.float64)
     points = np.arange(course.size)[course.order]
     places = np.arange(course.size) if course.places is None else course.places

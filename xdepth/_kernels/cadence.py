@@ -8,12 +8,15 @@ changes from hours to quarter-hours in October.
 import numpy as np
 
 from .._compile.jit import inner, kernel
+from .lanes import inlined
 
 #: Intervals within this factor are the same step, as months of 28 and 31 days are.
 _ALIKE = 1.125
 #: The regular intervals that a whole curve needs, those that a stretch needs, and the points that
 #: they must skip. Random gaps then pass for a step only on grids of a dozen points.
 _CURVE, _STRETCH, _SKIPPED = 3, 16, 6
+#: A product with the first adds a word's bytes up in its top one.
+_BYTES, _TOP = np.uint64(0x0101010101010101), np.uint64(56)
 
 
 def covered(seen: np.ndarray, places: np.ndarray) -> np.ndarray:
@@ -30,7 +33,8 @@ def covered(seen: np.ndarray, places: np.ndarray) -> np.ndarray:
 def _cover(seen: np.ndarray, places: np.ndarray) -> bool:
     size, changed = seen.shape[2], False
     at, gaps = np.empty(size + 1, np.int64), np.empty(size)
-    pairs = np.zeros((2, size + -size % 16), np.uint8)
+    scratch = np.zeros((2, size + -size % 16), np.uint8)
+    words = scratch.view(np.uint64)
     tight = np.zeros(size, np.uint8)
     for p in range(seen.shape[0]):
         points, finest = np.flatnonzero(places[p] == places[p]), np.inf
@@ -40,10 +44,9 @@ def _cover(seen: np.ndarray, places: np.ndarray) -> bool:
         for t in range(size - 1):
             tight[t] = places[p, t + 1] - places[p, t] <= _ALIKE * finest
         for i in range(seen.shape[1]):
-            row = seen[p, i]
-            if _dense(row, tight, pairs):
+            if _dense(seen, p, i, tight, scratch, words):
                 continue
-            n = 0
+            row, n = seen[p, i], 0
             for j in range(points.size):
                 at[n] = j
                 n += row[points[j]]
@@ -66,16 +69,21 @@ def _cover(seen: np.ndarray, places: np.ndarray) -> bool:
     return changed
 
 
-@inner
-def _dense(row: np.ndarray, tight: np.ndarray, scratch: np.ndarray) -> bool:
-    """A quick proof that there is no step: every 16 points are empty or hold two at the finest."""
-    seen, pairs, count, adjacent = scratch[0], scratch[1], 0, 0
-    for t in range(row.size - 1):
-        seen[t], pairs[t] = row[t], row[t] & row[t + 1] & tight[t]
-        count, adjacent = count + seen[t], adjacent + pairs[t]
-    some, close, lone = seen.view(np.uint64), pairs.view(np.uint64), False
-    for k in range(0, row.size // 16 * 2, 2):
-        lone |= ((some[k] | some[k + 1]) != 0) & ((close[k] | close[k + 1]) == 0)
+@inlined
+def _dense(
+    seen: np.ndarray, p: int, i: int, tight: np.ndarray, scratch: np.ndarray, words: np.ndarray
+) -> bool:
+    """A quick proof that there is no step: every 16 points are empty or hold two at the finest.
+
+    ``words`` is the memory of ``scratch``, which takes the points seen and the pairs of them.
+    """
+    size, count, adjacent, lone = seen.shape[2], np.uint64(0), np.uint64(0), False
+    for t in range(size - 1):
+        scratch[0, t], scratch[1, t] = seen[p, i, t], seen[p, i, t] & seen[p, i, t + 1] & tight[t]
+    for k in range(words.shape[1] // 2):
+        some, close = words[0, 2 * k] + words[0, 2 * k + 1], words[1, 2 * k] + words[1, 2 * k + 1]
+        lone |= (some != 0) & (close == 0) & (k < size // 16)
+        count, adjacent = count + (some * _BYTES >> _TOP), adjacent + (close * _BYTES >> _TOP)
     return not lone and 8 * adjacent > count
 
 

@@ -46,6 +46,8 @@ def _sums(
     shape = ends[0].shape
     sums, open_ends = np.zeros((4, shape[0], shape[2])), ends[0]
     for *begins, weights in starts:
+        if np.isnan(begins[0][..., 0]).all() and np.isnan(begins[0]).all():
+            continue  # A graph asks for every kind of step, before it is known which there are.
         pairs = zip(begins, ends, strict=True)
         before, after, *sample = [t.reshape(-1, t.shape[2]) for pair in pairs for t in pair]
         for values in before, after, *sample:

@@ -64,8 +64,12 @@ def _at(field: Field, start: Field, axes: Axes) -> Field:
 
 def _take(values: np.ndarray, start: np.ndarray) -> np.ndarray:
     start = start[:, None] if values.ndim == 3 else start
-    taken = np.take_along_axis(values, np.where(start == _NONE, 0, start), axis=-1)
-    return np.where(start == _NONE, np.nan, taken)
+    if (none := start == _NONE).all():
+        return np.broadcast_to(np.nan, values.shape)
+    at = np.where(none, 0, start)
+    taken = values.take(at.ravel(), -1) if len(at) == 1 else np.take_along_axis(values, at, -1)
+    np.copyto(taken, np.nan, where=none)
+    return taken
 
 
 def _lines(tile: np.ndarray, grid: list[Course], along: int) -> np.ndarray:

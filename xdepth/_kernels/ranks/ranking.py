@@ -1,13 +1,13 @@
 """Exact ranks within each column of a sample, by whichever way is the fastest."""
 
 from collections.abc import Callable
-from typing import NamedTuple
 
 import numpy as np
 
 from ..clean import clean
 from ..lanes import LANES
 from . import by_cells, by_network, by_pairs, by_sorting, by_tally, ecdf, masses
+from .ties import glance
 
 #: The counts (column, row) and the number observed in each column, as ``counts`` describes.
 Counted = tuple[np.ndarray, np.ndarray]
@@ -56,7 +56,7 @@ def _short(dtype: np.dtype, *tiles: np.ndarray) -> Counted | None:
     most = _NETWORK // len(tiles) if 2 * problems * points >= LANES else _SHORT
     if max(rows, sample.shape[2]) > most:
         return None
-    if len(tiles) == 1 and rows > _TALLY and _glance(sample[0]).rounded * rows > 400:
+    if len(tiles) == 1 and rows > _TALLY and glance(sample[0]).rounded * rows > 400:
         return None
     if len(tiles) > 1 and sample.shape[2] > _CELLS and _distinct(sample[0]):
         return None
@@ -65,7 +65,7 @@ def _short(dtype: np.dtype, *tiles: np.ndarray) -> Counted | None:
 
 def _within(values: np.ndarray) -> Counted:
     counts, observed = np.empty(values.shape, np.int64), np.empty(len(values), np.int64)
-    done = by_tally.rank(values, counts, observed) if _glance(values).tied else np.zeros(1, bool)
+    done = by_tally.rank(values, counts, observed) if glance(values).tied else np.zeros(1, bool)
     if not done.any():
         by_sorting.rank(values, counts, observed)
     elif not done.all():
@@ -83,20 +83,5 @@ def _against(values: np.ndarray, sample: np.ndarray) -> Counted:
     return found or ecdf.look_up(values, *ecdf.build(sample))
 
 
-class _Glance(NamedTuple):
-    #: The share of the values that repeat another, and of the distinct ones that are repeated.
-    tied: float
-    rounded: float
-
-
-def _glance(values: np.ndarray) -> _Glance:
-    """At the start of a few columns. It only chooses the way."""
-    some = np.sort(values[len(values) // 6 :: len(values) // 3 + 1, :1024])
-    with np.errstate(invalid="ignore"):  # Raw values can be signalling NaN.
-        same, seen = some[:, 1:] == some[:, :-1], np.count_nonzero(some == some)
-    repeats, runs = np.count_nonzero(same), np.count_nonzero(same[:, 1:] > same[:, :-1])
-    return _Glance(repeats / max(seen, 1), runs / max(seen - repeats, 1))
-
-
 def _distinct(sample: np.ndarray) -> bool:
-    return sample.dtype.kind == "f" and _glance(sample).tied < 0.05
+    return sample.dtype.kind == "f" and glance(sample).tied < 0.05
