@@ -14,7 +14,6 @@ _ON_FLOOR = 0.05
 _TRIALS = 32
 
 
-@summing
 def standings(
     curves: np.ndarray,
     baseline: np.ndarray,
@@ -29,26 +28,41 @@ def standings(
 
     ``own`` is each curve's row in the baseline, or -1. Without a fit, the z-score is NaN.
     """
-    problems, count, points = curves.shape
-    n = baseline.shape[1]
-    out = np.full((7, problems, count), np.nan)
+    out = np.full((7, *curves.shape[:2]), np.nan)
+    # Curves with the same gaps share the baseline's means, so they take their turns together.
+    turns = np.vecdot(curves == curves, np.sin(np.arange(1.0, curves.shape[2] + 1) ** 2)).argsort()
+    _standings(curves, baseline, weights, own, when, times, times.argsort(), trend, turns, out)
+    return out
+
+
+@summing
+def _standings(
+    curves: np.ndarray,
+    baseline: np.ndarray,
+    weights: np.ndarray,
+    own: np.ndarray,
+    when: np.ndarray,
+    times: np.ndarray,
+    order: np.ndarray,
+    trend: bool,
+    turns: np.ndarray,
+    out: np.ndarray,
+) -> None:
+    """Loops stand in for numpy's expressions, each of which takes up to seconds to compile."""
+    problems, n, points = baseline.shape
     departures, seen = np.empty((n, points)), np.empty((n, points))
-    means, precision, window = np.empty(n), np.empty(n), np.empty(points)
-    marks, keys = np.sin(np.arange(1.0, points + 1) ** 2), np.empty(count)
+    means, precision, shifted, trusted = np.empty(n), np.empty(n), np.empty(n), np.empty(n)
+    window, usable, height = np.empty(points), np.empty(points), np.empty(points)
     for p in range(problems):
         normal, m, squares, cubes = _centre(baseline[p], departures, seen)
-        usable = np.where(m >= 2, weights[p], 0.0)
-        floor = _floor(baseline[p], usable)
-        height = np.ones(points) if np.isnan(floor) else normal - floor
+        for t in range(points):
+            usable[t], window[t] = weights[p, t] if m[t] >= 2 else 0.0, -1.0
+        floor, level = _floor(baseline[p], usable), 0.0
+        for t in range(points):
+            height[t] = normal[t] - floor if floor == floor else 1.0
         penalty = _gap_penalties(departures, seen, usable)
-        for i in range(count):
-            key = 0.0
-            for t in range(points):
-                key += marks[t] if curves[p, i, t] == curves[p, i, t] else 0.0
-            keys[i] = key
 
-        window[:], level = -1.0, 0.0
-        for i in np.argsort(keys):  # Curves with the same gaps share the baseline's means.
+        for i in turns[p]:
             checkpoint()
             changed, total, anomaly = 0, 0.0, 0.0
             for t in range(points):
@@ -63,21 +77,23 @@ def standings(
             if changed:
                 level = _means(departures, seen, window, height, penalty, means, precision)
             anomaly /= total
-            shift = 0.0 if np.isnan(floor) else level
+            shift = level if floor == floor else 0.0
 
-            trusted = precision.copy()
+            for j in range(n):
+                shifted[j], trusted[j] = means[j] + shift, precision[j]
             out[0, p, i] = anomaly
             if trend:
-                keep_nearest(trusted, times[p], when[p, i])
-                out[0, p, i] -= line(means, trusted, times[p], when[p, i], True)[0]
+                keep_nearest(trusted, times[p], order[p], when[p, i])
+                out[0, p, i] -= line(means, trusted, times[p], when[p, i], trend)[0]
             if own[p, i] >= 0:
                 trusted[own[p, i]] = 0
             bend, variance = _bend(departures, seen, own[p, i], m, squares, cubes, window)
-            out[1:, p, i] = stand(
-                anomaly + shift, means + shift, trusted, times[p], when[p, i], trend,
-                not np.isnan(floor), bend, variance, 1e-11 * _size(normal, window) / total,
+            found = stand(
+                anomaly + shift, shifted, trusted, times[p], when[p, i], trend,
+                floor == floor, bend, variance, 1e-11 * _size(normal, window) / total,
             )  # fmt: skip
-    return out
+            for k in range(len(found)):
+                out[1 + k, p, i] = found[k]
 
 
 @inner
@@ -112,7 +128,9 @@ def _centre(baseline: np.ndarray, departures: np.ndarray, seen: np.ndarray) -> A
 def _floor(baseline: np.ndarray, usable: np.ndarray) -> float:
     """The least value if it is a floor, and otherwise NaN."""
     n, points = baseline.shape
-    lows, least = np.full(points, np.inf), np.inf
+    lows, least = np.empty(points), np.inf
+    for t in range(points):
+        lows[t] = np.inf
     for j in range(n):
         for t in range(points):
             lows[t] = baseline[j, t] if baseline[j, t] < lows[t] else lows[t]
@@ -149,21 +167,30 @@ def _gap_penalties(departures: np.ndarray, seen: np.ndarray, usable: np.ndarray)
 
     A missing season costs it all, and scattered days of a smooth curve hardly any.
     """
-    n = len(seen)
-    means, have, out, whole = np.zeros(n), np.zeros(n), np.full(n, 0.5), usable.sum()
+    n, points = seen.shape
+    means, have, out, left = np.empty(n), np.empty(n), np.empty(n), np.empty(points)
+    whole, most, fit, count, trials = 0.0, 0.0, 0, 0, np.empty(n, np.int64)
+    for t in range(points):
+        whole += usable[t]
     for j in range(n):
         total, have[j] = _sums(departures[j], seen[j], usable)
-        means[j] = total / have[j] if have[j] > 0 else 0.0
-    trials = np.flatnonzero(have > 0.5 * have.max())
-    trials = trials[:: len(trials) // _TRIALS + 1]
+        means[j], most = total / have[j] if have[j] > 0 else 0.0, max(most, have[j])
     for j in range(n):
+        trials[fit] = j
+        fit += have[j] > 0.5 * most
+    for k in range(0, fit, fit // _TRIALS + 1):
+        trials[count], count = trials[k], count + 1
+    for j in range(n):
+        out[j] = 0.5
         if not 0 < have[j] < 0.9 * whole:
             continue
         checkpoint()
-        left, added, as_noise, variance = usable * seen[j], 0.0, 0.0, 0.0
-        for k in trials:
+        for t in range(points):
+            left[t] = usable[t] * seen[j, t]
+        added, as_noise, variance = 0.0, 0.0, 0.0
+        for k in trials[:count]:
             total, weight = _sums(departures[k], seen[k], left)
-            variance += means[k] ** 2 / len(trials)
+            variance += means[k] ** 2 / count
             if weight > 0.2 * have[k]:
                 added += (total / weight - means[k]) ** 2
                 as_noise += have[k] / weight - 1
@@ -185,8 +212,10 @@ def _means(
 
     Over a floor, gaps are made up for in proportion to the normal's height.
     """
-    n, scaled = len(seen), window * height
-    whole, total, shares, having = scaled.sum(), window.sum(), 0.0, 0
+    n, scaled, whole, total, shares, having = len(seen), np.empty(len(window)), 0.0, 0.0, 0.0, 0
+    for t in range(len(window)):
+        scaled[t] = window[t] * height[t]
+        whole, total = whole + scaled[t], total + window[t]
     for j in range(n):
         departure, weight, part = 0.0, 0.0, 0.0
         for t in range(len(window)):

@@ -18,14 +18,20 @@ _DOUBT = 0.15
 
 
 @inner
-def keep_nearest(precision: np.ndarray, times: np.ndarray, when: float) -> None:
-    """Take away the precision of curves that lie beyond the nearest other times."""
-    if len(times) > _NEAREST:
-        others = np.unique(times[(precision > 0) & (times != when)])
-        if len(others) > _NEAREST:
-            reach = 1.001 * np.sort(np.abs(others - when))[_NEAREST - 1]  # Years differ in length.
-            for j in range(len(times)):
-                precision[j] *= abs(times[j] - when) <= reach
+def keep_nearest(precision: np.ndarray, times: np.ndarray, order: np.ndarray, when: float) -> None:
+    """Take away the precision of curves beyond the nearest other times, which ``order`` sorts."""
+    others, first, last = np.empty(len(times)), 0, -1
+    for j in order:
+        if precision[j] > 0 and times[j] != when and (last < 0 or times[j] != others[last]):
+            last += 1
+            others[last] = times[j]
+    if last >= _NEAREST:
+        while last - first >= _NEAREST:
+            early = when - others[first] > others[last] - when
+            first, last = first + early, last - (not early)
+        reach = 1.001 * max(when - others[first], others[last] - when)  # Years differ in length.
+        for j in range(len(times)):
+            precision[j] *= abs(times[j] - when) <= reach
 
 
 @inner
@@ -64,7 +70,7 @@ def _unskewed(x: float, bend: float) -> float:
 def _power(means: np.ndarray, precision: np.ndarray, guess: float) -> float:
     """The power that makes positive means symmetric: a guess, corrected by their own skewness."""
     guess, total, mean = min(max(guess, 0.25), 1.0), 0.0, 0.0
-    roots = np.zeros(len(means))
+    roots = np.empty(len(means))
     for j in range(len(means)):
         roots[j] = means[j] ** guess if precision[j] > 0 else 0.0
         total += precision[j]
@@ -99,7 +105,7 @@ def stand(
     """
     n, below, above, dry = 0.0, 0.0, 0.0, 0.0
     centre, slope, sd, leverage, free = line(means, precision, times, when, trend)
-    typical = line(means, precision, times, when, False)[0]
+    typical = line(means, precision, times, when, np.bool_(False))[0]  # A literal compiles anew.
     for j in range(len(means)):
         if precision[j] > 0:
             n += 1
