@@ -6,6 +6,7 @@ import pytest
 import xarray as xr
 from scipy import stats
 
+import xdepth
 from tests.support import close, nothing_computed
 
 X = np.linspace(0, 1, 9) ** 2 * 4
@@ -145,3 +146,9 @@ def test_chunks_and_order_change_nothing(density, call):
         lazy = call(density.T.chunk(s=4, year=5, value=4, region=1))
     xr.testing.assert_allclose(lazy.transpose(*expected.dims).compute(), expected, atol=1e-12)
     xr.testing.assert_identical(density, before)
+
+
+def test_a_lone_station_has_its_own_slope():
+    tasmax = xdepth.datasets.station_network(1, 12, faults=0, gaps=False)
+    density = tasmax.depth.densities("day")
+    close(density.depth.density_trend("year")[0], density[0].depth.density_trend("year"))

@@ -166,7 +166,7 @@ def density_trend(
     given = _times(data, dim) if covariate is None else numeric(covariate, "covariate")
     given = given.astype(np.float64) - given.mean().astype(np.float64)
     if network is ...:
-        network = [name for name in data.dims if name not in (dim, value)] or None
+        network = [k for k, n in data.sizes.items() if k not in (dim, value) and n > 1] or None
     options = {"network": network, "covariate": covariate, "min_record": min_record}
     attrs = _described(frame, "slope density", trend=dim) | options
     if network is None:
