@@ -8,9 +8,11 @@ from benchmarks import tables
 SUBJECTS = [
     "core", "chunked",
     "archives", "prepare", "detect", "outliers", "curves", "clouds", "joint", "classify",
-    "invariant", "width", "plots", "reference", "bulletins", "ensembles",
+    "invariant", "plots", "reference", "bulletins", "ensembles",
     "representatives", "networks", "bands", "gaps",
     "studies", "invariant accuracy", "level_and_power", "flagged",
+    "width methods", "width growth", "width problems peers estimators", "clouds large",
+    "curves gaps", "classify accuracy", "classify peer1", "classify peer2",
 ]  # fmt: skip
 
 if __name__ == "__main__":
