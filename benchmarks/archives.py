@@ -170,7 +170,7 @@ def measure(case: str, kind: str, scale: float, read: float, args: argparse.Name
         all_of_it = whole <= args.longest or case in WHOLE or kind == "pooled"
         part = da if all_of_it else first(kind, da, min(0.1, args.longest / whole))
         share, took = part.size / da.size, chunked(part)
-        if not 1.5 < took < share * (read + 1.5 * whole):  # It may have had to compile.
+        if took < 5:  # It may have had to compile.
             took = min(took, chunked(part))
     except (ValueError, TypeError) as error:
         print(f"{case}: {error}", file=sys.stderr)

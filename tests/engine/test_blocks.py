@@ -10,9 +10,9 @@ import xarray as xr
 
 import xdepth
 from tests import test_contract as contract
-from tests.engine.test_plans import tasks
+from tests.engine.test_plans import Held, counted_source, tasks
 from tests.support import messy, nothing_computed
-from xdepth._engine import plans, problems
+from xdepth._engine import plans, problems, reshaping
 from xdepth._frame import maps_over_variables
 
 LABELS = {"year": np.arange(1990, 2020), "day": np.arange(8), "y": [5, 3, 1], "x": list("abcd")}
@@ -138,3 +138,18 @@ def test_yearly_files_go_through_the_store_once(tmp_path):
         xr.testing.assert_allclose(
             lazy[0].compute(), da.depth.fold("time").depth.mbd("day", sample="year")
         )
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_fold_lets_go_of_large_chunks(order, monkeypatch):
+    monkeypatch.setattr(reshaping, "_SMALL", 1)
+    monkeypatch.setattr(reshaping, "_LARGE", 7 * 24 * 50 * 8)
+    time = xr.date_range("2001-01-01", "2001-12-31 23:00", freq="h")[::order]
+    values = messy(np.random.default_rng(2), (len(time), 50), 0.02)
+    months = tuple(24 * time[time.is_month_start & (time.hour == 0)].days_in_month)
+    lazy = counted_source(values, (months, -1))[0].rename(curve="time").assign_coords(time=time)
+    days = lazy.depth.fold("time", period="day")
+    with Held() as held:
+        days.sum().compute(scheduler="sync")
+    assert held.peak < 2.5 * values.nbytes / 12
+    xr.testing.assert_identical(days.compute(), lazy.compute().depth.fold("time", period="day"))

@@ -15,6 +15,8 @@ from dask.utils import parse_bytes
 
 #: Chunks are joined up to this many bytes.
 _SMALL = 1 << 20
+#: Larger ones are cut between periods.
+_LARGE = 24 << 20
 
 
 def split_axis(
@@ -50,13 +52,22 @@ def split_axis(
     before = list(np.ndindex(array.numblocks[:axis]))
     after = list(np.ndindex(array.numblocks[axis + 1 :]))
     tasks: dict[Any, Any] = {}
+    large = math.prod(array.chunksize) * array.dtype.itemsize > _LARGE
     for k, index in enumerate(np.ndindex(*map(len, chunks))):
         part = slice(bounds[k], bounds[k + 1])
-        make = maker(boxes[k], positions[part], cells[part] - starts[k], edges[needs[k]])
+        # A large chunk must not wait in memory for its neighbour, so its share is cut out at once.
+        cut = needs[k] if large and len(needs[k]) > 1 else []
+        shares = [positions[part][homes[part] == home] - edges[home] for home in cut]
+        begins = edges[needs[k]] + ([share.min() for share in shares] or 0)
+        make = maker(boxes[k], positions[part], cells[part] - starts[k], begins)
         for left, right in itertools.product(before, after):
             key = (name, *left, *index, *right)
             if len(needs[k]):
                 sources = [(array.name, *left, int(home), *right) for home in needs[k]]
+                for i, share in enumerate(shares):
+                    at = (slice(None),) * axis + (slice(share.min(), share.max() + 1),)
+                    piece = (f"cut-{name}", k, *sources[i][1:])
+                    tasks[piece], sources[i] = (partial(_copy_of, at), sources[i]), piece
                 tasks[key] = (make, *sources)
             else:
                 sizes = [c[i] for c, i in zip(array.chunks, (*left, 0, *right), strict=True)]
@@ -67,12 +78,16 @@ def split_axis(
     return dask.array.Array(graph, name, full, meta=np.empty((0,) * len(full), dtype))
 
 
+def _copy_of(at: tuple[slice, ...], block: np.ndarray) -> np.ndarray:
+    return np.array(block[at])
+
+
 def _chunks(array: Any, axis: int, shape: tuple[int, ...], itemsize: int) -> list[tuple[int, ...]]:
     """Even chunks about as large as the source's, each a stretch of consecutive cells."""
     limit = parse_bytes(dask.config.get("array.chunk-size"))
     step = itemsize * math.prod(n for i, n in enumerate(array.chunksize) if i != axis)
     alike = array.chunksize[axis] * math.prod(shape) / array.shape[axis]
-    room = min(max(alike, _SMALL / step), limit / step)
+    room = min(max(alike, _SMALL / step), max(_LARGE / step, math.prod(shape[1:])), limit / step)
     chunks = []
     for i, size in enumerate(shape):
         fitting = room / math.prod(shape[i + 1 :])
