@@ -123,7 +123,7 @@ def one_size(function: str, stations: int) -> None:
 
 def scale() -> None:
     header("50 years of daily values", "Stations", "Seconds", "Peak GiB")
-    for case in "outliers 500", "outliers 5000", "changepoints 500", "changepoints 5000":
+    for case in "outliers 500", "outliers 5000", "changepoints 5000":
         subprocess.run([sys.executable, "-m", __spec__.name, *case.split()], check=True)
 
 

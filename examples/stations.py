@@ -21,6 +21,7 @@ import xdepth
 TABLES = (".csv", ".tsv", ".txt")
 WITHIN_YEAR = ("month", "day", "time_of_day")
 LISTED = 20
+HINT = "See --format and --skip, and delete rows of units or totals"
 
 
 def read_table(args: argparse.Namespace) -> xr.Dataset:
@@ -42,16 +43,17 @@ def read_table(args: argparse.Namespace) -> xr.Dataset:
     except (csv.Error, pd.errors.ParserError) as error:
         raise ValueError(f"{str(error).strip()}. See --skip for title lines, and --sep") from error
     table = table.dropna(how="all").dropna(how="all", axis=1).rename(columns=str.strip)
+    table = table.drop(columns=args.drop, errors="ignore")
     if table.shape[1] < 2 or not pd.api.types.is_integer_dtype(table.index):
         raise ValueError("it needs a header, times, and a column per station. See --skip and --sep")
-    text = table.pop(table.columns[0])
+    text = table.pop(table.columns[0]).fillna("")
     times = pd.to_datetime(text.str.strip(), format=args.format, errors="coerce")
     for wrong in text[times.isna()].head(1):
-        raise ValueError(f"{wrong!r} is not a time in {args.format}. See --format and --skip")
+        raise ValueError(f"{wrong!r} in the first column is not a time in {args.format}. {HINT}")
     for name, column in table.select_dtypes(exclude="number").items():
         plain = pd.to_numeric(column.astype(str).str.replace(args.decimal, "."), errors="coerce")
         wrong = [*column[plain.isna()].dropna(), *column.dropna()][0]
-        raise ValueError(f"{wrong!r} under {name!r} is no number. See --decimal and --missing")
+        raise ValueError(f"{wrong!r} under {name!r} is no number. See --decimal, --missing, --drop")
     coords = {"time": times.dt.tz_localize(None).to_numpy(), "station": list(table.columns)}
     return xr.Dataset({args.variable or "values": (("time", "station"), table.to_numpy())}, coords)
 
@@ -81,6 +83,8 @@ def as_network(years: xr.DataArray) -> xr.DataArray:
     names = [
         " ".join(x.decode() if isinstance(x, bytes) else str(x) for x in place) for place in places
     ]
+    if len(set(names)) < len(names):
+        raise ValueError(f"the station {max(names, key=names.count)!r} occurs twice")
     shape = len(names), years.sizes["year"], math.prod(years.shape[axis + 1 :])
     dated = [
         c for c in years.coords.values() if c.dims and c.dtype.kind in "MO" and "year" in c.dims
@@ -162,6 +166,7 @@ def arguments() -> argparse.Namespace:
     tables.add_argument("--encoding", default="utf-8-sig")
     tables.add_argument("--decimal", default=".")
     tables.add_argument("--missing", action="append", help="a mark for no value: --missing=-999")
+    tables.add_argument("--drop", action="append", default=[], help="a column that is no station")
     tables.add_argument("--format", default="ISO8601", help="of the times, such as %%d/%%m/%%Y")
     return parser.parse_args()
 

@@ -52,7 +52,7 @@ def test_a_table_as_a_spreadsheet_saves_it(check, record, tmp_path):
     record.to_netcdf(tmp_path / "in.nc")
     path, table = tmp_path / "in.csv", record.T.to_pandas()
     table.to_csv(path, sep=";", decimal=",", date_format="%d/%m/%Y", encoding="utf-8-sig")
-    with pytest.raises(SystemExit, match="'01/01/2001' is not a time"):
+    with pytest.raises(SystemExit, match="'01/01/2001' in the first column is not a time"):
         check(path)
     with pytest.raises(SystemExit, match=r"under 'a' is no number\. See --decimal"):
         check(path, "--format", "%d/%m/%Y")

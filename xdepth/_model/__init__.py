@@ -11,7 +11,7 @@ from .explanation import Explanation
 from .network.changes import changes
 from .network.explanation import Networked
 from .network.residuals import point_sizes
-from .robust import curve_means, quantiles
+from .robust import curve_means
 
 __all__ = [
     "Explanation",
@@ -20,7 +20,6 @@ __all__ = [
     "curve_means",
     "explain",
     "point_sizes",
-    "quantiles",
 ]
 
 

@@ -10,8 +10,12 @@ from ..robust import quantiles
 _WIDTHS = (1 / 64, 1 / 24, 1 / 10, 1 / 2)
 
 
+@lru_cache(64)
 def spaced(count: int, most: int) -> np.ndarray:
-    """Up to ``most`` positions among ``count``, evenly spread but in step with no cycle."""
+    """Up to ``most`` positions among ``count``, evenly spread but in step with no cycle.
+
+    The result must not be written to.
+    """
     if count <= most:
         return np.arange(count)
     edges = np.arange(most + 1) * count // most
@@ -51,7 +55,9 @@ def usual_curve(values: np.ndarray) -> np.ndarray:
 def high_quantile(sizes: np.ndarray, share: float) -> np.ndarray:
     """A quantile (member, 1, 1) of the sizes, from a few thousand of them."""
     flat = sizes.reshape(len(sizes), -1)
-    return quantiles(flat[:, spaced(flat.shape[1], 4096)], [share])[..., None]
+    ordered = np.sort(flat.take(spaced(flat.shape[1], 4096), 1))
+    rank = np.rint(share * (np.count_nonzero(ordered == ordered, 1) - 1)).astype(int)
+    return ordered[np.arange(len(flat)), rank][:, None, None]
 
 
 def standardised(values: np.ndarray, known: int) -> tuple[np.ndarray, ...]:

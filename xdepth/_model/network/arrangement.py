@@ -139,7 +139,10 @@ def _run(task: Task, values: np.ndarray, linked: bool) -> list[np.ndarray]:
     timeline = Timeline(known, when, cycles[:, curves[:known]], drift)
     with np.errstate(all="ignore"):
         found = task.job(Network(read, (len(members), len(curves), len(points)), timeline, linked))
-    results, kept = _blank(task, values.shape), (members, curves, points)
+    kept = members, curves, points
+    if all(np.array_equal(at, range(n)) for at, n in zip(kept, values.shape, strict=True)):
+        return list(found)
+    results = _blank(task, values.shape)
     for whole, part, kind in zip(results, found, task.results, strict=True):
         whole[np.ix_(*(kept[k] for k in _AXES[kind.per]))] = part
     return results

@@ -23,8 +23,8 @@ class Series(NamedTuple):
     #: The curves' times, and the members that may drift with them.
     times: np.ndarray
     drifting: np.ndarray
-    #: Smaller steps do not count.
-    smallest: float = 0.0
+    #: Per member. Smaller steps do not count.
+    smallest: np.ndarray
 
 
 class Steps(NamedTuple):
@@ -76,7 +76,7 @@ def steps_of(series: Series, member: int, values: np.ndarray, level: float) -> S
         errors = (rest - heights[k : k + 2, None]) * np.sqrt(weights)
         starts[k] = low + _likeliest(errors[:, low:high], at[low:high], noise, shortest)
     heights = _fit(columns, weights, starts)[0]
-    while len(starts) and (sizes := unit * abs(np.diff(heights))).min() < series.smallest:
+    while len(starts) and (sizes := unit * abs(np.diff(heights))).min() < series.smallest[member]:
         starts, chosen = np.delete(starts, sizes.argmin()), np.delete(chosen, sizes.argmin())
         heights = _fit(columns, weights, starts)[0]
     found.chances[at[starts]] = chances[chosen]

@@ -23,6 +23,8 @@ _JOB = 1 << 18
 _LEFT = 0.6
 #: A smaller change in log spread may come from the coming and going of neighbours.
 _WIDER = np.log(1.25)
+#: So may a smaller step in level, in standard errors of a value's prediction.
+_HIGHER = 0.16
 
 
 class Timeline(NamedTuple):
@@ -110,7 +112,10 @@ class Network:
         before = self.steps.heights
         if self.timeline.times is not None:
             means -= [self.links.passed(member, before) for member in range(len(means))]
-            self.steps = self._steps(means, self.coverage / self.variance, self.links, level, 0)
+            weights = self.coverage / self.variance
+            error = np.sqrt(self.coverage.sum(1) / weights.sum(1))
+            smallest = _HIGHER * error * self.links.shares.any((1, 2))
+            self.steps = self._steps(means, weights, self.links, level, smallest)
         moved, latest = self.steps.heights - before, self._latest
 
         def clean(part: slice) -> None:
@@ -189,7 +194,7 @@ class Network:
         return (left < _LEFT * self.alone) & self.links.shares.any((1, 2))
 
     def _steps(
-        self, values: np.ndarray, weights: np.ndarray, links: Links, level: float, smallest: float
+        self, values: np.ndarray, weights: np.ndarray, links: Links, level: float, smallest: Any
     ) -> Steps:
         """The steps in one number per curve. Later curves keep the regime of their time."""
         known, line = self.known, self.timeline
@@ -199,6 +204,7 @@ class Network:
             (weights * (values == values))[:, :known],
         )
         drifting = ~self.explained & line.drift
+        smallest = np.broadcast_to(smallest, len(values))
         series = Series(values, weights, line.cycles, line.times, drifting, smallest)
         heights, chances = network_steps(
             series, links._replace(shares=links.shares[:, :known]), level

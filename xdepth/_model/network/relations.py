@@ -1,5 +1,6 @@
 """How a member and its candidates vary together."""
 
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -9,8 +10,7 @@ from .anomalies import spaced
 from .candidates import CANDIDATES
 
 #: Relations are learnt from this many values in each of these parts of the curve, such as seasons.
-#: Rough ones do with fewer parts.
-_LEARNT, _PHASES, _ROUGH = 1000, 6, 2
+_LEARNT, _PHASES = 1000, 6
 #: The ridge, as a share of what the best candidate lacks, and how many values a neighbour costs.
 _RIDGE, _PRICE = 0.12, 10
 
@@ -29,9 +29,12 @@ class Relations(NamedTuple):
     def of(
         cls, anomalies: np.ndarray, known: int, member: int, candidates: np.ndarray, rough: bool
     ) -> "Relations":
-        """Each pair is measured where both are observed, so members may come and go."""
+        """Each pair is measured where both are observed, so members may come and go.
+
+        ``rough`` relations hold for the whole curve, and use fewer neighbours.
+        """
         points, size = anomalies.shape[2], len(candidates) + 1
-        phases = min(_ROUGH if rough else _PHASES, points)
+        phases = 1 if rough else min(_PHASES, points)
         edges = np.arange(phases + 1) * points // phases
         own, members = anomalies[member, :known], np.append(member, candidates)
         flat = anomalies.reshape(len(anomalies), -1)
@@ -45,10 +48,8 @@ class Relations(NamedTuple):
             rows = taken.reshape(3 * size, -1)
             moments[phase] = rows @ rows[: 2 * size].T
         # Each phase borrows from those beside it, and the more from all, the less it has.
-        apart = abs(np.arange(phases)[:, None] - np.arange(phases))
-        borrowed = np.choose(np.minimum(apart, phases - apart).clip(0, 2), [1, 0.4, 0])
-        borrowed = borrowed + min(300 / max(moments[:, 0, 0].sum(), 1), 1)
-        moments = np.tensordot(borrowed / borrowed.max(), moments, 1)
+        borrowed = _beside(phases) + min(300 / max(moments[:, 0, 0].sum(), 1), 1)
+        moments = (borrowed / borrowed.max() @ moments.reshape(phases, -1)).reshape(moments.shape)
 
         counts = moments[:, :size, :size].clip(1e-9)
         means = moments[:, size : 2 * size, :size] / counts
@@ -73,7 +74,7 @@ class Relations(NamedTuple):
         spread = (ratio * np.sqrt(variances[:, :1, 0])).clip(1e-4)
         centres = means[:, :, 0] - direct * ratio * (means[:, 0] - means[:, :1, 0])
         covariances = correlation * spread[:, :, None] * spread[:, None]
-        prices = _PRICE / counts[:, 0]
+        prices = _PRICE / counts[:, 0] + 0.01 * rough
         return cls(candidates, edges, covariances, centres, prices)
 
     def predict(self, anomalies: np.ndarray, found: np.ndarray) -> np.ndarray:
@@ -81,3 +82,9 @@ class Relations(NamedTuple):
         shares = np.zeros((anomalies.shape[1], CANDIDATES))
         kriging.predict(anomalies, *self, found, shares)
         return shares / anomalies.shape[2]
+
+
+@cache
+def _beside(phases: int) -> np.ndarray:
+    apart = abs(np.arange(phases)[:, None] - np.arange(phases))
+    return np.choose(np.minimum(apart, phases - apart).clip(0, 2), [1, 0.4, 0])

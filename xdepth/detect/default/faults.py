@@ -4,13 +4,14 @@ The general detector has to learn from one member's few curves what is odd. Thes
 they look for, so they can use nearer fences.
 """
 
+import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import ndtri, stdtrit
 
-from ..._model import point_sizes, quantiles
+from ..._model import point_sizes
 from ._kernels import evidence, stretches
 
 #: Shifts are sought in windows of these many blocks.
@@ -84,9 +85,9 @@ def _lasting(kind: str, gains: np.ndarray, known: int, chance: float, lead: int)
     return Finding(kind, total / max(chance, _UNUSUAL * _usual(total[:known])), first - lead, last)
 
 
-def _usual(amounts: np.ndarray) -> float:
-    """What a quarter of the curves reach."""
-    return np.sort(amounts)[(3 * len(amounts) - 1) // 4]
+def _usual(amounts: np.ndarray, share: float = 0.75) -> float:
+    """What this share of the amounts stay within."""
+    return np.sort(amounts)[math.ceil(share * len(amounts)) - 1] if len(amounts) else np.nan
 
 
 def _repeats(values: np.ndarray, steps: np.ndarray, known: int) -> np.ndarray:
@@ -192,8 +193,8 @@ class _Windows(NamedTuple):
     def fenced(self, sizes: np.ndarray, least: np.ndarray, known: int, level: float) -> np.ndarray:
         """Each curve's largest size, as a multiple of a fence that the known curves' sizes set."""
         ample = 2 * self.seen[:known] > self.seen[:known].max()
-        scale = quantiles(sizes[:known][ample], [0.8])[0] / ndtri(0.9)
-        freedom = max(0.6 * self.separate * ample.mean(1).sum(), 2)
+        scale = _usual(sizes[:known][ample], 0.8) / ndtri(0.9)
+        freedom = max(0.6 * self.separate * ample.sum() / ample.shape[1], 2)
         chance = 0.5 * level / len(_WIDTHS) / (2.5 * self.separate - 1.5)
         fence = np.maximum(-_HEAVY * scale * stdtrit(freedom, chance), least)
         return np.fmax.reduce(sizes / fence, 1)
