@@ -9,9 +9,9 @@ others, and the limits are the conformal quantiles of those bands (jackknife+; B
 import numpy as np
 
 from .._compile.interrupt import checkpoint
+from .._model.gaps.smoothing import Smoother
 from ._conformal import conformal_quantile
 from ._peaks import peaks_of, spaced
-from ._smoothing import Smoother
 
 #: Smoothing is chosen on so many curves.
 _JUDGES = 32

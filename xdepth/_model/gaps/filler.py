@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .blend import Blend
+from .climatology import Climatology
 from .errors import Calibration
 from .precision import Grid
 from .predictor import Curves, Predictor
@@ -56,6 +57,7 @@ class Filler:
         flat = self._flat(self.values, self.days)
         grid, members = Grid.of(places, values.shape[2]), self.members[self.rows]
         self.predictor = Predictor.fit(flat[:most], grid)
+        self._climatology = Climatology.of(self.predictor, self.centre / self.unit, margin)
         # Only guides and members need more in their gaps than just any value.
         completed = np.nan_to_num(flat - self.predictor.process.mean)
         some = slice(None if self.sequence.lags else most)
@@ -114,6 +116,8 @@ class Filler:
         adjacent = self.sequence.find(days, np.where(empty, np.nan, days), self.sequence.lags)
         if usual is not None:
             usual = self._flat(np.where(self._support.at(days), usual, np.nan), days)
+        if self._climatology is not None:
+            usual = self._climatology.guides(usual, members)
         return self.predictor.linked(completed, usual, gaps, members, empty, adjacent)
 
     def wanted(self) -> np.ndarray:
