@@ -87,7 +87,7 @@ def _skipped(course: Course, values: np.ndarray, counts: np.ndarray) -> np.ndarr
     return course.cover(seen, counts > 0) ^ seen
 
 
-def _any_skipped(course: Course, values: np.ndarray, counts: np.ndarray) -> np.ndarray:
+def _any_skipped(course: Course, values: np.ndarray, counts: np.ndarray) -> Any:
     return _skipped(course, values, counts).any(axis=2)
 
 

@@ -5,7 +5,7 @@ from functools import cache
 
 import numpy as np
 
-from .._engine import is_lazy
+from .._engine import Field, is_lazy
 from .._frame import Frame
 from .._frame.sides import compared
 from .._frame.weighting import Rule
@@ -26,6 +26,12 @@ def suits(frame: Frame, marginals: Sequence[Marginal], weighted: bool) -> bool:
     return rows <= _ROWS and plain and not any(is_lazy(side.array) for side in compared(frame))
 
 
+def tile_size(sides: Sequence[Field]) -> int:
+    """Tiles are large, since each costs time in Python: one, or an even number with some slack."""
+    size = max(side.array.size for side in sides)
+    return size if size * len(sides) < 1 << 19 else size * 33 // (64 * max(round(size / 2**20), 1))
+
+
 def sums(
     marginals: Sequence[Marginal],
     rule: Rule,
@@ -35,7 +41,8 @@ def sums(
 ) -> list[np.ndarray]:
     """What ``integrated.weighted_sums`` gives. The first ``count`` tiles are raw curves."""
     sides = tiles[:count]
-    dtype, results = exact_dtype(*(tile.dtype for tile in sides)), []
+    dtype = exact_dtype(*(tile.dtype for tile in sides))
+    results: list[np.ndarray] = []
 
     @cache
     def standing(band: bool) -> few_curves.Standing:
@@ -49,9 +56,9 @@ def sums(
         weights = rule(mass, *tiles[count:])
         if m.min() < least:
             weights = weights * (m >= least)
-        columns = [np.ascontiguousarray(each.T if across else each) for each in (m, weights)]
+        sizes, weights = (np.ascontiguousarray(a.T if across else a) for a in (m, weights))
         totals = np.zeros((2, len(below), len(m)))
         add = (formulas.outside_bands if band else formula).accumulate_rows
-        add(below, above, *columns, across, order, totals)
+        add(below, above, sizes, weights, across, order, totals)
         results.extend(totals.mT)
     return [m.max(axis=1), *results]

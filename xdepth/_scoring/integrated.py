@@ -40,7 +40,8 @@ def integrate(
             lead = weights.array.shape[: axes.batch]
             flat = weights.array.reshape(*lead, *(1,) * (axes.rows + axes.grid), -1)
             add, tiles = partial(add, len(sides)), [Field(flat, "problem"), *sides, *fields]
-        most, *sums = sweep(add, tiles, outputs, axes, whole="sample", name=name)
+        tile = few_curves.tile_size(sides) if few else None
+        most, *sums = sweep(add, tiles, outputs, axes, whole="sample", name=name, tile_size=tile)
     else:
         # The sums need no scratch space, and fewer tiles leave less to merge.
         most, *sums = sweep_ranks(

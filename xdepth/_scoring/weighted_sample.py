@@ -7,7 +7,7 @@ import numpy as np
 from .._frame.weighting import Rule
 from .._kernels.clean import exact_dtype
 from .._kernels.ranks import formulas, masses
-from .._kernels.ranks.ranking import rank_beside, rank_raw
+from .._kernels.ranks.ranking import rank_raw
 from .marginals import Marginal
 
 
@@ -17,7 +17,7 @@ def sums(
     """What ``integrated.weighted_sums`` gives. The first ``count`` tiles are raw curves."""
     shape, dtype = tiles[0].shape[:2], exact_dtype(*(tile.dtype for tile in tiles[:count]))
     own, m = rank_raw(dtype, tiles[count - 1])
-    counts = own if count == 1 else rank_beside(dtype, tiles[0], tiles[1], (own, m))[0]
+    counts = own if count == 1 else rank_raw(dtype, *tiles[:2])[0]
     counts, own, m = counts.reshape(*shape, -1), own.reshape(*shape, -1), m.reshape(shape)
     mass, counted = masses.observed_mass(own, weights)
     points, results = rule(mass, *tiles[count:]), [counted.max(axis=1)]

@@ -17,11 +17,6 @@ _LANES = 256
 def build(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The knots and totals of clean values (column, row), which it overwrites."""
     values.sort()
-    return of_sorted(values)
-
-
-def of_sorted(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The same, of values that are in order."""
     totals = np.empty(values.shape, np.int32)
     _merge_ties(values, totals)
     return values, totals

@@ -142,7 +142,7 @@ def _weigh(
     across: bool,
     band: bool,
 ) -> None:
-    """``high`` holds the weights until what lies above is known."""
+    """``high`` holds the weights until what lies above is known. Tags take back their places."""
     block, zero, width = network.first_block(plan, wide), spread(0.0), totals.size // 2
     low, high, n = spare, spare[room:], plan[-2, 3]
     first = plan[0, 3] * (len(plan) - 2)
@@ -173,10 +173,12 @@ def _weigh(
             x, weight = load(values, at), load(high, at)
             beyond = where(x != last, bands if band else mass, beyond)
             store(high, at, beyond)
+            store(tags, at, load(tags, at) & -_GAP | at)
             mass, bands, last = mass + weight, bands + mass * weight, x
 
-        network.sort((tags, low, high), room, steps)
+        network.sort((tags,), room, steps)
         for i in range(plan[0, 3]):
-            at, out = i * LANES, i * width + column
-            store(below, out, where(load(tags, at) & _GAP == 0, load(low, at) * scale, -1))
-            store(above, out, load(high, at) * scale)
+            tag, out = load(tags, i * LANES), i * width + column
+            places = widen(tag & _GAP - 1) + load(network.EACH, 0)
+            store(below, out, where(tag & _GAP == 0, gather(low, places) * scale, -1))
+            store(above, out, gather(high, places) * scale)

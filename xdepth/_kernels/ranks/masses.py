@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..._compile.jit import inner, kernel, summing
+from ..._compile.jit import inner, summing
 from ..lanes import inlined
 
 
@@ -64,16 +64,3 @@ def observed_mass(counts: np.ndarray, sample_weights: np.ndarray) -> np.ndarray:
                 total, count = total + weight, count + (weight > 0)
             out[0, p, c], out[1, p, c] = total, count
     return out
-
-
-@kernel
-def in_order(counts: np.ndarray, m: np.ndarray, values: np.ndarray) -> None:
-    """Sort clean values (column, row) in place, from their counts."""
-    taken, out = (
-        np.empty(values.shape[1] + 1, np.int32),
-        np.empty(values.shape[1] + 1, values.dtype),
-    )
-    for c in range(values.shape[0]):
-        arrange(counts[c], m[c], values[c], taken, out)
-        for k in range(values.shape[1]):
-            values[c, k] = out[min(k, m[c])]

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..clean import clean
 from ..lanes import LANES
-from . import by_cells, by_network, by_pairs, by_sorting, by_tally, ecdf, masses
+from . import by_cells, by_network, by_pairs, by_sorting, by_tally, ecdf
 from .ties import glance
 
 #: The counts (column, row) and the number observed in each column, as ``counts`` describes.
@@ -35,15 +35,6 @@ def rank_raw(dtype: np.dtype, *tiles: np.ndarray) -> Counted:
     """The first of one or two raw tiles (problem, point, row) among the last, compared as dtype."""
     way: Callable[..., Counted] = _against if len(tiles) > 1 else _within
     return _short(dtype, *tiles) or way(*[_columns(tile, dtype) for tile in tiles])
-
-
-def rank_beside(dtype: np.dtype, tile: np.ndarray, sample: np.ndarray, own: Counted) -> Counted:
-    """``rank_raw``, without another sort of a long sample that has been ranked in itself."""
-    if sample.shape[2] <= _NETWORK // 2:
-        return rank_raw(dtype, tile, sample)
-    sample = _columns(sample, dtype)
-    masses.in_order(*own, sample)
-    return ecdf.look_up(_columns(tile, dtype), *ecdf.of_sorted(sample))
 
 
 def _columns(tile: np.ndarray, dtype: np.dtype) -> np.ndarray:
