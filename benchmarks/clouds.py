@@ -5,6 +5,7 @@ times the basic ones. There ddalpha scores a random part of the points against t
 where it would take minutes, and its time is scaled up; ``all`` has it score every point.
 """
 
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -81,9 +82,11 @@ def ddalpha(call: str, values: np.ndarray, scored: int) -> tuple[float, np.ndarr
 
 
 def main(large: bool = False, everything: bool = False) -> None:
+    if not shutil.which("Rscript"):
+        return print("These tables need R with ddalpha.")
     header(
         "depth",
-        "points",
+        "many points" if large else "points",
         "ddalpha ms",
         "xdepth ms",
         "speed-up",
@@ -100,9 +103,9 @@ def main(large: bool = False, everything: bool = False) -> None:
         theirs *= n / scored
         depth = partial(getattr(data.depth, name), "k", **options)
         difference = np.abs(depth().values[:scored] - expected).max()
-        ours = best(depth, 0.5, warm=False)
+        ours = best(depth, 0.2, warm=False)
         with dask.config.set({"xdepth.threads": 1}):
-            single = best(depth, 0.5, warm=False)
+            single = best(depth, 0.2, warm=False)
         peer = f"{1e3 * theirs:,.{0 if theirs > 0.01 else 2}f}" + " (scaled)" * (scored < n)
         cells = 1e3 * ours, theirs / ours, theirs / single, f"{difference:.0e}"
         row(name, f"{n:,} × {size}", peer, *cells)

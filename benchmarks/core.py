@@ -21,7 +21,7 @@ from statsmodels.graphics.functional import banddepth
 import xdepth  # noqa: F401
 from benchmarks.timing import best, header, peak_mib, row
 
-SHAPES = [(20, 500_000), (50, 20_000), (1000, 1000), (19_500, 365), (1_000_000, 24)]
+SHAPES = [(20, 200_000), (50, 20_000), (1000, 1000), (19_500, 365), (200_000, 24)]
 VARIANTS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
     "noise": lambda x: x,
     "20% NaN": lambda x: np.where(np.random.default_rng(1).random(x.shape) < 0.2, np.nan, x),
@@ -42,13 +42,17 @@ print(time.perf_counter() - start)
 """
 
 
+def cells_last(x: np.ndarray) -> np.ndarray:
+    return x.transpose(1, 2, 0).copy().transpose(2, 0, 1)
+
+
 def cases() -> Iterator[tuple[str, Callable[[np.ndarray], np.ndarray], tuple[int, ...]]]:
     yield "100 × 201, noise", VARIANTS["noise"], (1, 100, 201)
     for n, points in SHAPES:
         for name, variant in VARIANTS.items():
             yield f"{n:,} × {points:,}, {name}", variant, (1, n, points)
-    yield "2,000 cells × 30 × 365", VARIANTS["noise"], (2000, 30, 365)
-    yield "the same, cells last in memory", np.asfortranarray, (2000, 30, 365)
+    yield "500 cells × 30 × 365", VARIANTS["noise"], (500, 30, 365)
+    yield "the same, cells last in memory", cells_last, (500, 30, 365)
 
 
 def compare(name: str, x: np.ndarray, quick: bool) -> None:
@@ -71,14 +75,14 @@ def compare(name: str, x: np.ndarray, quick: bool) -> None:
     skipped = {"statsmodels"} if reference is not None else set()
     if quick:
         skipped |= {"fdars", "scikit-fda"}
-    if x.size > 5e6 and "noise" not in name:  # These two take up to a minute a case.
-        skipped |= {"scikit-fda"} if reference is not None else {"fdars", "scikit-fda"}
+    if "noise" not in name:  # Where they are far behind statsmodels, these two take seconds.
+        skipped |= {"scikit-fda", *["fdars"] * (x.shape[1] > 5000 and reference is None)}
     if "NaN" in name:  # It panics.
         skipped.add("fdars")
     scale = 1e9 / x.size
-    own = best(ours, 0.5) * scale
+    own = best(ours, 0.2) * scale
     times = {
-        k: best(call, 0.5, warm=False) * scale for k, call in peers.items() if k not in skipped
+        k: best(call, 0.2, warm=False) * scale for k, call in peers.items() if k not in skipped
     }
     columns = np.ascontiguousarray(x.swapaxes(1, 2))
     row(
@@ -86,22 +90,25 @@ def compare(name: str, x: np.ndarray, quick: bool) -> None:
         own,
         *(times.get(peer, "–") for peer in peers),
         min(times.values()) / own if times else "–",
-        times["scikit-fda"] / own if "scikit-fda" in times else "–",
-        best(lambda: np.sort(columns), 0.2, warm=False) * scale,
+        best(lambda: np.sort(columns), 0.05, warm=False) * scale,
         f"{peak_mib(ours):.0f} of {x.nbytes / 2**20:.0f}",
     )
 
 
 def weighted() -> None:
-    header("Curves × points", "Unweighted", "`sample_weights=`", "Ratio")
-    for n, points in SHAPES[:4]:
-        rng = np.random.default_rng(0)
+    header(
+        "Curves × points", "`sample_weights=`", "× unweighted", "With a reference", "× unweighted"
+    )
+    for n, points in SHAPES:
+        rng, cells = np.random.default_rng(0), []
         da = xr.DataArray(rng.normal(size=(n, points)), {"t": np.arange(points)}, ("curve", "t"))
-        plain, heavy = (
-            best(partial(da.depth.mbd, "t", sample_weights=weights), 0.5) * 1e9 / da.size
-            for weights in (None, rng.random(n))
-        )
-        row(f"{n:,} × {points:,}", plain, heavy, heavy / plain)
+        for reference in None, da.copy(data=rng.normal(size=da.shape)):
+            plain, heavy = (
+                best(partial(da.depth.mbd, "t", reference=reference, sample_weights=weights), 0.2)
+                for weights in (None, rng.random(n))
+            )
+            cells += [1e9 * heavy / da.size, heavy / plain]
+        row(f"{n:,} × {points:,}", *cells)
 
 
 def first_result() -> None:
@@ -117,15 +124,16 @@ def main() -> None:
     words = [word for word in sys.argv[1:] if word != "--quick"]
     header(
         "Curves × points", "xdepth", "statsmodels", "fdars", "scikit-fda",
-        "× fastest", "× scikit-fda", "np.sort", "Extra MiB",
+        "× fastest", "np.sort", "Extra MiB",
     )  # fmt: skip
     for name, variant, shape in cases():
         if all(word in name for word in words):
             compare(
                 name, variant(np.random.default_rng(0).normal(size=shape)), "--quick" in sys.argv
             )
-    weighted()
-    first_result()
+    if not words:
+        weighted()
+        first_result()
 
 
 if __name__ == "__main__":

@@ -1,9 +1,10 @@
 """Depths of whole curves beside their peers: ``python -m benchmarks.curves [part] [depth ...]``.
 
-The parts are ``small`` (the default), ``large``, ``clouds`` (needs R with ddalpha), ``own`` (what
-no peer has) and ``gaps`` (accuracy, not time). Times are warm, in milliseconds.
+The parts are ``fdars``, ``clouds`` (needs R with ddalpha) and ``own`` (what no peer has), which run
+by default, and ``gaps`` (accuracy, not time). Times are warm, in milliseconds.
 """
 
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -15,7 +16,7 @@ import numpy as np
 import xarray as xr
 
 import xdepth
-from benchmarks.fdars_calls import FDARS
+from benchmarks.fdars_calls import beside_fdars
 from benchmarks.timing import best, header, row
 
 DEPTHS = "band half_region extremal extreme_rank_length linfinity modal spatial random_projection"
@@ -37,19 +38,19 @@ def curves(kind: str, n: int, points: int = 365) -> xr.DataArray:
     return xr.DataArray(values, dims=("curve", "t"))
 
 
-def against_fdars(cases: list[tuple[str, int, int]], names: list[str]) -> None:
-    header("Depth", "Curves", "xdepth", "fdars", "Ratio")
+def against_fdars(names: list[str]) -> None:
+    cases = [(kind, 1000, 365) for kind in ("noise", "walks", "rounded")]
+    cases += [("walks", 2000, 150), ("walks", 200, 8760)]
+    header("Depth", *(f"{n:,} × {points:,}, {kind}" for kind, n, points in cases))
     for name in names or DEPTHS.split():
-        for kind, n, points in cases:
-            da = curves(kind, min(n, 2000) if name == "band" else n, points)
-            ours = 1e3 * best(partial(getattr(da.depth, name), "t"), 0.3)
-            theirs = 1e3 * best(partial(FDARS[name], da.values), 0.3, warm=False)
-            row(name, f"{len(da):,} × {points:,} {kind}", ours, theirs, theirs / ours)
+        row(f"`{name}`", *(beside_fdars(name, curves(*case)) for case in cases))
 
 
 def against_ddalpha() -> None:
-    header("Points", "standardize", "xdepth", "ddalpha", "Ratio")
-    for n in 1000, 10_000:
+    if not shutil.which("Rscript"):
+        return
+    header("Points", "`standardize`", "xdepth", "ddalpha", "Ratio")
+    for n in 1000, 5000:
         da = curves("noise", n, 5)
         for standardize in False, True:
             ours = 1e3 * best(partial(da.depth.spatial, "t", standardize=standardize), 0.3)
@@ -75,14 +76,18 @@ def own() -> None:
         call = partial(getattr(xdepth, name), dim="t", **options)
         call(data[:20])
         text = ", ".join(f"{key}={value!r}" for key, value in options.items())
-        size = f"{len(data):,} × 365 walks" + ", 20% missing" * (data is gappy)
-        row(f"{name}({text})", size, 1e3 * best(partial(call, data), 0.3, warm=False))
+        size = f"{len(data):,}" + ", 20% missing" * (data is gappy)
+        row(
+            f"`{name}({text})`" if text else f"`{name}`",
+            size,
+            1e3 * best(partial(call, data), 0.3, warm=False),
+        )
 
 
 def gaps(runs: int = 20) -> None:
     """Agreement with the complete-data depth, and the mean rank of curves that were cut short."""
     patterns: list[Any] = ["sparse", "intervals", "common"]
-    header("Depth", *patterns, "Mean rank of short curves")
+    header("Depth", "Scattered points", "Intervals", "Common middle", "Mean rank of short curves")
     depths: dict[str, Any] = {name: getattr(xdepth, name) for name in ["mbd", *GAPPY]}
     depths["random_projection"] = partial(xdepth.random_projection, directions=250)
     depths['random_projection(reduce="min")'] = partial(depths["random_projection"], reduce="min")
@@ -97,20 +102,19 @@ def gaps(runs: int = 20) -> None:
             mixed = depth(da.where(da.curve < 50, hide(share=0.2, intervals=1)), "t").to_series()
             short = (mixed.rank()[50:].mean() - 0.5) / 100
             results.append([*(part.corr(complete, "spearman") for part in parts), short])
-        row(name, *np.mean(results, axis=0))
+        row(f"`{name}`", *np.mean(results, axis=0))
 
 
 def main() -> None:
-    part, *names = sys.argv[1:] or ["small"]
-    small = [(kind, 1000, 365) for kind in ("noise", "walks", "rounded")]
+    names = [word for word in sys.argv[1:] if word in DEPTHS.split()]
     parts: dict[str, Callable[[], None]] = {
-        "small": partial(against_fdars, small, names),
-        "large": partial(against_fdars, [("walks", 4000, 365), ("walks", 200, 8760)], names),
+        "fdars": partial(against_fdars, names),
         "clouds": against_ddalpha,
         "own": own,
         "gaps": gaps,
     }
-    parts[part]()
+    for part in [word for word in sys.argv[1:] if word not in names] or ["fdars", "clouds", "own"]:
+        parts[part]()
 
 
 if __name__ == "__main__":

@@ -31,7 +31,7 @@ PEERS: dict[str, tuple[str, Callable[[np.ndarray], Any], list[tuple[int, int]]]]
     "outliergram": ("fdars", FDARS["outliergram"], [*SMALL[:2], (3000, 365)]),
     "tvd_outliers": ("fdars", FDARS["tvd_outliers"], SMALL + LARGE),
     "magnitude_shape": ("scikit-fda", ms_plot, SMALL + LARGE),
-    "muod": ("fdars", FDARS["muod"], [SMALL[1], *LARGE]),
+    "muod": ("fdars", FDARS["muod"], SMALL[1:] + LARGE),
 }
 
 

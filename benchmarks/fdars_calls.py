@@ -1,10 +1,14 @@
 """The fastest peer of each method for curves, as a call on a bare array of complete curves."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
+import xarray as xr
 from fdars import depth, fdata, outliers
+
+from benchmarks.timing import best
 
 Peer = Callable[[np.ndarray], Any]
 
@@ -35,3 +39,10 @@ FDARS: dict[str, Peer] = {
     "tvd_outliers": outliers.tvdmss,
     "muod": outliers.muod,
 }
+
+
+def beside_fdars(name: str, da: xr.DataArray) -> str:
+    """A method's milliseconds on (curve, t), and in brackets how many times faster than fdars."""
+    ours = best(partial(getattr(da.depth, name), "t"), 0.1)
+    theirs = best(partial(FDARS[name], da.values), 0.1, warm=False)
+    return f"{1e3 * ours:.2f} ({theirs / ours:.{2 if theirs < ours else 1}f})"

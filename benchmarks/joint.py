@@ -96,13 +96,14 @@ def curves() -> None:
     ]:
         values = rng.normal(size=(n, 1, 2)) + 0.05 * rng.normal(size=(n, points, 2)).cumsum(axis=1)
         time = best(partial(ours, xr.DataArray(values, dims=("curve", "t", "c"))), 0.3)
-        peer = ddalpha(values, theirs) if shutil.which("Rscript") else np.nan
+        peer = ddalpha(values, theirs)
         row(f"{name}, {n} × {points}", 1e3 * peer, 1e3 * time, peer / time)
 
 
 def main() -> None:
     weighted()
-    curves()
+    if shutil.which("Rscript"):
+        curves()
 
 
 if __name__ == "__main__":

@@ -37,7 +37,7 @@ def call(name: str, da: xr.DataArray, labels: np.ndarray) -> Callable[[], Any]:
 def main(names: list[str]) -> None:
     header("Call", "300 curves, ms", "3,000", "30,000", "× mbd at 3,000")
     for name in names or [*classify.__all__, "from_fdata", "skfda.Depth"]:
-        sizes = (300, 3000) if name == "select_domain" else (300, 3000, 30_000)
+        sizes = (300,) if name == "select_domain" else (300, 3000, 30_000)
         times = [1e3 * seconds(call(name, *classes(n))) for n in sizes]
         mbd = 1e3 * seconds(bound("mbd", classes(3000)[0]))
-        row(f"`{name}`", *[*times, "–"][:3], times[1] / mbd)
+        row(f"`{name}`", *[*times, "–", "–"][:3], times[1] / mbd if times[1:] else "–")

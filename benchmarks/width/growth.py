@@ -10,14 +10,14 @@ from benchmarks.timing import best, header, peak_mib, row
 from .inputs import FEW, POINTS, bound, kind_of, make, public, seconds
 
 #: The size doubles until a call takes this long, or its input has this many values.
-LONG, VALUES = 0.008, 1_000_000
+LONG, VALUES = 0.004, 300_000
 
 
 def grow(call: Callable[[int], Callable[[], Any]], size: int, values: int) -> list[str]:
     """The size to start from, and the factors on time and memory. Each unit has ``values``."""
     while (took := seconds(call(size))) < LONG and size * values < VALUES:
         size *= 2
-    time = best(call(10 * size), 0.3, warm=False) / took
+    time = best(call(10 * size), 0.1, warm=False) / took
     memory = peak_mib(call(10 * size)) / peak_mib(call(size))
     return [f"{size:,}", f"{time:.0f} / {memory:.0f}"]
 

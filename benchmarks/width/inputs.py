@@ -61,11 +61,14 @@ def make(kind: str, cells: int, n: int, points: int = 0, seed: int = 0) -> xr.Da
 
 
 def bound(
-    name: str, data: xr.DataArray, reference: xr.DataArray | None = None, way: str = "accessor"
+    name: str,
+    data: xr.DataArray,
+    reference: xr.DataArray | None = None,
+    way: str = "accessor",
+    **options: Any,
 ) -> Callable[[], Any]:
     """The call, computed, with what the method cannot do without."""
     function = getattr(xdepth, name)
-    options: dict[str, Any] = {}
     if "sample" in inspect.signature(function).parameters:
         options["sample"] = "curve"
     if name in ("control_chart", "envelope_test") and reference is None:
@@ -75,16 +78,18 @@ def bound(
     options |= {
         "rank_test": {"group": data.curve % 2},
         "inclusion": {"isovalue": 0},
+        "changepoints": {"along": "curve"},
+        "representatives": {"n": 4},
         "simplicial_band": {"component": "part"},
         "densities": {"support": (-9, 9)},
-        "density_trend": {"value": "t"},
-        "to_grid": {"grid": np.arange(0.5, data.sizes["t"] - 1)},
+        "density_trend": {"value": "t", "network": None},
+        "to_grid": {"grid": np.arange(0.5, data.sizes.get("t", 0) - 1)},
     }.get(name, {})
     if name == "to_fdatabasis":
         from skfda.representation.basis import BSplineBasis
 
         options["basis"] = BSplineBasis((0, data.sizes["t"] - 1), 8)
-    dim = "curve" if name == "density_trend" else "t"
+    dim = {"density_trend": "curve", "unfold": None}.get(name, "t")
     if way != "accessor":
         return partial(function, data.to_dataset() if way == "Dataset" else data, dim, **options)
     if data.chunks:
@@ -93,5 +98,5 @@ def bound(
 
 
 def seconds(call: Callable[[], Any]) -> float:
-    """The better of a first call and of those that fit in 50 ms after it."""
-    return min(best(call, 1e-9, warm=False), best(call, 0.05, warm=False))
+    """The better of a first call and of those that fit in 20 ms after it."""
+    return min(best(call, 1e-9, warm=False), best(call, 0.02, warm=False))

@@ -1,14 +1,14 @@
 """Methods for curves beside fdars, the fastest peer, on complete rounded random walks."""
 
-from functools import partial
-
 import numpy as np
 import xarray as xr
 
-from benchmarks.fdars_calls import FDARS
-from benchmarks.timing import best, header, row
+from benchmarks.fdars_calls import FDARS, beside_fdars
+from benchmarks.timing import header, row
 
-SHAPES = (30, 365), (300, 96), (1500, 240)
+SHAPES = (30, 365), (300, 96), (1250, 240), (40, 8760), (12_500, 24)
+#: fdars' others compare every pair of curves, and take too long on the last shape.
+LINEAR = "mbd fraiman_muniz total_variation extremal deepest trimmed_mean boxplot muod"
 
 
 def walks(n: int, points: int) -> xr.DataArray:
@@ -17,11 +17,8 @@ def walks(n: int, points: int) -> xr.DataArray:
 
 
 def main(names: list[str]) -> None:
-    header("Method", *(f"{n:,} × {points}" for n, points in SHAPES))
+    header("Method", *(f"{n:,} × {points:,}" for n, points in SHAPES))
     for name in names or FDARS:
-        cells = []
-        for da in (walks(*shape) for shape in SHAPES):
-            ours = best(partial(getattr(da.depth, name), "t"), 0.2)
-            theirs = best(partial(FDARS[name], da.values), 0.2, warm=False)
-            cells.append(f"{1e3 * ours:.2f} ({theirs / ours:.{2 if theirs < ours else 1}f})")
-        row(f"`{name}`", *cells)
+        shapes = SHAPES if name in LINEAR.split() else SHAPES[:-1]
+        cells = [beside_fdars(name, walks(*shape)) for shape in shapes]
+        row(f"`{name}`", *[*cells, "–"][: len(SHAPES)])
