@@ -8,6 +8,7 @@ The sets are read from ../shared/labelled. ``--sets`` adds a row for each.
 import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -28,8 +29,16 @@ DEVELOPMENT = {
     *("DodgerWeekend", "ECG5000", "Freezer", "Melbourne", "Sony1", "TwoLeadECG", "Yoga"),
 }
 FAMILIES = ["Field", "FIF", "UCR"]
-#: Curves, their reference if they have one, and which are anomalous.
-Task = tuple[np.ndarray, np.ndarray | None, np.ndarray]
+PLAIN, DATED = (["area", "true", "false"], ["dated area", "dated true", "dated false"])
+
+
+class Task(NamedTuple):
+    """Curves, their reference and their dates if they have any, and which are anomalous."""
+
+    values: np.ndarray
+    odd: np.ndarray
+    reference: np.ndarray | None = None
+    time: np.ndarray | None = None
 
 
 def tasks(path: Path) -> Iterator[Task]:
@@ -38,19 +47,23 @@ def tasks(path: Path) -> Iterator[Task]:
     values, odd = ds["values"].to_numpy().astype(float), ds.anomalous.to_numpy().astype(bool)
     if "pick" in ds:
         for pick in ds.pick.transpose("draw", ...).to_numpy().astype(bool):
-            yield values[pick], None, odd[pick]
+            yield Task(values[pick], odd[pick])
     elif "train" in ds:
         train = ds.train.to_numpy().astype(bool)
-        yield values[~train], values[train], odd[~train]
+        yield Task(values[~train], odd[~train], values[train])
     else:
         for rows in (ds.group.to_numpy() == name for name in np.unique(ds.group)):
             if odd[rows].any():
-                yield values[rows][:, ~np.isnan(values[rows]).all(axis=0)], None, odd[rows]
+                seen = values[rows][:, ~np.isnan(values[rows]).all(axis=0)]
+                yield Task(seen, odd[rows], time=ds.time.to_numpy()[rows])
 
 
-def ours(values: np.ndarray, reference: np.ndarray | None) -> np.ndarray:
+def ours(
+    values: np.ndarray, reference: np.ndarray | None, time: np.ndarray | None = None
+) -> np.ndarray:
+    data = xr.DataArray(values, {} if time is None else {"time": ("curve", time)}, ("curve", "t"))
     known = None if reference is None else xr.DataArray(reference, dims=("curve", "t"))
-    found = xdepth.outliers(xr.DataArray(values, dims=("curve", "t")), "t", reference=known)
+    found = xdepth.outliers(data, "t", reference=known)
     return found.score.fillna(0).to_numpy()
 
 
@@ -79,36 +92,45 @@ PEERS: dict[str, Callable[..., np.ndarray]] = {
 }
 
 
-def figures(values: np.ndarray, reference: np.ndarray | None, odd: np.ndarray) -> list[float]:
-    """The AUC of each detector, and the shares of odd and other curves that ours flags."""
-    score = ours(values, reference)
+def verdict(score: np.ndarray, odd: np.ndarray) -> list[float]:
+    """The AUC, and the shares of the odd and the other curves that are flagged."""
+    return [roc_auc_score(odd, score), (score[odd] > 1).mean(), (score[~odd] > 1).mean()]
+
+
+def figures(task: Task) -> dict[str, float]:
+    """Ours without the dates and with any, and the AUC of each peer on linearly filled curves."""
+    values, odd, reference, time = task
+    plain = verdict(ours(values, reference), odd)
+    dated = plain if time is None else verdict(ours(values, reference, time), odd)
     filled = [
         None if x is None else pd.DataFrame(x.T).interpolate(limit_direction="both").to_numpy().T
         for x in (values, reference)
     ]
-    areas = [roc_auc_score(odd, s) for s in (score, *(peer(*filled) for peer in PEERS.values()))]
-    return [*areas, (score[odd] > 1).mean(), (score[~odd] > 1).mean()]
+    found = {name: roc_auc_score(odd, peer(*filled)) for name, peer in PEERS.items()}
+    return found | dict(zip([*PLAIN, *DATED], [*plain, *dated], strict=True))
 
 
-def show(name: str, part: str, sets: pd.DataFrame) -> None:
-    *areas, true, false = sets.drop(columns=["family", "part"]).mean()
-    row(name, part, len(sets), *(f"{area:.3f}" for area in areas), f"{true:.0%} / {false:.1%}")
+def show(name: str, part: str, sets: pd.DataFrame, columns: list[str] = PLAIN) -> None:
+    area, true, false, *peers = sets[[*columns, *PEERS]].mean()
+    row(name, part, len(sets), *(f"{x:.3f}" for x in (area, *peers)), f"{true:.0%} / {false:.1%}")
 
 
 def labelled(each: bool) -> None:
     found = {}
     for path in sorted(SETS.glob("*.nc")):
         prefix, _, donor = path.stem.partition("_")
-        family = prefix.upper() if prefix.upper() in FAMILIES else "Field"
-        part = "development" if DEVELOPMENT & {path.stem, donor} else "held out"
-        found[path.stem] = [*np.mean([figures(*task) for task in tasks(path)], 0), family, part]
-    columns = ["ours", *PEERS, "true", "false", "family", "part"]
-    table = pd.DataFrame.from_dict(found, orient="index", columns=columns)
+        found[path.stem] = pd.DataFrame(map(figures, tasks(path))).mean().to_dict() | {
+            "family": prefix.upper() if prefix.upper() in FAMILIES else "Field",
+            "part": "development" if DEVELOPMENT & {path.stem, donor} else "other",
+        }
+    table = pd.DataFrame.from_dict(found, orient="index")
     header("Family", "Part", "Sets", "`outliers`", *PEERS, "Flagged: anomalous / others")
     for family in [*FAMILIES, "All"]:
         sets = table if family == "All" else table[table.family == family]
         for part, some in [*sets.groupby("part"), ("both", sets)]:
             show(family, part, some)
+        if family == "Field":
+            show("Field, with dates", "both", sets, DATED)
     for name in table.index if each else ():
         show(name, table.part[name], table.loc[[name]])
 

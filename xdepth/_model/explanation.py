@@ -80,6 +80,11 @@ class Explanation:
         return self._run("expected")
 
     @cached_property
+    def contextual(self) -> Field:
+        """``expected``, but NaN in the problems where nothing helps, which saves their medians."""
+        return self._run("contextual")
+
+    @cached_property
     def spread(self) -> Field:
         """The expected size of each residual, relative to the usual one at its point."""
         return self._run("spread")
@@ -229,5 +234,6 @@ class Explanation:
             frame.axes,
             whole="problem",
             name=wanted,
+            tile_size=1 << 20,  # A fit makes many calls, so small tiles would be slow.
         )
         return found

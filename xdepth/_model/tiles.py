@@ -49,7 +49,7 @@ def explain_tile(
         if model is not None:
             plain[model.problems] = False
 
-        found = values if wanted == "adjusted" else np.full_like(values, wanted == "spread")
+        found = _unexplained(wanted, values)
         if wanted == "expected" and plain.any():
             some = slice(None) if plain.all() else plain
             others, median = others_median(sample[some])
@@ -94,7 +94,7 @@ def from_part(
     for (model, others, median), label, *own in zip(fits, labels, *tiles, strict=True):
         parts, (values, *given) = _by_component(setting, [tile[None] for tile in own])
         rows = np.tile(label[:, 2].astype(int), (parts, 1))
-        found = values if wanted == "adjusted" else np.full_like(values, wanted == "spread")
+        found = _unexplained(wanted, values)
         if wanted == "expected":
             found[:] = _or_held_out(median, others, rows)
         if model is not None:
@@ -114,6 +114,13 @@ def _fit(
         kept = (counted[:, None] > 0) & (parts == parts).all(axis=0)
         sample = np.where(kept, parts, np.nan).reshape(sample.shape)
     return Model.fit(setting.terms, setting.dates, sample, _given(setting, given), setting.order)
+
+
+def _unexplained(wanted: str, values: np.ndarray) -> np.ndarray:
+    """What is wanted, for problems in which nothing helps."""
+    if wanted == "adjusted":
+        return values
+    return np.full_like(values, {"spread": 1, "contextual": np.nan}.get(wanted, 0))
 
 
 def _wanted(wanted: str, model: Model, values: np.ndarray, prediction: Prediction) -> np.ndarray:

@@ -114,9 +114,9 @@ def outliers(
     key = (context, given, neighbours, model.trivial, *frame.options[:3]) if frame.fitted else ()
     sample_forms = frame.keep(lambda: [model.sample, frame.sample_field][:forms], "forms", *key)
     data_forms = None if reference is None else [model.data, frame.data][:forms]
-    sides = Sides(
-        sample_forms, data_forms, [] if model.trivial else [model.expected], frame.axes, key
-    )
+    in_full = detail or component is not None or neighbours is not None
+    expected = [] if model.trivial else [model.expected if in_full else model.contextual]
+    sides = Sides(sample_forms, data_forms, expected, frame.axes, key)
     if component is None:
         found = verdicts(frame, sides, float(level), detail)
     else:

@@ -20,7 +20,7 @@ _BULK, _TAIL, _READ = 2.5, 1.25, 3.0
 _EXCESS, _PRIOR = 0.479, 4
 #: The places, in standard deviations, where a detached group is looked for.
 #: Nearer than the second number, even normal values thin out slowly.
-_PLACES, _SPARSE = np.geomspace(1.5, 4.75, 10), 2.1
+_PLACES, _SPARSE = np.geomspace(1.44, 4.75, 9), 2.1
 #: Where an unbroken tail takes more than this share beyond a fence, that yields by this factor.
 _CROWD, _YIELD = 0.03, 1.5
 

@@ -119,7 +119,7 @@ def explained(columns: np.ndarray) -> np.ndarray:
 
 
 def mixture(ratios: np.ndarray) -> np.ndarray:
-    """How much farther all fences lie, since a sample of many small groups has no few outliers."""
+    """How much farther the fences after the first lie in a sample made of many small groups."""
     worst = -np.sort(-np.fmax.reduce(ratios, axis=1))
     rank = (_MIXED * (worst == worst).sum(axis=1, keepdims=True)).astype(int)
     return np.fmax(np.take_along_axis(worst, rank, 1) / 0.85, 1).clip(max=1.4)[..., None] ** 2

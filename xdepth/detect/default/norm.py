@@ -93,7 +93,7 @@ class Norm:
         limits = measures.limits(self.usual, spread, residuals.shape[2], level)
         counted = np.where(ample[:, None], x, np.nan)
         self.reach = fences.reach(counted, self.usual, limits, level, size[:, None, None])
-        self.reach *= measures.mixture((counted - self.usual.centre) / self.reach)
+        self.reach[:, 1:] *= measures.mixture((counted - self.usual.centre) / self.reach)
         return self._fenced(found, x)
 
     def judge(self, curves: Curves, own: np.ndarray) -> Judged:
@@ -106,11 +106,16 @@ class Norm:
 
     def expected(self, values: np.ndarray, own: np.ndarray) -> np.ndarray:
         """The median of the other curves: the centre, less what a curve's own value did to it."""
-        found = np.minimum(np.maximum(values, self.low), self.high)
+        rows = np.flatnonzero((own >= 0).any(axis=0))
+        found = values.take(rows, 1).clip(self.low, self.high)
         found *= -self.pull
         found += (1 - self.pull) * self.centre + self.pull * (self.low + self.high)
-        np.copyto(found, self.centre, where=(own < 0)[..., None] | np.isnan(found))
-        return found
+        np.copyto(found, self.centre, where=(own[:, rows, None] < 0) | np.isnan(found))
+        if len(rows) == values.shape[1]:
+            return found
+        every = self.centre.repeat(values.shape[1], 1)
+        every[:, rows] = found
+        return every
 
     def in_odd_runs(self, found: Judged) -> np.ndarray:
         """Which values are part of a run beyond its fence."""
@@ -136,7 +141,7 @@ class Norm:
         """Keep what ``departures.summarise`` needs, and return the members' standard deviation."""
         weights = self.lattice.series_weights(self.weights)
         sums = np.zeros((3, *weights.shape))
-        col.moments(residuals, self.member, self.offsets, sums)
+        col.moments(residuals, self.member, self.offsets, np.empty(weights.shape[2]), sums)
         count, total, squares = sums
         mean = total / np.maximum(count, 1)
         freedom = (count - 1).clip(0) * (weights > 0)
@@ -162,7 +167,9 @@ class Norm:
         member = np.take_along_axis(self.member, own, 1) & (own >= 0)
         widths = np.rint(residuals.shape[2] ** np.array([0.4, 0.72])).astype(np.int64)
         z, out = np.empty(residuals.shape), np.zeros((*own.shape, col.COLUMNS))
-        col.summarise(residuals, member, self.offsets, widths, self.model, self.pattern, z, out)
+        work = np.zeros((5, z.shape[2] + 1))
+        learnt = self.offsets, widths, self.model, self.pattern
+        col.summarise(residuals, member, *learnt, work, work[0].view(np.int64), z, out)
         columns = np.ascontiguousarray(out.transpose(2, 0, 1))
         runs = self._runs(codes, own, np.full((len(own), 3), np.inf))[0]
         x = measures.measures(

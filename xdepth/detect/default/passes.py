@@ -21,8 +21,11 @@ from .lattice import Lattice
 
 #: No value can be judged at a point with fewer sample curves.
 _JUDGED = 3
-#: A panel has as many curves as make this many values, within these limits.
-_VALUES, _FEWEST, _MOST = 1 << 23, 64, 2048
+#: A sample is fitted whole up to this many values, within these limits on its curves.
+#: Beyond, its panel has half as many.
+_VALUES, _FEWEST, _MOST = 1 << 23, 128, 2048
+#: The values in a tile. A fit makes many calls, so small tiles would be slow.
+_TILE = 1 << 19
 
 
 class Sides(NamedTuple):
@@ -58,6 +61,7 @@ def verdicts(frame: Frame, sides: Sides, level: float, detail: bool) -> list[Fie
     kinds = np.float64, np.int8, np.int64, np.int64, np.float64
     outputs = [Output("curve", dtype=kind) for kind in kinds]
     outputs += [Output("value"), Output("value", dtype=bool)] * detail
+    run = partial(sweep, outputs=outputs, axes=axes, name="outliers", tile_size=_TILE)
     most = min(max(_VALUES // frame.points, _FEWEST), _MOST)
 
     if max(frame.size, frame.curves) <= most and not frame.fitted:
@@ -65,13 +69,14 @@ def verdicts(frame: Frame, sides: Sides, level: float, detail: bool) -> list[Fie
         # As a reference, the flags have the sample's rows.
         flags = Field(left_out.array, "reference" if setting.new else "value", raw=True)
         fields, tile = [weights, flags, *known, *judged], partial(_fit_and_judge, setting)
-        return sweep(tile, fields, outputs, axes, whole="problem", name="outliers")
+        return run(tile, fields, whole="problem")
 
-    fit = partial(_norms, setting, sides, weights, left_out, min(most, frame.size))
+    panel = frame.size if frame.size <= most else most // 4 * 2  # Even, for ``evenly``.
+    fit = partial(_norms, setting, sides, weights, left_out, panel)
     lazy = is_lazy(weights.array)  # Then the points of a coarser step depend on the data.
     norms = fit() if lazy or not frame.fitted else frame.keep(fit, *key, level, _digest(weights))
     tile = partial(_judge, setting)
-    return sweep(tile, [norms, *judged], outputs, axes, whole="curve", name="outliers")
+    return run(tile, [norms, *judged], whole="curve")
 
 
 def _digest(weights: Field) -> str:

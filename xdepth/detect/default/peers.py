@@ -51,10 +51,12 @@ class Peers(NamedTuple):
     rows: np.ndarray
     #: The weights (problem, 1, point), which add up to 1.
     weights: np.ndarray
-    #: The values with 0 in their gaps, those times -2 weights, and the gaps if there are any.
-    values: np.ndarray
+    #: The values with 0 in their gaps: squared, and times -2 weights.
+    squared: np.ndarray
     weighted: np.ndarray
-    gaps: np.ndarray | None
+    #: The gaps, and the points that have any.
+    gaps: np.ndarray
+    gappy: np.ndarray
     #: Each point's share of the peers' variation. A curve may be seen only where there is little.
     variation: np.ndarray
 
@@ -62,37 +64,36 @@ class Peers(NamedTuple):
     def of(cls, values: np.ndarray, rows: np.ndarray, weights: np.ndarray) -> "Peers":
         values = rows_of(values, rows)
         gaps = np.isnan(values)
-        if gappy := gaps.any():
-            values[gaps] = 0
-        weights = weights[:, None] / weights.sum(axis=1)[:, None, None]
-        sizes = np.minimum(values * values, _WILD).sum(axis=1, keepdims=True)
+        values[gaps] = 0
+        weights, squared = weights[:, None] / weights.sum(axis=1)[:, None, None], values * values
+        sizes = np.minimum(squared, _WILD).sum(axis=1, keepdims=True)
         sizes /= np.maximum(len(rows.T) - gaps.sum(axis=1, keepdims=True, dtype=np.int16), 1)
-        sizes /= sizes @ weights.mT + 1e-300
-        variation = weights * (sizes + 0.25) / ((sizes + 0.25) @ weights.mT)
-        return cls(
-            rows, weights, values, values * (-2 * weights), gaps if gappy else None, variation
-        )
+        sizes = 0.25 + sizes / (sizes @ weights.mT + 1e-300)
+        values *= -2 * weights
+        variation = weights * sizes / (sizes @ weights.mT)
+        return cls(rows, weights, squared, values, gaps, gaps.any(axis=(0, 1)), variation)
 
     def squares(self, values: np.ndarray, own: np.ndarray) -> np.ndarray:
         """Mean squared differences (problem, curve, peer) on the points that both have.
 
         They are infinite for a curve's ``own`` row, and for peers that lack half of the curve.
         """
-        sizes = np.square(values) @ self.weights.mT
-        if self.gaps is None and not np.isnan(sizes).any():
-            found = values @ self.weighted.mT
-            found += sizes
-            found -= np.vecdot(self.values, self.weighted)[:, None] / 2
-        else:
-            seen = values == values
-            values, ours = np.where(seen, values, 0), seen.astype(float)
-            theirs = self.weights if self.gaps is None else self.weights * ~self.gaps
-            found = values @ self.weighted.mT
-            found += (values * values) @ theirs.mT
-            found -= ours @ (self.values * self.weighted).mT / 2
-            shared = ours @ theirs.mT
-            have = ours @ self.weights.mT
-            found *= have / (ours @ self.variation.mT)
+        missing = np.isnan(values)
+        gappy = missing.any(axis=(0, 1)) | self.gappy
+        at, whole = np.flatnonzero(gappy), self.weights * ~gappy
+        if at.size:
+            values = np.where(missing, 0, values)
+        found = values @ self.weighted.mT
+        found += np.square(values) @ whole.mT
+        found += whole @ self.squared.mT
+        if at.size:  # Only these points need a sum of their own for each pair.
+            ours, weights = 1.0 - missing.take(at, 2), self.weights.take(at, 2)
+            theirs = weights * ~self.gaps.take(at, 2)
+            found += np.square(values.take(at, 2)) @ theirs.mT
+            found += (ours * weights) @ self.squared.take(at, 2).mT
+            base = whole.sum(axis=2, keepdims=True)
+            have, shared = base + ours @ weights.mT, base + ours @ theirs.mT
+            found *= have / (1 - (1 - ours) @ self.variation.take(at, 2).mT)
             found = np.where(shared > 0.4999 * have, found / shared, np.inf)
         p, i = np.nonzero(own >= 0)
         places = np.full((len(own), max(own.max(), self.rows.max()) + 2), -1)

@@ -64,6 +64,15 @@ def fit(part: Part, sample: Curves, level: float, size: np.ndarray | None) -> tu
     return Fit(part, norm, Known(sample.raw)), norm.fit(sample, level, size)
 
 
+def _expected(fitted: Fit, raw: np.ndarray, own: np.ndarray, tile: np.ndarray | None) -> np.ndarray:
+    """A tile's expected curves, or the median of the others in problems for which it has none."""
+    if tile is None:
+        return fitted.norm.expected(raw, own)
+    expected = fitted.part.select(tile)
+    plain = np.isnan(expected).all(axis=(1, 2), keepdims=True)
+    return np.where(plain, fitted.norm.expected(raw, own), expected) if plain.any() else expected
+
+
 class Verdicts:
     """The results for a tile, gathered from its parts: the finer view's, then the coarser one's."""
 
@@ -89,9 +98,7 @@ class Verdicts:
         p, i = np.nonzero(taken)
         rows = part.problems[p], i
         kind, first, last, mask = account(fitted.norm, found, bool(self.values))
-        expected = (
-            fitted.norm.expected(raw, found.own) if expected is None else part.select(expected)
-        )
+        expected = _expected(fitted, raw, found.own, expected)
         excess = np.empty(kind.shape)
         stretches.mean_departure(raw, expected, first, last, excess)
         self.score[rows], self.kind[rows] = found.score[taken], kind[taken]

@@ -59,28 +59,41 @@ def runs(
 
 
 @inner
-def _best(x: np.ndarray) -> tuple[float, int]:
-    """The largest of values that are not negative, to 8 digits, and its last place.
+def _best(x: np.ndarray, bits: np.ndarray, size: int) -> tuple[float, int]:
+    """The largest of the first values, none negative, to 8 digits, and its last place.
 
-    Their bits have the same order, and with the place in the last bits, vectors can compare them.
+    Their ``bits`` have the same order, and with the place in the last ones, vectors compare them.
     """
-    bits, most = x.view(np.int64), 0
-    for t in range(bits.size):
-        most = max(most, bits[t] & ~_PLACE | t)
+    most = 0
+    for t in range(size):
+        placed = bits[t] & ~_PLACE | t
+        most = placed if placed > most else most
     bits[0] = most & ~_PLACE
     return x[0], most & _PLACE
 
 
-@kernel
 def scan(z: np.ndarray, memory: np.ndarray, out: np.ndarray) -> None:
     """Fill ``out`` (row, 3) with the likeliest shifted stretch: first and last point, and z².
 
     The noise in ``z`` (row, point) is autoregressive, with ``memory`` from one value to the next.
     Windows of doubling width and those from either end give a start, whose ends then move in turn.
     """
-    size = z.shape[1]
-    at, x = np.empty(size, np.int64), np.zeros(size + 2)
-    sums, work = np.zeros(size + 1), np.empty(size + 1)
+    space = np.zeros((4, z.shape[1] + 2))
+    _scan(z, memory, space, space.view(np.int64), out)
+
+
+@kernel
+def _scan(
+    z: np.ndarray, memory: np.ndarray, space: np.ndarray, integers: np.ndarray, out: np.ndarray
+) -> None:
+    size, x, sums, work, bits, at = (
+        z.shape[1],
+        space[0],
+        space[1],
+        space[2],
+        integers[2],
+        integers[3],
+    )
     for i in range(len(z)):
         row, rho, n = z[i], memory[i], np.uint64(0)
         for t in range(size):
@@ -94,12 +107,12 @@ def scan(z: np.ndarray, memory: np.ndarray, out: np.ndarray) -> None:
         for j in range(count):
             running += (1 + rho * rho) * x[j + 1] - rho * (x[j] + x[j + 2])
             sums[j + 1] = running
-        inside, best, a, b, width = (1 - rho) ** 2, -1.0, 0, count, 1
+        inside, best, a, b, width = (1 - rho) * (1 - rho), -1.0, 0, count, 1
         while width < count:
             later = sums[width : count + 1]
             for j in range(later.size):
-                work[j] = (later[j] - sums[j]) ** 2
-            square, j = _best(work[: later.size])
+                work[j] = (later[j] - sums[j]) * (later[j] - sums[j])
+            square, j = _best(work, bits, later.size)
             if (square := square / (width * inside + 2 * rho)) > best:
                 best, a, b = square, j, j + width
             width *= 2
@@ -108,12 +121,13 @@ def scan(z: np.ndarray, memory: np.ndarray, out: np.ndarray) -> None:
             edges, base = rho * (2 - rho * (end == 0 or end == count)) + 1e-9, sums[end]
             for j in range(count + 1):
                 variance = abs(j - end) * inside + edges - rho * rho * ((j == 0) | (j == count))
-                work[j] = (sums[j] - base) ** 2 / variance
-            square, j = _best(work[: count + 1])
+                work[j] = (sums[j] - base) * (sums[j] - base) / variance
+            square, j = _best(work, bits, count + 1)
             if square > best * (1 + 1e-6) and j != end:
                 best, a, b = square, end, j
             a, b = b, a
-        out[i, 0], out[i, 1], out[i, 2] = at[min(a, b)], at[max(a, b) - 1], best / (1 - rho * rho)
+        a, b = (a, b) if a < b else (b, a)
+        out[i, 0], out[i, 1], out[i, 2] = at[a], at[b - 1], best / (1 - rho * rho)
 
 
 @kernel
