@@ -89,10 +89,10 @@ def arrange(
     if through and searches and scratch.reachable():
         step, slabs = SMALL, join(slabs, min(4 * LARGE, cells // (4 * threads)))
     elif through and whole == "sample" and sums > budget // 4 and scratch.reachable():
-        # Each slab leaves a sum for every curve, so a task adds up many before it lets go.
+        # Each slab leaves a sum for every curve, so each thread adds up its own in one task.
         whole_axes: Cuts = {axis: (shape[axis],) for axis in free}
         step = _cells(slabs) * cell_values
-        slabs = split(whole_axes, max(math.ceil(cells / (2 * threads)), _cells(slabs)))
+        slabs = split(whole_axes, max(math.ceil(cells / threads), _cells(slabs)))
     fields = [f.holding(_broadcast(f, shape, axes, free)) for f in fields]
     return [
         place(field, shape, slabs, shared(field), _filing(field, axes), wait, step)

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from .._engine import Field
+from .._engine import Field, Output, sweep
 from .frame import Frame
 from .order import ascending
 
@@ -50,5 +50,17 @@ def with_sides(frame: Frame, data: Field, reference: Field | None) -> Frame:
 
 def only_at(frame: Frame, points: Any) -> Frame:
     """The frame with both sides unobserved but at these points."""
-    sides = [side.holding(np.where(points, side.array, np.nan)) for side in compared(frame)]
+
+    def thinned(side: Field) -> Field:
+        # Outside a sweep, all the chunks would wait in memory until the points are known.
+        fields = [Field(side.array, "value", raw=True), Field(points, "point", raw=True)]
+        outputs = [Output("value", dtype=np.result_type(side.array.dtype, np.nan))]
+        (kept,) = sweep(_where, fields, outputs, frame.axes, whole="curve", name="thinned")
+        return side.holding(kept.array)
+
+    sides = list(map(thinned, compared(frame)))
     return with_sides(frame, sides[0], None if frame.reference is None else sides[1])
+
+
+def _where(values: np.ndarray, points: np.ndarray) -> np.ndarray:
+    return np.where(points[:, None], values, np.nan)
