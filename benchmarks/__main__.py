@@ -11,6 +11,7 @@ SUBJECTS = [
     "invariant", "plots", "reference", "bulletins", "ensembles",
     "representatives", "networks", "bands", "gaps",
     "studies", "invariant accuracy", "level_and_power", "flagged",
+    "labelled", "outlier_accuracy",
     "width methods", "width growth", "width problems peers estimators", "clouds large",
     "curves gaps", "classify accuracy", "classify peer1", "classify peer2",
 ]  # fmt: skip
