@@ -1,6 +1,6 @@
 """True and false positives of ``outliers``, in percent, on simulated samples.
 
-python -m benchmarks.outlier_accuracy [--seeds 100] [--first 0] [table ...]
+python -m benchmarks.outlier_accuracy [--seeds 50] [--first 0] [table ...]
 """
 
 import argparse
@@ -101,7 +101,7 @@ def main() -> None:
     tables = {table.__name__: table for table in (models, harder, noises)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tables", nargs="*", help=f"any of {', '.join(tables)}; default: all")
-    parser.add_argument("--seeds", type=int, default=100)
+    parser.add_argument("--seeds", type=int, default=50)
     parser.add_argument("--first", type=int, default=0, help="the first seed")
     args = parser.parse_args()
     for name in args.tables or tables:

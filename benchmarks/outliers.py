@@ -36,6 +36,11 @@ def main() -> None:
         ours = best(partial(da.depth.outliers, grid, sample="curve"), 0.5)
         row(name, 1000 * ours, 1000 * best(partial(forest, da.values), 0.5) if da.ndim == 2 else "")
 
+    years = {"year": np.arange(1981, 2021)}
+    da = xr.DataArray(rng.standard_normal((500, 40, 365)), years, ("station", "year", "t"))
+    dated = best(partial(da.depth.outliers, "t", sample="year"), 0.5)
+    row("500 stations × 40 dated years × 365", 1000 * dated, "")
+
     da = xr.DataArray(rng.standard_normal((20_001, 365)), dims=("curve", "t"))
     fitted = xdepth.Reference(da[1:], "t")
     new = best(partial(da[0].depth.outliers, "t", reference=fitted), 0.5)

@@ -9,7 +9,7 @@ from benchmarks.calendar_cases import CASES, german
 from benchmarks.outlier_accuracy import samples
 from tests.support import close, curves, messy, nothing_computed, real, shared
 from xdepth.datasets import outlier_model
-from xdepth.detect.default import passes
+from xdepth.detect.default import passes, peers
 from xdepth.detect.default._kernels import stretches
 
 
@@ -206,3 +206,59 @@ def test_phi_and_min_coverage_weigh_the_points():
     assert plain.outlier[0]
     close(da.depth.outliers("t", phi=lambda q: q).score, plain.score, 1e-7)
     close(da.depth.outliers("t", min_coverage=1).score, da[:, 8:].depth.outliers("t").score, 1e-7)
+
+
+def test_a_spike_beside_a_gap_is_found_and_placed():
+    values = weather(40, 200)
+    values[:2, 100], values[1, 99] = 8, np.nan
+    found = curves(values).depth.outliers("t")
+    assert found.kind[:2].values.tolist() == ["spike", "spike"]
+    assert found.odd_start[1] == found.odd_end[1] == found.odd_start[0]
+
+
+def test_a_departure_that_lasts_to_the_end_is_no_spike():
+    values = weather(60, 100)
+    values[0, 40:48] += 9
+    values[1, 92:] += 9
+    assert curves(values).depth.outliers("t").kind[:2].values.tolist() == ["spike", "step"]
+
+
+def test_a_few_days_far_beyond_a_skewed_sample_are_flagged():
+    use = np.exp(0.3 * weather(49, 24) + 0.3 * np.random.default_rng(0).normal(size=(49, 1)))
+    use[:5] += np.array([14, 15, 16, 17, 18])[:, None]
+    assert curves(use).depth.outliers("t").outlier[:5].all()
+
+
+def test_a_sample_of_many_small_groups_is_not_flagged_as_a_whole():
+    values = weather(400, 100)
+    for group in range(5):
+        values[30 * group : 30 * group + 30, 10 + 20 * group] += 5.5
+    values[-1, 50] += 40
+    found = curves(values).depth.outliers("t").outlier
+    assert found[-1]
+    assert found.mean() < 0.1
+
+
+def test_distances_leave_out_either_curve_s_gaps():
+    rng = np.random.default_rng(0)
+    values, weights = rng.normal(size=(1, 12, 30)), rng.uniform(1, 2, (1, 30))
+    values[0, ::2, 3:9], values[0, 1, 4], values[0, 3, 20:] = np.nan, 1e50, np.nan
+    known = peers.Peers.of(values, np.arange(12)[None], weights)
+    found = known.squares(values, np.arange(12)[None])[0]
+    squares, seen = (values[0, :, None] - values[0]) ** 2, ~np.isnan(values[0])
+    means = np.nansum(weights * squares, -1) / (weights * ~np.isnan(squares)).sum(-1)
+    means *= (seen @ weights.T) / weights.sum() / (seen @ known.variation[0].T)
+    np.fill_diagonal(means, np.inf)
+    np.testing.assert_allclose(found, means, 1e-9)
+
+
+def test_a_lazy_result_names_the_context_that_was_allowed():
+    days = xr.date_range("2020-01-01", periods=60)
+    da = xr.DataArray(weather(2, 60, 24), {"day": days}, ("site", "day", "t"))
+    da[0] += 5 * (da.day.dt.weekday > 4)
+    with nothing_computed():
+        lazy = da.chunk(site=1).depth.outliers("t", sample="day")
+    assert lazy.context_allowed == "weekday, drift"
+    found = da.depth.outliers("t", sample="day", detail=True)
+    assert found.context_used == "weekday"
+    close(lazy.excess, found.excess, 1e-9)

@@ -40,7 +40,7 @@ def expected(
     DataArray
         Like the data, with values in its gaps too. NaN where no other curve is observed. The
         attribute ``context_used`` names what any problem uses; a lazy result of dated curves,
-        where that is not yet known, lacks it.
+        where that is not yet known, has only ``context_allowed``: what the labels permit.
 
     Examples
     --------
