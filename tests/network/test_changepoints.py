@@ -44,6 +44,7 @@ def test_several_breaks_gaps_and_a_shared_trend():
     found = da.depth.changepoints("day", level=0.005, **ROLES)
     assert changes(found) == [[1, 10], [1, 22], [4, 32]]
     close(found["shift"].values[found.change], [1.5, -1.5, -1], 0.12)
+    close(found.departure[1, 10:22].mean() - found.departure[1, :10].mean(), 1.5, 0.12)
     assert (found.pvalue.notnull() == da.notnull().any("day")).all()
     assert ((found.pvalue <= 0.005) == found.change).all()
 
@@ -88,7 +89,7 @@ def test_the_level_on_single_series(kind):
 def test_a_household_gets_solar_panels():
     rng = np.random.default_rng(0)
     day, hour = pd.date_range("2022-01-01", periods=730), np.arange(24)
-    level = 1 + 0.4 * np.cos(day.dayofyear.values / 58.1) + 0.3 * (day.weekday > 4)
+    level = 1 + 0.4 * np.cos(day.day_of_year.values / 58.1) + 0.3 * (day.day_of_week > 4)
     level += lfilter([0.08], [1, -0.9], rng.normal(size=730))
     use = level[:, None] + rng.gamma(2, 0.2, (730, 24))
     use[450:] -= 0.9 * np.sin((hour - 6) * np.pi / 12).clip(0)

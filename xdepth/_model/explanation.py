@@ -44,10 +44,12 @@ class Explanation:
             if known is not None:
                 alone = frame.reference is None
                 new = known if alone else dates_of(frame.source, frame.rows, name)[1]
-        dated = known is not None and new is not None
-        self._terms = frame.keep(partial(Terms.of, known), "terms") if dated else Terms()
-        self._dates = known if dated else Dates.unknown(frame.size)
-        self._new_dates = new if dated else Dates.unknown(frame.curves)
+        if known is not None and new is not None:
+            self._terms = frame.keep(partial(Terms.of, known), "terms")
+        else:
+            self._terms = Terms()
+            known, new = Dates.unknown(frame.size), Dates.unknown(frame.curves)
+        self._dates, self._new_dates = known, new
         self.trivial = not self._terms.terms and not self._covariates
         self._given = self._fields(baseline=False)
         self._known = self._given if frame.reference is None else self._fields(baseline=True)

@@ -85,7 +85,9 @@ def steps_of(series: Series, member: int, values: np.ndarray, level: float) -> S
     return found
 
 
-def _fit(columns: np.ndarray, weights: np.ndarray, starts: np.ndarray) -> tuple[np.ndarray, ...]:
+def _fit(
+    columns: np.ndarray, weights: np.ndarray, starts: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, float]:
     """The regimes' heights, the values less what the other columns explain, and the variance."""
     regime = np.searchsorted(starts, np.arange(len(weights)), "right")
     design = np.vstack([columns[1:], regime == np.arange(len(starts) + 1)[:, None]])

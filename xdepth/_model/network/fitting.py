@@ -168,7 +168,7 @@ class Network:
             sizes = expected_sizes(residuals, found, self.known)
             seen = (residuals == residuals)[:, : self.known]
             usual = sizes[:, : self.known].sum((1, 2), where=seen) / seen.sum((1, 2))
-            helped = self.links.shares[part].any((1, 2))[:, None, None]
+            helped = self.links.shares[part].any((1, 2), keepdims=True)
             self.residuals[part] = np.where(helped, sizes / usual[:, None, None], 1)
             self.offsets[part] *= np.nan_to_num(self.unit[part])[:, None, None]
             logs[part] = log_spreads(residuals / self.residuals[part], self.known)

@@ -112,7 +112,7 @@ def _copies(
     if length > min(values.shape[1], len(at)):
         return None
     bits, count = changes.view(np.uint64), len(at) - length + 1
-    bits, keys = bits ^ bits >> 32, np.zeros(count, np.uint64)
+    bits, keys = bits ^ bits >> np.uint64(32), np.zeros(count, np.uint64)
     for k in range(length):
         keys *= 0x9E3779B97F4A7C15
         keys += bits[k : k + count]

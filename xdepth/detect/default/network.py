@@ -63,20 +63,21 @@ def _review(
             some = _in_order(known[0][p][:, at], True)
             before, size = [_taken(each[p], some, at) for each in known], len(some)
             curves = [np.vstack(pair) for pair in zip(before, curves, strict=True)]
-        member, named = Member(*curves, size, level), set()
+        values, expected, scales = curves
+        member, named = Member(values, expected, scales, size, level), set()
         if explained[p]:
             score /= _LOCAL
             kind[score <= 1] = 0
             for each in mask:
                 each[kind == 0] = False
                 # A doubtful verdict must not cost a whole curve.
-                for k in np.flatnonzero(score[rows] < _LOCAL) - len(rows):
+                for k in (np.flatnonzero(score[rows] < _LOCAL) - len(rows)).tolist():
                     if kind[rows[k]] and kind[rows[k]] not in _PLACED:
                         each[rows[k], at] &= abs(member.z[k]) > _FAR
         for found in member.findings(bool(explained[p])):
             ratio = np.fmax(found.ratio[-len(rows) :], 0) * (neighbours[p, rows] > 0)
             score[rows] = np.fmax(score[rows], np.where(ratio > 1, 1 + np.log(ratio), ratio**2))
-            for k in np.flatnonzero(ratio > 1) - len(rows):
+            for k in (np.flatnonzero(ratio > 1) - len(rows)).tolist():
                 i, (inside, alone) = rows[k], member.stretch(found, k)
                 placed = kind[i] in _PLACED or i in named
                 # These may only be the signs of another fault.
