@@ -7,7 +7,7 @@ from benchmarks import tables
 
 SUBJECTS = [
     "core", "chunked",
-    "archives", "prepare", "detect", "outliers", "curves", "clouds", "joint", "classify",
+    "archives", "larger", "prepare", "detect", "outliers", "curves", "clouds", "joint", "classify",
     "invariant", "plots", "reference", "bulletins", "ensembles",
     "representatives", "networks", "bands", "gaps",
     "studies", "invariant accuracy", "level_and_power", "flagged",

@@ -9,7 +9,7 @@ DETECTORS = ["boxplot", "outliergram", "magnitude_shape", "tvd_outliers", "muod"
 SUMMARIES = ["deepest", "central_region", "trimmed_mean", "depth_rank"]
 #: The scale of each kind of data, and what runs on it.
 RUNS = {
-    "archive": (10, ["mbd", "boxplot", "outliers", "fill"]),
+    "archive": (10, ["mbd", "boxplot", "outliers"]),
     "fleet": (1, ["mbd", "deepest", "depth_rank", "boxplot", "outliers", "fill"]),
     "pooled": (1, [*SUMMARIES, *DETECTORS]),
 }
