@@ -99,7 +99,7 @@ class Explanation:
         if self.trivial:
             like = (self._frame.sample_field if baseline else self._frame.data).array
             if is_lazy(like):
-                return [Field(np.full_like(like, k, float), "value") for k in (0, 0, 1)]
+                return [Field(np.full_like(like, k, dtype=float), "value") for k in (0, 0, 1)]
             return [Field(np.broadcast_to(k, like.shape), "value") for k in (0.0, 0.0, 1.0)]
         fitted = self._run("fitted", baseline)
         usual = self._run("calendar", baseline) if self._covariates else fitted
