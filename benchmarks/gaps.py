@@ -107,7 +107,7 @@ def _walks(shape: tuple[int, ...]) -> xr.DataArray:
 
 def speed() -> None:
     header("Curves x points", "Call", "In memory, ms", "Chunked, ms")
-    small = (100, 24), (2000, 144), (50, 10_000), (50, 40, 48)
+    small = (100, 24), (1000, 144), (30, 5000), (20, 40, 48)
     for function, shapes in (
         (xdepth.fill, (*small, (5000, 365), (20_000, 365))),
         (xdepth.fill_band, small),

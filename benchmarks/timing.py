@@ -3,6 +3,7 @@
 import time
 import tracemalloc
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -52,7 +53,9 @@ def header(*cells: str) -> None:
 def eager_and_chunked_ms(call: Callable[..., Any], data: Any) -> list[float]:
     """The times of a call on data in memory, and in four chunks along its first dimension."""
     chunked = data.chunk({data.dims[0]: -(-len(data) // 4)})
-    return [
-        1e3 * best(lambda x=x: dask.compute(call(x)), 0.3, warm=False)  # type: ignore[misc]
-        for x in (data, chunked)
-    ]
+    times = []
+    for each in data, chunked:
+        run = partial(lambda x: dask.compute(call(x)), each)
+        first = best(run, 1e-9, warm=False)  # A slow call is not worth repeating.
+        times.append(1e3 * (first if first > 2 else best(run, 0.3, warm=False)))
+    return times
