@@ -97,6 +97,11 @@ def refuse(values: pd.Series, wrong: pd.Series, expected: str) -> None:
         )
 
 
+def binned(days: xr.Dataset, max_gap: float | None = None) -> xr.DataArray:
+    price, load = days["price"], days["load"]
+    return price.depth.to_grid("time_of_day", x=load, grid=BANDS, how="max", max_gap=max_gap)
+
+
 def study(days: xr.Dataset, holidays: list[str]) -> tuple[xr.DataArray, pd.DataFrame]:
     """The curves of price against load, and every verdict on each day that has one."""
     days = days.reset_coords(drop=True)
@@ -104,10 +109,9 @@ def study(days: xr.Dataset, holidays: list[str]) -> tuple[xr.DataArray, pd.DataF
     if usable.sum() < 5:
         raise ValueError(f"only {int(usable.sum())} days have prices and loads; five are needed")
     days = days.sel(date=usable)
-    curves = days["price"].depth.to_grid(
-        "time_of_day", x=days["load"], grid=BANDS, how="max", max_gap=np.inf
-    )
-    against_load = curves.depth.outliers("load")
+    curves = binned(days, max_gap=np.inf)
+    # Without the lines between its points, since one that joins equal prices would seem stuck.
+    against_load = binned(days).depth.outliers("load")
     by_hour = days["price"].depth.outliers("time_of_day")
     dates = days.indexes["date"]
     verdicts = {
@@ -158,8 +162,9 @@ def draw(days: xr.Dataset, curves: xr.DataArray, table: pd.DataFrame, out: Path)
     axes["A"].legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False, fontsize=8)
     curves.depth.plot.rainbow("load", colorbar=False, ax=axes["B"])
     curves.depth.plot.boxplot("load", ax=axes["C"])
-    curves.depth.plot.outliers("load", ax=axes["D"])
-    days["price"].sel(date=table.index).depth.plot.outliers("time_of_day", ax=axes["E"])
+    days = days.sel(date=table.index)
+    binned(days).depth.plot.outliers("load", ax=axes["D"])
+    days["price"].depth.plot.outliers("time_of_day", ax=axes["E"])
     titles = ("All days: the darker, the deeper", "Boxplot", "Odd against load", "Odd by hour")
     for key, title in zip("BCDE", titles, strict=True):
         axes[key].set_title(title)
