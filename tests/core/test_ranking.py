@@ -55,6 +55,9 @@ VALUES = {
     ),
     "one bit apart, float32": lambda rng, s: (1 + rng.integers(0, 9, s) / 2**23).astype("f4"),
     "edges": lambda rng, s: rng.choice(EDGES, s),
+    "edges and gaps, float32": lambda rng, s: np.where(
+        rng.random(s) < 0.5, rng.choice([-np.inf, -0.0, 0, 1e-45, np.inf, np.nan], s), rng.random(s)
+    ).astype("f4"),
     "signalling NaN": signalling,
     "float16": lambda rng, s: rng.normal(size=s).astype("f2"),
     "big-endian": lambda rng, s: rng.normal(size=s).astype(">f4"),

@@ -41,7 +41,7 @@ _TOKEN = re.compile(
 
 def quantity(array: xr.DataArray | xr.Variable) -> Any:
     """The pint quantity that an array holds, or None. Unlike ``.data``, it reads no file."""
-    held = getattr(array, "variable", array)._data
+    held: Any = getattr(array, "variable", array)._data
     block = getattr(held, "_meta", None)  # `chunk` puts a quantity inside a dask array.
     if block is not None and not _is_quantity(held) and _is_quantity(block):
         bare = held.map_blocks(_magnitude, meta=block.magnitude)

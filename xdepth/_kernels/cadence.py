@@ -84,7 +84,7 @@ def _dense(
         some, close = words[0, 2 * k] + words[0, 2 * k + 1], words[1, 2 * k] + words[1, 2 * k + 1]
         lone |= (some != 0) & (close == 0) & (k < size // 16)
         count, adjacent = count + (some * _BYTES >> _TOP), adjacent + (close * _BYTES >> _TOP)
-    return not lone and 8 * adjacent > count
+    return not lone and int(8 * adjacent) > int(count)
 
 
 @inner

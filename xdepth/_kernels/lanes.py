@@ -71,13 +71,14 @@ def _define(function: Any, integer: str, real: str = "") -> None:
         return (builder.icmp_signed if kind.dtype.signed else builder.icmp_unsigned)(integer, a, b)
 
 
-for _row in [
+_OPERATORS: list[tuple[Any, ...]] = [
     (operator.lt, "<"), (operator.le, "<="), (operator.gt, ">"),
     (operator.eq, "=="), (operator.ne, "!="),
     (operator.add, "add", "fadd"), (operator.sub, "sub", "fsub"), (operator.mul, "mul", "fmul"),
     (operator.truediv, "sdiv", "fdiv"), (operator.lshift, "shl"), (operator.rshift, "ashr"),
     (operator.and_, "and_"), (operator.or_, "or_"), (operator.xor, "xor"),
-]:  # fmt: skip
+]  # fmt: skip
+for _row in _OPERATORS:
     _define(*_row)
 
 
@@ -247,7 +248,7 @@ def single_bits(typing: Any, x: Any) -> Any:
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         value, single = args[0], ir.VectorType(ir.FloatType(), LANES)
-        if isinstance(x.dtype, types.Integer):
+        if x.dtype not in types.real_domain:
             value = (builder.sitofp if x.dtype.signed else builder.uitofp)(value, single)
         elif x.dtype.bitwidth > 32:
             value = builder.fptrunc(value, single)

@@ -28,8 +28,9 @@ def count_in(values: np.ndarray, sample: np.ndarray) -> tuple[np.ndarray, np.nda
     n = sample.shape[1]
     counts, observed = np.empty(values.shape, np.int64), np.empty(len(values), np.int64)
     sizes = _BINS + 2, max(n, values.shape[1]), n // _PER_CELL + _STEP * _BINS
-    scratch = [np.empty(size, np.uint32) for size in sizes]
-    done = _count(values, sample, counts, observed, *scratch, np.empty(n + LANES, sample.dtype))
+    first, cell, start = (np.empty(size, np.uint32) for size in sizes)
+    grouped = np.empty(n + LANES, sample.dtype)
+    done = _count(values, sample, counts, observed, first, cell, start, grouped)
     return (counts, observed) if done else None
 
 
@@ -55,7 +56,7 @@ def _survey(column: np.ndarray, first: np.ndarray) -> Scale:
     centre, step = centre_of(column), min(column.size // _GLANCE | 1, _STEP)
     least, most, shift = _INF, 0, 0
     for i in range(0, column.size, step):
-        size = _bits(column[i], centre) & 0x7FFFFFFF
+        size = int(_bits(column[i], centre)) & 0x7FFFFFFF
         if 0 < size < _INF:
             least, most = min(least, size), max(most, size)
     least, most = max(min(least, most) - _OCTAVE, most - 60 * _OCTAVE, 0), min(most + _OCTAVE, _INF)
@@ -106,8 +107,8 @@ def _count(
         for k in range(gap + 1):
             total = start[k] = total + start[k]
         for i in range(sample.shape[1]):
-            at = start[cell[i]] = np.uint32(start[cell[i]] - 1)
-            grouped[at] = sample[c, i]
+            place = start[cell[i]] = np.uint32(start[cell[i]] - 1)
+            grouped[place] = sample[c, i]
         m = observed[c] = start[gap + 1] = np.int64(start[gap])
         for k in range(LANES):
             grouped[m + k] = np.nan

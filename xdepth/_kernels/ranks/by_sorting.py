@@ -8,6 +8,7 @@ except among values too close for the image to tell apart; those are settled on 
 import numpy as np
 
 from ..._compile.jit import inner, kernel
+from ..lanes import prefetch
 from .counts import UNOBSERVED
 
 #: Up to this many rows, 32-bit keys leave enough bits to part nearly all values.
@@ -20,6 +21,10 @@ def rank(values: np.ndarray, counts: np.ndarray, observed: np.ndarray) -> None:
     mask = (1 << (rows - 1).bit_length()) - 1
     narrow = rows <= _NARROW_ROWS
     keys = np.empty(values.shape, np.int32 if narrow else np.int64)
+    if not narrow and values.dtype == np.float32:  # The whole value fits beside its row.
+        _pack_whole(values.view(np.int32), keys, observed)
+        keys.sort()
+        return _scan_whole(keys, observed, counts)
     (_pack32 if narrow else _pack64)(values, mask, keys, observed)
     keys.sort()
 
@@ -84,6 +89,40 @@ def _pack64(values: np.ndarray, mask: int, keys: np.ndarray, observed: np.ndarra
             out[i] = (image & ~mask) | i
             m += x == x
         observed[c] = m
+
+
+@kernel
+def _pack_whole(bits: np.ndarray, keys: np.ndarray, observed: np.ndarray) -> None:
+    for c in range(bits.shape[0]):
+        m = 0
+        for i in range(bits.shape[1]):
+            size = np.int64(bits[c, i] & 0x7FFFFFFF)
+            seen = size <= 0x7F800000
+            keys[c, i] = ((-size if bits[c, i] < 0 else size) if seen else 0x7FFFFFFF) << 32 | i
+            m += int(seen)
+        observed[c] = m
+
+
+@kernel
+def _scan_whole(keys: np.ndarray, observed: np.ndarray, counts: np.ndarray) -> None:
+    """Equal images are ties, so no value is fetched. The rows are asked for ahead."""
+    u, row = np.uint64, 0xFFFFFFFF
+    for c in range(keys.shape[0]):
+        m, line, out = observed[c], keys[c], counts[c]
+        start = 0
+        for j in range(m):
+            # The start of its run of ties takes the place of each image.
+            image = line[j] >> 32
+            line[j] = start << 32 | line[j] & row
+            start = max(start, (j + 1) * (line[u(min(j + 1, m - 1))] >> 32 != image))
+        above, previous = 0, -1
+        for j in range(m):
+            key = line[u(m - 1 - j)]
+            prefetch(out, 8 * (line[u(max(m - 33 - j, 0))] & row))
+            above, previous = max(above, j * (key >> 32 != previous)), key >> 32
+            out[u(key & row)] = previous | above << 32
+        for j in range(m, line.size):
+            out[u(line[u(j)] & row)] = UNOBSERVED
 
 
 @inner

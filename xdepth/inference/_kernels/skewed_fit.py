@@ -105,7 +105,7 @@ def stand(
     """
     n, below, above, dry = 0.0, 0.0, 0.0, 0.0
     centre, slope, sd, leverage, free = line(means, precision, times, when, trend)
-    typical = line(means, precision, times, when, np.bool_(False))[0]  # A literal compiles anew.
+    typical = line(means, precision, times, when, bool(np.bool_(0)))[0]  # False would compile anew.
     for j in range(len(means)):
         if precision[j] > 0:
             n += 1
