@@ -171,7 +171,7 @@ class Calendar(NamedTuple):
 
 def _columns(design: np.ndarray, on: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The columns that any problem uses, with zeros in the others, and which those are."""
-    kept = on.any(0)
+    kept = np.asarray(on.any(0))
     design = design if kept.all() else design[..., kept]
     return (design if on[:, kept].all() else design * on[:, None, kept]), kept
 

@@ -45,7 +45,7 @@ class Effects(NamedTuple):
 
     def predict(self, dates: Dates, given: Sequence[Covariate]) -> np.ndarray:
         columns = _columns(self.bases, _with_means(given))[0]
-        return sum(
+        return sum(  # type: ignore[return-value]
             np.nan_to_num(column - calendar.predict(dates)) * self.coefficients[:, None, :, k]
             for k, (column, calendar) in enumerate(zip(columns, self.calendars, strict=True))
         )
@@ -80,7 +80,7 @@ class Model(NamedTuple):
         helped = np.zeros(len(values), bool)
         if given:
             plan, effects, gain = _with_covariates(terms, plan, dates, values, given, order)
-            helped = effects.coefficients.any((1, 2))
+            helped |= effects.coefficients.any((1, 2))
         used = plan.used(terms)
         problems = np.flatnonzero(used.any(1) | helped)
         if not len(problems):

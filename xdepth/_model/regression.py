@@ -79,7 +79,7 @@ def regress(
             error = (weight * (target - guess) ** 2).sum((1, 2))
             wins = better(error, least, 2 * curves)
             least[wins], held_out[wins] = error[wins], guess[wins]
-            coefficients[np.ix_(wins, range(target.shape[2]), columns)] = found[wins]
+            coefficients[np.ix_(wins, np.arange(target.shape[2]), columns)] = found[wins]
     return coefficients * size, held_out * size
 
 

@@ -37,7 +37,7 @@ def explain_tile(
     *tiles: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray]:
     """``tiles`` are the sample and its covariates, then any new curves and theirs."""
-    parts, tiles = _by_component(setting, tiles)
+    parts, tiles = _by_component(setting, tiles)  # type: ignore[assignment]
     count = len(setting.kinds) + 1
     sample, values = _finite(tiles[0]), tiles[-count]
     with np.errstate(all="ignore"):

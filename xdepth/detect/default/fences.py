@@ -48,7 +48,7 @@ class Bulk(NamedTuple):
 
     centre: np.ndarray
     scale: np.ndarray
-    count: np.ndarray
+    curves: np.ndarray
 
 
 def bulk(x: np.ndarray, floor: np.ndarray | float) -> Bulk:
@@ -75,7 +75,7 @@ def reach(x: np.ndarray, usual: Bulk, limits: Limits, level: float, size: np.nda
     z = np.sort(np.fmax((x - usual.centre) / usual.scale, 0))[..., -(x.shape[-1] // 3 + 1) :]
 
     def exceeded_by(share: np.ndarray | float) -> np.ndarray:
-        rank = np.maximum(share * usual.count, 1).astype(int)
+        rank = np.maximum(share * usual.curves, 1).astype(int)
         return np.take_along_axis(z, -1 - rank.clip(max=z.shape[-1] - 1), -1)
 
     # The normal tail is stretched as far as the values just beyond the bulk are.
@@ -83,7 +83,7 @@ def reach(x: np.ndarray, usual: Bulk, limits: Limits, level: float, size: np.nda
     for _ in range(2):
         read = _soft(2 * excess) * _soft(_READ * stretch - excess)
         stretch = ((_total(read * excess) / _EXCESS + _PRIOR) / (_total(read) + _PRIOR)).clip(1)
-    normal = _student(-ndtri(level * limits.share * np.minimum(1, _LARGE / size)), usual.count)
+    normal = _student(-ndtri(level * limits.share * np.minimum(1, _LARGE / size)), usual.curves)
     far = np.minimum(_TAIL + (normal - _TAIL) * stretch, normal.clip(limits.ample / usual.scale))
     far = far.clip(limits.nearest / usual.scale, limits.farthest / usual.scale)
     before, at, after = (_total(_soft(2 * (z - far * k))) for k in (1 / _YIELD, 1, _YIELD))
@@ -91,7 +91,7 @@ def reach(x: np.ndarray, usual: Bulk, limits: Limits, level: float, size: np.nda
     far = exceeded_by(_CROWD + level).clip(far, far * _YIELD**unbroken)
 
     # A tail thins out, so a place with clearly more values above it than just below is a fence too.
-    places = _student(_PLACES, usual.count)
+    places = _student(_PLACES, usual.curves)
     shoulder, beyond, remote = (
         _soft(3 * (z[..., None, :] - edge[..., None])).sum(axis=-1)
         for edge in (places - np.minimum(0.27 * places, 0.6), places, 1.7 * places)

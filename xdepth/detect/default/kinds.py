@@ -68,7 +68,7 @@ def account(norm: Norm, found: Judged, masked: bool) -> Account:
         mask[odd] = whole[:, None] | within(first[odd], last[odd], z.shape[1])
         _mask_more(z, memory, np.flatnonzero(local & sudden), (strength / 4).clip(25, 100), mask)
     # Just beyond a fence, only extreme values are masked. A small sample's fences are far already.
-    clear = 1 + ((norm.usual.count[odd // shape[1], 0, 0] - 50) / 500).clip(0, 0.2)
+    clear = 1 + ((norm.usual.curves[odd // shape[1], 0, 0] - 50) / 500).clip(0, 0.2)
     doubtful = odd[(worst[odd] < clear) & ~local[odd]]
     mask[doubtful] &= abs(z[doubtful]) > 4
     mask[by_run] = False

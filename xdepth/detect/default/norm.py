@@ -167,7 +167,7 @@ class Norm:
         member = np.take_along_axis(self.member, own, 1) & (own >= 0)
         widths = np.rint(residuals.shape[2] ** np.array([0.4, 0.72])).astype(np.int64)
         z, out = np.empty(residuals.shape), np.zeros((*own.shape, col.COLUMNS))
-        work = np.zeros((5, z.shape[2] + 1))
+        work = np.zeros((5, residuals.shape[2] + 1))
         learnt = self.offsets, widths, self.model, self.pattern
         col.summarise(residuals, member, *learnt, work, work[0].view(np.int64), z, out)
         columns = np.ascontiguousarray(out.transpose(2, 0, 1))
@@ -181,7 +181,7 @@ class Norm:
         seen = np.minimum(found.columns[col.SEEN] / self.coverage, 1)[:, None]
         apart = measures.steadied(x - self.usual.centre, seen, self.usual.scale, self.reach)
         apart[:, measures.GAIN] *= measures.explained(found.columns)
-        score = measures.score(apart, self.usual.scale, self.reach, self.usual.count[:, :1])
+        score = measures.score(apart, self.usual.scale, self.reach, self.usual.curves[:, :1])
         return found._replace(ratios=apart / self.reach, score=score)
 
 

@@ -99,7 +99,7 @@ def _scan(
         for t in range(size):
             at[n], x[n + np.uint64(1)] = t, row[t]
             n += np.uint64(row[t] == row[t])
-        count = np.int64(n)
+        count: int = np.int64(n)  # type: ignore[assignment]
         if count == 0:
             continue
         # With these beyond the ends, the sums are those of the precision matrix times the values.
