@@ -20,6 +20,8 @@ from .._model.gaps.context import Steady
 from .._model.gaps.filler import Filler, Targets
 from .._reference.identity import Known
 
+#: Among so few curves, each has a noticeable part in the fit of the others.
+_FEW = 60
 #: Gives estimates (estimate, curve, value) for some rows of the targets.
 Estimator = Callable[[Filler, Targets, np.ndarray], np.ndarray]
 
@@ -35,6 +37,7 @@ class _Setting(NamedTuple):
     #: The dates of the sample, and of any other curves.
     days: np.ndarray
     new_days: np.ndarray | None
+    networked: bool
 
 
 class _Fit(NamedTuple):
@@ -69,7 +72,8 @@ def estimate(
             fits = frame.keep(dict, "fillers", *model.key)
     days, new_days = model.days
     places = frame.keep(partial(_places, frame), "places")
-    setting = _Setting(estimator, count, model.order, places, days, None if alone else new_days)
+    dates = days, None if alone else new_days
+    setting = _Setting(estimator, count, model.order, places, *dates, neighbours is not None)
     shape, axes = frame.data.array.shape, frame.axes
     batch = shape[: axes.batch] + (1,) * (axes.ndim - axes.batch)
     numbers = Field(np.arange(math.prod(batch)).reshape(batch), "problem", raw=True)
@@ -128,9 +132,11 @@ def _split(
 
 def _fit(setting: _Setting, values: np.ndarray, *expectation: np.ndarray) -> _Fit | None:
     residuals, usual, *_ = _split((abs(expectation[1]) > 0).any(), values, *expectation)
-    if (residuals == residuals).any((1, 2)).sum() < 2:
+    if (curves := (residuals == residuals).any((1, 2)).sum()) < 2:
         return None
-    filler = Filler(residuals, usual, setting.days, setting.places)
+    # What neighbours leave of a curve holds a little of the others, which flatters similar ones.
+    local = not setting.networked or curves > _FEW
+    filler = Filler(residuals, usual, setting.days, setting.places, local)
     bounds = Bounds.of(np.where(np.isinf(values), np.nan, values))
     return _Fit(filler, bounds, Known(values[None]))
 

@@ -13,11 +13,13 @@ from .trials import SHORT, WHOLE, Trials
 class Blend:
     """A kind of gap is tried when it is first met. ``sample`` starts with the process's curves.
 
-    ``inner`` marks the values that are not in a margin.
+    ``inner`` marks the values that are not in a margin. ``local`` allows fits on similar curves.
     """
 
-    def __init__(self, predictor: Predictor, sample: Curves, inner: np.ndarray) -> None:
-        self.predictor, self.sample, self.inner = predictor, sample, inner
+    def __init__(
+        self, predictor: Predictor, sample: Curves, inner: np.ndarray, local: bool
+    ) -> None:
+        self.predictor, self.sample, self.inner, self.local = predictor, sample, inner, local
         self._moments: dict[int, np.ndarray] = {}
 
     def shares(self, kind: int, usable: np.ndarray, local: bool) -> np.ndarray:
@@ -41,7 +43,7 @@ class Blend:
         cases = np.c_[predictor.kinds(curves, rows), curves.usable(rows, gaps)]
         cases, which = np.unique(cases, axis=0, return_inverse=True)
         shares = np.array(
-            [[*self.shares(kind, np.array(on, bool), True), -1] for kind, *on in cases]
+            [[*self.shares(kind, np.array(on, bool), self.local), -1] for kind, *on in cases]
         )
 
         def change(batch: Batch) -> np.ndarray:

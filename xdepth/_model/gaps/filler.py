@@ -21,7 +21,12 @@ class Filler:
     """What a sample says about gaps. ``places`` (point, axis) are in order."""
 
     def __init__(
-        self, values: np.ndarray, usual: np.ndarray | None, days: np.ndarray, places: np.ndarray
+        self,
+        values: np.ndarray,
+        usual: np.ndarray | None,
+        days: np.ndarray,
+        places: np.ndarray,
+        local: bool,
     ) -> None:
         seen = values == values
         self.known = seen.any(0)
@@ -63,7 +68,7 @@ class Filler:
         some = slice(None if self.sequence.lags else most)
         completed[some] = self.predictor.completed(flat[some], members[some])
         self.sample = self._linked(completed, flat, self.usual, self.days, members)
-        self.blend = Blend(self.predictor, self.sample, self.wanted())
+        self.blend = Blend(self.predictor, self.sample, self.wanted(), local)
 
     @cached_property
     def calibration(self) -> Calibration:
