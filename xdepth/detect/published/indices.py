@@ -37,7 +37,7 @@ __all__ = ["muod"]
 
 _KINDS = "shape", "amplitude", "magnitude"
 #: The passes need no copy of a tile, and so little time that small tiles would not pay.
-_TILE = 1 << 20
+_TILE = 1 << 21
 
 
 @needs_one_variable
