@@ -52,7 +52,7 @@ def outliers(
     {shared}
     level : float, default 0.005
         The false-alarm level: the share of a sample without outliers that may be flagged. It
-        holds for Gaussian curves; small or heavy-tailed samples give up to a few times as many.
+        holds for Gaussian curves; small or very heavy-tailed samples give up to 4% at the default.
         Beyond 200 curves the share falls, so that a large clean sample gives a short list.
     detail : bool, default False
         Also return ``expected`` and ``mask``, which are as large as the data.
