@@ -1,5 +1,6 @@
 """Every plan gives the eager answer, and moves and holds no more than it should."""
 
+import re
 from collections import Counter
 
 import dask
@@ -13,7 +14,7 @@ from dask.utils import key_split
 from threadpoolctl import threadpool_info
 
 import xdepth
-from tests.support import close, curves, messy, nothing_computed
+from tests.support import ROOT, close, curves, messy, nothing_computed
 
 
 def tasks(*results):
@@ -131,7 +132,9 @@ def test_blas_is_limited_in_the_pool_and_in_tasks_and_restored(chunks, tight):
     assert blas_threads() == before
 
 
-@pytest.mark.parametrize("name", ["boxplot", "outliers", "outliergram", "trimmed_mean", "deepest"])
+@pytest.mark.parametrize(
+    "name", ["boxplot", "outliers", "outliergram", "trimmed_mean", "deepest", "tvd_outliers"]
+)
 def test_chains_of_passes_are_bounded(name):
     # outliers holds a panel of 2,048 curves whatever the budget, so it needs many more than that.
     rows = 80_000 if name == "outliers" else 12_000
@@ -143,3 +146,9 @@ def test_chains_of_passes_are_bounded(name):
     assert len(reads) == 20
     expected = getattr(xdepth, name)(curves(values), "t")
     close(*(r.outlier if isinstance(r, xr.Dataset) else r for r in (result, expected)))
+
+
+def test_nothing_private_is_imported_from_dask():
+    private = re.compile(r"^\s*(?:from|import) (?:dask|distributed)\b.*[. ]_\w", re.MULTILINE)
+    assert private.search("from dask._task_spec import Task")
+    assert not [file for file in ROOT.glob("xdepth/**/*.py") if private.search(file.read_text())]

@@ -137,7 +137,7 @@ def in_long_columns(field: Field, axes: Axes) -> Field | None:
         return None
     room = min(2 * SLAB, workers.budget() // 64)
     cuts = split({axis: (array.shape[axis],) for axis in rows}, room // 4)
-    others = {axis: (n,) for axis, n in enumerate(array.shape) if axis not in rows}
+    others: Cuts = {axis: (n,) for axis, n in enumerate(array.shape) if axis not in rows}
     cuts |= split(others, room // _cells(cuts))
     return place(field, array.shape, cuts, range(axes.ndim), _filing(field, axes), True)
 

@@ -56,7 +56,7 @@ def split_axis(
     for k, index in enumerate(np.ndindex(*map(len, chunks))):
         part = slice(bounds[k], bounds[k + 1])
         # A large chunk must not wait in memory for its neighbour, so its share is cut out at once.
-        cut = needs[k] if large and len(needs[k]) > 1 else []
+        cut: Any = needs[k] if large and len(needs[k]) > 1 else []
         shares = [positions[part][homes[part] == home] - edges[home] for home in cut]
         begins = edges[needs[k]] + ([share.min() for share in shares] or 0)
         make = maker(boxes[k], positions[part], cells[part] - starts[k], begins)

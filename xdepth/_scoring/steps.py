@@ -57,9 +57,8 @@ def _cut(field: Field, axis: int, cut: slice) -> Field:
 def _at(field: Field, start: Field, axes: Axes) -> Field:
     per: Per = "point" if field.per == "point" else "value"
     fields = [Field(field.array, per), start._replace(raw=True)]
-    return field.holding(
-        sweep(_take, fields, [Output(per)], axes, whole="curve", name="at")[0].array
-    )
+    outputs = [Output(per, dtype=np.result_type(field.array.dtype, np.float32))]
+    return field.holding(sweep(_take, fields, outputs, axes, whole="curve", name="at")[0].array)
 
 
 def _take(values: np.ndarray, start: np.ndarray) -> np.ndarray:
