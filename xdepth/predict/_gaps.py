@@ -30,7 +30,7 @@ class _Setting(NamedTuple):
     """What every tile needs beside its values."""
 
     estimator: Estimator
-    count: int
+    copies: int
     #: The points in order, and where they are.
     order: np.ndarray
     places: np.ndarray
@@ -61,7 +61,8 @@ def estimate(
     frame: Frame, model: Explanation, neighbours: Hashable | None, estimator: Estimator, count: int
 ) -> list[Field]:
     """``count`` copies of the data with estimates in the gaps."""
-    alone, fits = frame.reference is None, None
+    alone = frame.reference is None
+    fits: dict[int, Any] | None = None
     fields = [frame.given, *(each._replace(raw=True) for each in model.parts())]
     if not alone:
         # What neighbours say about the baseline depends on the data too, so it is not kept.
@@ -98,7 +99,7 @@ def _tile(
     setting: _Setting, fits: dict[int, Any] | None, numbers: np.ndarray, *tiles: np.ndarray
 ) -> list[np.ndarray]:
     """``tiles`` are the values, their expectation and spread, and then any reference's."""
-    found = np.repeat(tiles[0][None], setting.count, 0)
+    found = np.repeat(tiles[0][None], setting.copies, 0)
     order = slice(None) if (np.diff(setting.order) == 1).all() else setting.order
     with np.errstate(all="ignore"), one_blas_thread():
         for p, number in enumerate(numbers):
@@ -110,8 +111,10 @@ def _tile(
                 kept[number] = _fit(setting, *parts[-4:])
             if kept[number] is not None:
                 rows, estimates = _estimates(setting, kept[number], *parts[:4])
-                at = (rows,) if isinstance(order, slice) else (rows[:, None], order)
-                found[:, p, *at] = estimates.reshape(*estimates.shape[:2], *found.shape[3:])
+                at: Any = (
+                    np.s_[:, rows] if isinstance(order, slice) else np.s_[:, rows[:, None], order]
+                )
+                found[:, p][at] = estimates.reshape(*estimates.shape[:2], *found.shape[3:])
     return list(found)
 
 
@@ -131,7 +134,7 @@ def _split(
 
 
 def _fit(setting: _Setting, values: np.ndarray, *expectation: np.ndarray) -> _Fit | None:
-    residuals, usual, *_ = _split((abs(expectation[1]) > 0).any(), values, *expectation)
+    residuals, usual, *_ = _split(bool((abs(expectation[1]) > 0).any()), values, *expectation)
     if (curves := (residuals == residuals).any((1, 2)).sum()) < 2:
         return None
     # What neighbours leave of a curve holds a little of the others, which flatters similar ones.

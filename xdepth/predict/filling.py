@@ -15,6 +15,8 @@ from ._gaps import estimate, model_of
 
 #: A sample's own bands take about so many held-out errors in all, but each gap at least so many.
 _ERRORS, _PER_GAP = 300_000, 199
+#: So many settle the coverage of a gap in new curves to within a point.
+_PER_NEW_GAP = 1199
 
 
 @maps_over_variables
@@ -146,10 +148,11 @@ def _banded(
 ) -> np.ndarray:
     found = _filled(filler, targets, rows).repeat(3, 0)
     filled, lower, upper = found
-    most = len(filler.rows)
+    most = _PER_NEW_GAP
     if alone:
         gaps = len({each.tobytes() for each in targets.curves.gaps[rows]})
-        most = max(_ERRORS // max(gaps, 1), _PER_GAP, 10 * fewest(confidence))
+        most = max(_ERRORS // max(gaps, 1), _PER_GAP)
+    most = max(most, 20 * fewest(confidence))
     for spread in filler.calibration.spreads(targets.curves, rows, filler.wanted(), most):
         scores = spread.scores if pointwise else spread.scores.max(1, keepdims=True)
         reach, at = conformal_quantile(scores, confidence, 0), (spread.rows[:, None], spread.gap)

@@ -10,7 +10,7 @@ from scipy import sparse
 
 from ..._compile.interrupt import checkpoint
 from .blend import Blend
-from .predictor import Curves, usable
+from .predictor import FITS, Curves, usable
 from .process import Process
 from .trials import SHORT, kind_of
 
@@ -43,9 +43,11 @@ class Calibration(NamedTuple):
     noise: np.ndarray
     #: The share of the curves that lack each value.
     lacking: np.ndarray
+    #: Whether the first guide has the smoothed mean.
+    smoothed: bool
 
     @classmethod
-    def of(cls, blend: Blend) -> "Calibration":
+    def of(cls, blend: Blend, smoothed: bool) -> "Calibration":
         """Predicted values are easy to predict again, and would make every band too narrow."""
         predictor, sample, trials = blend.predictor, blend.sample, blend.predictor.trials
         process, gaps, rng = predictor.process, predictor.gaps, np.random.default_rng(0)
@@ -71,7 +73,7 @@ class Calibration(NamedTuple):
                 # It takes the size of a real error, for a curve as rough as this one.
                 size = rough[row] * np.sqrt((made[1:] ** 2).mean() / (made[0] ** 2).mean())
                 drawn[row, gap] += made[0] * size * rng.choice(sizes[kind])
-        return cls(blend, drawn, precision.times(drawn), noise, gaps.mean(0))
+        return cls(blend, drawn, precision.times(drawn), noise, gaps.mean(0), smoothed)
 
     def spreads(
         self, curves: Curves, rows: np.ndarray, wanted: np.ndarray, most: int
@@ -102,6 +104,10 @@ class Calibration(NamedTuple):
             # A held-out curve lives on in what was filled into the others' gaps, and so errs less.
             lacking = min(self.lacking[gap].mean(), 0.5)
             errors *= 1 + lacking / (1 - lacking) * process.terms.sum() * leverage[:, None]
+            if self.smoothed:
+                # Few curves each have a part in the prior spread, which only the chance error of
+                # a plain mean offsets. So the band takes no credit for removing that error.
+                errors *= 1 + min(shares[FITS], 1) * process.shifts[held, None]
             prior = np.sqrt((process.precision.solve(gap, self.noise[:, gap]) ** 2).mean(0))
             centre = curves.values[own[:, None], gap] - shift + process.mean[gap]
             found = _scaled(errors[:, kept], prior[kept], signs, new)

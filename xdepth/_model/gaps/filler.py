@@ -72,7 +72,7 @@ class Filler:
 
     @cached_property
     def calibration(self) -> Calibration:
-        return Calibration.of(self.blend)
+        return Calibration.of(self.blend, self._climatology is not None)
 
     def targets(
         self,
@@ -154,8 +154,8 @@ def _centre_and_unit(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     seen = values == values
     ordered = np.sort(values.T)
     count = seen.sum(0).T[..., None]
-    middle = sum(np.take_along_axis(ordered, k, -1) for k in ((count - 1) // 2, count // 2))
-    middle = np.nan_to_num(middle[..., 0].T / 2)
+    pair = np.take_along_axis(ordered, np.dstack([(count - 1) // 2, count // 2]), -1)
+    middle = np.nan_to_num(pair.mean(-1).T)
     apart = np.where(seen, values - middle, 0)
     centre, unit = middle.copy(), np.ones(values.shape[2])
     for part, (own, has) in enumerate(zip(apart.T, seen.T, strict=True)):
