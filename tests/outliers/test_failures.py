@@ -1,5 +1,7 @@
 """Regimes, stability, size, runs and plain errors; the calendar; and when and which way."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 import xarray as xr
@@ -262,3 +264,39 @@ def test_a_lazy_result_names_the_context_that_was_allowed():
     found = da.depth.outliers("t", sample="day", detail=True)
     assert found.context_used == "weekday"
     close(lazy.excess, found.excess, 1e-9)
+
+
+@pytest.mark.parametrize("how", ["array", "fitted", "chunked"])
+def test_a_day_so_far_meets_the_same_hours_of_the_reference(how):
+    rng, evening = np.random.default_rng(0), np.arange(24) >= 16
+    values = rng.normal(size=(2, 304, 24)) + evening * 4 * rng.standard_t(2, (2, 304, 24))
+    da = xr.DataArray(values, {"t": np.arange(24)}, ("site", "day", "t"))
+    past, new = da[:, 4:], da[:, :4].copy()
+    new[..., 5:9] += 4
+    ends = xr.DataArray([[12, 10, 24, 12], [10, 10, 12, 1]], dims=("site", "day"))
+    judge = partial(xdepth.outliers, dim="t", sample="day", detail=True)
+    so_far = new.where(new.t < ends)
+    found = judge(
+        so_far.chunk(day=3) if how == "chunked" else so_far,
+        reference=xdepth.Reference(past, "t", "day") if how == "fitted" else past,
+    ).compute()
+    assert found.outlier.where(ends.isin([10, 12]), True).all() and found.expected.notnull().all()
+    for site, day in np.argwhere(ends.values > 1):
+        cut = slice(int(ends[site, day]))
+        alone = judge(new[site, day, cut], reference=past[site, :, cut])
+        xr.testing.assert_allclose(found.isel(site=site, day=day, t=cut), alone)
+
+
+def test_three_equal_prices_are_no_stuck_sensor_but_six_are():
+    values = np.random.default_rng(0).normal(size=(400, 24)).cumsum(axis=1)
+    values[0, 4:7], values[1, 4:10] = values[0, 4], values[1, 4]
+    assert curves(values).depth.outliers("t").kind[:2].values.tolist() == ["", "stuck"]
+
+
+def test_a_curve_on_which_a_fence_rests_has_one_verdict_in_any_units():
+    draws = np.random.default_rng(0).standard_t(3, size=(300, 13, 60))
+    da = xr.DataArray(draws, dims=("run", "curve", "t"))
+    found = [(k * da).depth.outliers("t", sample="curve") for k in (1, 3.7)]
+    on_it = (found[0].score > 0.999) & (found[0].score < 1 + 1e-6)
+    assert on_it.sum() > 5 and not found[0].outlier.where(on_it, False).any()
+    xr.testing.assert_equal(found[0].outlier, found[1].outlier)

@@ -9,6 +9,9 @@ from .fences import Bulk, Limits
 
 #: Added to the cost of a run before its logarithm is taken.
 RUN = 10
+#: The least chance of a repeated value. Repeats come in clusters, so two are never a fault.
+RAREST = 0.002
+_SHORT_RUN = -2.5 * np.log(RAREST)
 #: The most of a measure's scale that is taken for sampling noise.
 _SAMPLING = 0.2
 #: A sample is a mixture if this share of it is near some fence, or beyond.
@@ -67,8 +70,8 @@ def limits(usual: Bulk, spread: np.ndarray, points: int, level: float) -> Limits
     # Where distances vary widely, as in skewed data, so may the size of a departure.
     nearest[:, _SIZES] = np.maximum(nearest[:, _SIZES], 3.5 * (usual.scale[:, :1] - 0.1))
     # Some run of this cost occurs by chance.
-    by_chance = np.log(RUN + np.log(points / (level * _LIMITS.share[RUNS]))) - centre[:, RUNS]
-    nearest[:, RUNS] = np.maximum(nearest[:, RUNS], by_chance)
+    by_chance = np.log(points / (level * _LIMITS.share[RUNS])).clip(_SHORT_RUN)
+    nearest[:, RUNS] = np.maximum(nearest[:, RUNS], np.log(RUN + by_chance) - centre[:, RUNS])
     # Where the curves' peaks are as low and as alike as normal noise's, 5 deviations are an error.
     heavy = 2 * (centre[:, _LONE] - np.log(3)).clip(0) + 8 * (usual.scale[:, _PEAK] - 0.2).clip(0)
     error = np.maximum(np.log(5) + heavy - centre[:, _LONE], 3 * usual.scale[:, _LONE] - 0.6)
@@ -137,7 +140,8 @@ def score(apart: np.ndarray, scale: np.ndarray, reach: np.ndarray, size: np.ndar
     odds = np.exp((z[:, 0] + other).clip(-40, 40) / 2 - 1.5)
     lone = np.log(apart[:, _LONE] / reach[:, _LONE]) * np.exp(apart[:, _LONE])
     beyond = 1 + np.log1p(np.fmax(np.log(worst) * np.exp(np.nan_to_num(apart[:, 0])), lone))
-    return np.where(worst > 1, beyond, odds / (odds + 1 - worst.clip(0, 1) ** 4))
+    # A fence can rest on a curve of the sample, whose verdict must not be left to rounding.
+    return np.where(worst > 1 + 1e-9, beyond, odds / (odds + (1 - worst.clip(0, 1 - 1e-6) ** 4)))
 
 
 def _log(x: np.ndarray, pad: float) -> np.ndarray:

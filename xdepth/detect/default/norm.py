@@ -16,8 +16,8 @@ _PEERS = 256
 _FLOOR = 0.04
 #: A centre has an amplitude if its variation is this many times its sampling variance.
 _CLEAR = 15
-#: The least chance of a repeated value, and how many curves the share at all points is worth.
-_RAREST, _POOLED = 0.002, 10
+#: How many curves the share of repeated values at all points is worth.
+_POOLED = 10
 _HUGE = 1e60
 
 
@@ -231,6 +231,6 @@ def _costs(codes: np.ndarray) -> np.ndarray:
     counts = [(codes == code).sum(axis=1, dtype=np.int16) for code in range(stretches.UNSEEN)]
     m, some = sum(counts)[:, None], np.stack(counts[:3], axis=1).astype(float)  # type: ignore[index]
     overall = some.sum(axis=2, keepdims=True) / np.maximum(m.sum(axis=2, keepdims=True), 1)
-    prior = _POOLED * (overall + _RAREST)
+    prior = _POOLED * (overall + measures.RAREST)
     shares = [((some - own).clip(0) + prior) / (m - own + _POOLED) for own in (0, 1)]
-    return -np.log(np.stack(shares, axis=1).clip(_RAREST, 1))
+    return -np.log(np.stack(shares, axis=1).clip(measures.RAREST, 1))

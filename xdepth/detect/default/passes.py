@@ -148,9 +148,9 @@ def _fit_and_judge(
         curves = _in_view(part, left_out[..., 0], known or data)
         fitted, found = views.fit(part, curves, setting.level, None)
         if setting.new:
-            curves = part.curves(data)
-            found = fitted.norm.judge(curves, fitted.known.twins(curves.raw))
-        results.add(fitted, found, curves.raw, expected, coarse, few)
+            results.add_new(fitted, data, expected, coarse, few)
+        else:
+            results.add(fitted, found, curves.raw, expected, coarse, few)
     return results.arrays()
 
 
@@ -221,7 +221,10 @@ def _judge(
     for p, fits in enumerate(norms):
         for fitted in fits:
             fitted = fitted._replace(part=fitted.part._replace(problems=np.array([p])))
+            if setting.new:
+                results.add_new(fitted, data, expected, coarse, few)
+                continue
             curves = fitted.part.curves(data)
-            own = (fitted.known.twins if setting.new else fitted.known.copies)(curves.raw)
-            results.add(fitted, fitted.norm.judge(curves, own), curves.raw, expected, coarse, few)
+            found = fitted.norm.judge(curves, fitted.known.copies(curves.raw))
+            results.add(fitted, found, curves.raw, expected, coarse, few)
     return results.arrays()

@@ -15,6 +15,9 @@ from .kinds import account
 from .lattice import Lattice
 from .norm import Curves, Judged, Norm
 
+#: The places at which a norm is cut short for curves that end early.
+_ENDS = 24
+
 
 class Part(NamedTuple):
     """The problems of a tile that have as many points in a view, and where those are stored."""
@@ -47,6 +50,19 @@ class Fit(NamedTuple):
     part: Part
     norm: Norm
     known: Known
+    #: What ``fit`` was given besides the part, and its results for the first so many points.
+    given: tuple[Curves, float, np.ndarray]
+    shorter: dict[tuple[int, bytes], "Fit"]
+
+    def until(self, end: int, some: np.ndarray) -> "Fit":
+        """The fit of some of the problems to their first points."""
+        part, (sample, level, size) = self.part, self.given
+        problems, at, weights = part.problems[some], part.at[some, :end], part.weights[some, :end]
+        part = Part(part.view, Lattice((end,), None), problems, at, weights)
+        if (key := (end, some.tobytes())) not in self.shorter:
+            sample = Curves(*(np.ascontiguousarray(each[some, :, :end]) for each in sample))
+            self.shorter[key] = fit(part, sample, level, size[some])[0]
+        return self.shorter[key]._replace(part=part)
 
 
 def parts(lattice: Lattice, weights: np.ndarray) -> Iterator[Part]:
@@ -61,7 +77,8 @@ def fit(part: Part, sample: Curves, level: float, size: np.ndarray | None) -> tu
     seen = ~np.isnan(sample.raw)
     size = seen.any(axis=2).sum(axis=1) if size is None else size
     norm = Norm(part.lattice, part.weights * seen.sum(axis=1, dtype=np.int16))
-    return Fit(part, norm, Known(sample.raw)), norm.fit(sample, level, size)
+    fitted = Fit(part, norm, Known(sample.raw), (sample, level, size), {})
+    return fitted, norm.fit(sample, level, size)
 
 
 def _expected(fitted: Fit, raw: np.ndarray, own: np.ndarray, tile: np.ndarray | None) -> np.ndarray:
@@ -90,8 +107,11 @@ class Verdicts:
         expected: np.ndarray | None,
         coarse: np.ndarray,
         few: np.ndarray,
-    ) -> None:
-        """A curve gets the verdict of its own step. A few finer ones get the higher score."""
+    ) -> np.ndarray:
+        """A curve gets the verdict of its own step. A few finer ones get the higher score.
+
+        Returns which of the part's curves took this verdict.
+        """
         part, before = fitted.part, self.score[fitted.part.problems]
         higher = (few[part.problems, None] > 0) & (found.score > before)
         taken = ~np.isnan(found.score) & (np.isnan(before) | (coarse[part.problems] > 0) | higher)
@@ -111,6 +131,41 @@ class Verdicts:
             self.values[0][everywhere] = np.where(unset, expected, self.values[0][everywhere])
             self.values[1][rows] = False
             self.values[1][rows[0][:, None], i[:, None], part.at[p]] = mask[taken]
+        return taken
+
+    def add_new(
+        self,
+        fitted: Fit,
+        data: Sequence[np.ndarray],
+        expected: np.ndarray | None,
+        coarse: np.ndarray,
+        few: np.ndarray,
+    ) -> None:
+        """Judge curves against a reference. One that ends early meets the reference's beginning.
+
+        Fences that allow for a wild evening would let anything pass in the morning.
+        """
+        curves = fitted.part.curves(data)
+        found = fitted.norm.judge(curves, fitted.known.twins(curves.raw))
+        new = self.add(fitted, found, curves.raw, expected, coarse, few) & (found.own < 0)
+        points = curves.raw.shape[2]
+        if len(fitted.part.lattice.shape) > 1 or not np.isnan(curves.raw[new, -1]).any():
+            return
+        step = -(-points // _ENDS)
+        ends = points - np.isnan(curves.raw[..., ::-1]).argmin(axis=2)
+        ends = np.where(new, np.maximum(-(-ends // step) * step, 2), points)
+        for end in np.unique(ends[ends < points]):
+            some, rows = (np.flatnonzero((ends == end).any(axis)) for axis in (1, 0))
+            short, tiles = fitted.until(int(end), some), [tile[:, rows] for tile in data]
+            curves, anew = short.part.curves(tiles), Verdicts(tiles[0].shape, bool(self.values))
+            found = short.norm.judge(curves, short.known.twins(curves.raw))
+            wanted = None if expected is None else expected[:, rows]
+            taken = anew.add(short, found, curves.raw, wanted, np.zeros((len(few), 1)), few)
+            p, i = np.nonzero(taken & (ends == end)[some][:, rows])
+            p = short.part.problems[p]
+            for k, (ours, theirs) in enumerate(zip(self.arrays(), anew.arrays(), strict=True)):
+                if k != 5:  # The expected curve goes on to the end.
+                    ours[p, rows[i]] = theirs[p, i]
 
     def arrays(self) -> list[np.ndarray]:
         """The score, kind, first and last point and excess; then the expected values and mask."""
