@@ -294,7 +294,8 @@ def test_three_equal_prices_are_no_stuck_sensor_but_six_are():
 
 
 def test_a_curve_on_which_a_fence_rests_has_one_verdict_in_any_units():
-    draws = np.random.default_rng(0).standard_t(3, size=(300, 13, 60))
+    draws = np.random.default_rng(0).normal(size=(300, 13, 60))
+    draws[:, :2, 30] += np.linspace(4, 10, 300)[:, None]  # The fence yields to the lesser spike.
     da = xr.DataArray(draws, dims=("run", "curve", "t"))
     found = [(k * da).depth.outliers("t", sample="curve") for k in (1, 3.7)]
     on_it = (found[0].score > 0.999) & (found[0].score < 1 + 1e-6)
