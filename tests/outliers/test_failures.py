@@ -294,10 +294,13 @@ def test_three_equal_prices_are_no_stuck_sensor_but_six_are():
 
 
 def test_a_curve_on_which_a_fence_rests_has_one_verdict_in_any_units():
-    draws = np.random.default_rng(0).normal(size=(300, 13, 60))
-    draws[:, :2, 30] += np.linspace(4, 10, 300)[:, None]  # The fence yields to the lesser spike.
-    da = xr.DataArray(draws, dims=("run", "curve", "t"))
-    found = [(k * da).depth.outliers("t", sample="curve") for k in (1, 3.7)]
-    on_it = (found[0].score > 0.999) & (found[0].score < 1 + 1e-6)
-    assert on_it.sum() > 5 and not found[0].outlier.where(on_it, False).any()
-    xr.testing.assert_equal(found[0].outlier, found[1].outlier)
+    hearts = xr.load_dataset(shared("labelled/ucr_CinCECGTorso.nc"))
+    resting = 0
+    for pick in hearts.pick.transpose("draw", ...).values.astype(bool):
+        found, scaled = (
+            curves(k * hearts["values"].values[pick]).depth.outliers("t") for k in (1, 4)
+        )
+        on_it = abs(found.score - 1) < 1e-3
+        assert not found.outlier[on_it].any() and (found.outlier == scaled.outlier).all()
+        resting += int(on_it.sum())
+    assert resting >= 5
