@@ -1,12 +1,10 @@
 """Real dated curves whose odd ones are known from the calendar, read from ../shared/data.
 
 The Spanish and German holidays are model-labelled: entered from the rules, not from a register.
-``python -m benchmarks.calendar_cases`` says how well the residuals of ``expected`` separate them.
 """
 
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -16,7 +14,9 @@ from dateutil.easter import easter
 
 import xdepth
 
-DATA = Path(__file__).parents[2] / "shared" / "data"
+from .timing import DATA
+
+
 #: The holidays of the whole country: fixed dates, and days from Easter Sunday.
 SPAIN = "01-01 01-06 05-01 08-15 10-12 11-01 12-06 12-08 12-25", (-2,)
 GERMANY = "01-01 05-01 10-03 12-25 12-26", (-2, 1, 39, 50)
@@ -96,25 +96,3 @@ CASES: dict[str, Callable[[], Case]] = {
     "solar": solar,
     "warming": warming,
 }
-
-
-def main() -> None:
-    from sklearn.metrics import roc_auc_score
-
-    print("| Case | Context | RMS residual | Without context | AUC | Odd curves in the top 5% |")
-    print("|---|---|---|---|---|---|")
-    for name, load in CASES.items():
-        data, dim, given, odd = load()
-        expected = xdepth.expected(data, dim, given=given)
-        squares = ((data - expected) ** 2).mean(dim)
-        plain = ((data - xdepth.expected(data, dim, context=None)) ** 2).mean()
-        found = int((odd & (squares > squares.quantile(0.95))).sum())
-        area = f"{roc_auc_score(odd, squares.fillna(0)):.3f}" if odd.any() else ""
-        print(
-            f"| {name} | {expected.context_used} | {squares.mean() ** 0.5:.4g} | {plain**0.5:.4g} "
-            f"| {area} | {found} of {int(odd.sum())} |"
-        )
-
-
-if __name__ == "__main__":
-    main()

@@ -3,13 +3,14 @@
 import datetime as dt
 import numpy as np
 from collections.abc import Callable, Hashable, Sequence
+from pandas import DataFrame, Series
 from types import EllipsisType
-from typing import Any, Generic, Literal
+from typing import Any, Generic, Literal, overload
 from xarray import DataArray, Dataset
 from xdepth import classify, datasets, plot, skfda
 from xdepth._frame import checks
 from xdepth._frame.checks import Seed
-from xdepth._frame.vocabulary import Dims, Phi, Weights
+from xdepth._frame.vocabulary import Context, Dims, Given, Phi, Weights
 from xdepth._reference.reference import Reference as Reference
 from xdepth._scoring.marginals import Estimator
 from xdepth._scoring.method import Method
@@ -18,22 +19,24 @@ from xdepth.depths._kernels import tails
 from xdepth.depths._kernels.tails import Center, Tail
 from xdepth.depths.clouds.weighted import Kernel
 from xdepth.invariant._kernels.ics import Scatter
-from xdepth.plot._facets import Drawing
+from xdepth.plot._facets import Col, Drawing
 from xdepth.prepare.gridding import How
+from xdepth.prepare.unfolding import T, unfold as unfold
 from xdepth.skfda.convert import from_fdata as from_fdata
 
-__all__ = ['DepthAccessor', 'PlotAccessor', 'Reference', 'bagplot', 'band', 'bayes_mean',
-    'boxplot', 'central_region', 'clr', 'control_chart', 'coverage', 'deepest', 'densities',
-    'density_trend', 'depth_rank', 'envelope_test', 'extremal', 'extreme_rank_length', 'fold',
-    'fraiman_muniz', 'from_fdata', 'half_region', 'halfspace', 'hill', 'ics', 'ics_outliers',
-    'inclusion', 'infimal', 'integrated', 'inverse_clr', 'likelihood', 'linfinity',
-    'log_quantile_density', 'lp', 'magnitude_shape', 'mahalanobis', 'majority', 'mbd', 'mei',
-    'mhi', 'modal', 'modified_half_region', 'muod', 'oja', 'outliergram', 'outliers', 'peeling',
-    'pointwise', 'projection', 'quantile_function', 'random_projection', 'rank_test', 'rarity',
-    'representatives', 'scale_curve', 'shape_variation', 'simplicial', 'simplicial_band',
-    'spatial', 'to_fdatabasis', 'to_fdatagrid', 'to_fdatairregular', 'to_grid',
-    'total_variation', 'trimmed_mean', 'tvd_outliers', 'weighted_halfspace', 'zonoid',
-    'classify', 'datasets', 'plot', 'skfda']
+__all__ = ['DepthAccessor', 'PlotAccessor', 'Reference', 'analogues', 'bagplot', 'band',
+    'bayes_mean', 'boxplot', 'central_region', 'changepoints', 'clr', 'control_chart',
+    'coverage', 'deepest', 'densities', 'density_trend', 'depth_rank', 'envelope_test',
+    'expected', 'extremal', 'extreme_rank_length', 'fill', 'fill_band', 'fold', 'fraiman_muniz',
+    'from_fdata', 'half_region', 'halfspace', 'hill', 'ics', 'ics_outliers', 'inclusion',
+    'infimal', 'integrated', 'inverse_clr', 'likelihood', 'linfinity', 'log_quantile_density',
+    'lp', 'magnitude_shape', 'mahalanobis', 'majority', 'mbd', 'mei', 'mhi', 'modal',
+    'modified_half_region', 'muod', 'oja', 'outliergram', 'outliers', 'peeling', 'pointwise',
+    'prediction_band', 'projection', 'quantile_function', 'random_projection', 'rank_test',
+    'rarity', 'representatives', 'scale_curve', 'shape_variation', 'simplicial',
+    'simplicial_band', 'spatial', 'to_fdatabasis', 'to_fdatagrid', 'to_fdatairregular',
+    'to_grid', 'total_variation', 'trimmed_mean', 'tvd_outliers', 'unfold',
+    'weighted_halfspace', 'zonoid', 'classify', 'datasets', 'plot', 'skfda']
 
 class DepthAccessor(Generic[DataArrayOrDataset]):
     """xdepth's functions as methods: ``da.depth.mbd("t")`` is ``xdepth.mbd(da, "t")``.
@@ -42,6 +45,10 @@ class DepthAccessor(Generic[DataArrayOrDataset]):
     ``xdepth.DepthAccessor(da)``, which is the same as ``da.depth``.
     """
     def __init__(self, data: DataArrayOrDataset) -> None: ...
+    def analogues(self: DepthAccessor[DataArray], dim: Dims, *, k: int = 5,
+        sample: Dims | None = None, reference: DataArray | Reference | None = None,
+        weights: Weights = None, component: Hashable | None = None) -> Dataset:
+        """The k curves that are nearest to each curve, on the points that it has. See ``xdepth.analogues``."""
     def bagplot(self: DepthAccessor[DataArray], dim: Dims, *, factor: float = 3.0,
         method: Method = 'halfspace', sample: Dims | None = None,
         reference: DataArray | Reference | None = None) -> Dataset:
@@ -66,6 +73,10 @@ class DepthAccessor(Generic[DataArrayOrDataset]):
         sample_weights: Any = None, phi: Phi = None, min_coverage: float | None = None,
         component: Hashable | None = None) -> Dataset:
         """The band that the deepest curves span. See ``xdepth.central_region``."""
+    def changepoints(self: DepthAccessor[DataArray], dim: Dims, *, along: Hashable | None = None,
+        level: float = 0.05, context: Context = 'auto', given: Given = None,
+        neighbours: Hashable | None = None) -> Dataset:
+        """Find where a series of curves changes for good, in level or in spread. See ``xdepth.changepoints``."""
     def clr(self, dim: Dims = 'value') -> DataArrayOrDataset:
         """The centred log-ratio ``log f - ∫log f / ∫1``, which makes densities ordinary curves. See ``xdepth.clr``."""
     def control_chart(self: DepthAccessor[DataArray], dim: Dims, *,
@@ -83,7 +94,7 @@ class DepthAccessor(Generic[DataArrayOrDataset]):
         component: Hashable | None = None) -> DataArrayOrDataset:
         """The most typical curve: the functional median. See ``xdepth.deepest``."""
     def densities(self, dim: Dims, *, support: tuple[float, float] | None = None,
-        knots: int | Sequence[float] = 8, penalty: float | None = None,
+        knots: int | Sequence[float] | Literal['quantiles'] = 8, penalty: float | None = None,
         grid: int | Sequence[float] = 201, min_count: int = 20,
         balance: float = 0.5) -> DataArrayOrDataset:
         """Replace the values along ``dim`` by their smooth density, along a new dimension ``value``. See ``xdepth.densities``."""
@@ -94,13 +105,18 @@ class DepthAccessor(Generic[DataArrayOrDataset]):
     def depth_rank(self, dim: Dims, *, calibrated: bool = True, method: Method | Dataset = 'mbd',
         sample: Dims | None = None, reference: DataArray | Dataset | Reference | None = None,
         weights: Weights | Dataset = None, phi: Phi = None, min_coverage: float | None = None,
-        component: Hashable | None = None) -> DataArrayOrDataset:
+        sample_weights: Any = None, component: Hashable | None = None) -> DataArrayOrDataset:
         """The share of the sample that is no deeper than a curve. See ``xdepth.depth_rank``."""
     def envelope_test(self: DepthAccessor[DataArray], dim: Dims, *,
         reference: DataArray | Reference, level: float = 0.05, alternative: Literal['two-sided',
         'greater', 'less'] = 'two-sided', sample: Dims | None = None,
         component: Hashable | None = None) -> Dataset:
         """Test whether a curve could be one more member of an ensemble, and see where it is not. See ``xdepth.envelope_test``."""
+    def expected(self, dim: Dims, *, context: Context = 'auto', given: Given | Dataset = None,
+        neighbours: Hashable | None = None, sample: Dims | None = None,
+        reference: DataArray | Dataset | Reference | None = None,
+        component: Hashable | None = None) -> DataArrayOrDataset:
+        """What each curve should have looked like, from the other curves and its context. See ``xdepth.expected``."""
     def extremal(self, dim: Dims, *, marginal: str | Callable[..., Any] | None = None,
         sample: Dims | None = None, reference: DataArray | Dataset | Reference | None = None,
         weights: Weights | Dataset = None, phi: Phi = None, min_coverage: float | None = None,
@@ -111,7 +127,18 @@ class DepthAccessor(Generic[DataArrayOrDataset]):
         weights: Weights | Dataset = None, phi: Phi = None, min_coverage: float | None = None,
         component: Hashable | None = None, component_weights: Any = None) -> DataArrayOrDataset:
         """Extreme rank length depth: a curve's rank when curves are ordered by their extreme ranks. See ``xdepth.extreme_rank_length``."""
-    def fold(self, dim: Hashable, *, period: Literal['year', 'week', 'day'] = 'year',
+    def fill(self, dim: Dims, *, context: Context = 'auto', given: Given | Dataset = None,
+        neighbours: Hashable | None = None, sample: Dims | None = None,
+        reference: DataArray | Dataset | Reference | None = None,
+        component: Hashable | None = None) -> DataArrayOrDataset:
+        """Predict the missing values from each curve's own, from the sample and from the context. See ``xdepth.fill``."""
+    def fill_band(self: DepthAccessor[DataArray], dim: Dims, *, confidence: float = 0.9,
+        pointwise: bool = False, context: Context = 'auto', given: Given = None,
+        neighbours: Hashable | None = None, sample: Dims | None = None,
+        reference: DataArray | Reference | None = None,
+        component: Hashable | None = None) -> Dataset:
+        """``fill``, with a band that holds all of a curve's missing values with a stated chance. See ``xdepth.fill_band``."""
+    def fold(self, dim: Hashable | None = None, *, period: Literal['year', 'week', 'day'] = 'year',
         start: str | None = None, tz: str | dt.tzinfo | None = None) -> DataArrayOrDataset:
         """Cut a time series into one curve per year, week or day, aligned by the calendar. See ``xdepth.fold``."""
     def fraiman_muniz(self, dim: Dims, *, estimator: Estimator = 'count',
@@ -240,8 +267,10 @@ class DepthAccessor(Generic[DataArrayOrDataset]):
         """The outliergram: flag curves that cross many others, and so have an odd shape. See ``xdepth.outliergram``."""
     def outliers(self: DepthAccessor[DataArray], dim: Dims, *, level: float = 0.005,
         sample: Dims | None = None, reference: DataArray | Reference | None = None,
-        weights: Weights = None, component: Hashable | None = None) -> Dataset:
-        """Find the odd curves, and say what is odd about each. See ``xdepth.outliers``."""
+        context: Context = 'auto', given: Given = None, neighbours: Hashable | None = None,
+        detail: bool = False, weights: Weights = None, phi: Phi = None,
+        min_coverage: float | None = None, component: Hashable | None = None) -> Dataset:
+        """Find the odd curves, and say what is odd about each, where, and which way. See ``xdepth.outliers``."""
     def peeling(self, dim: Dims, *, sample: Dims | None = None,
         reference: DataArray | Dataset | Reference | None = None) -> DataArrayOrDataset:
         """Convex hull peeling depth: the number of the sample's hulls that hold the point, over m. See ``xdepth.peeling``."""
@@ -251,6 +280,11 @@ class DepthAccessor(Generic[DataArrayOrDataset]):
         reference: DataArray | Dataset | Reference | None = None,
         component: Hashable | None = None) -> DataArrayOrDataset:
         """The depth of every value, before averaging: where is a curve odd? See ``xdepth.pointwise``."""
+    def prediction_band(self: DepthAccessor[DataArray], dim: Dims, *, confidence: float = 0.9,
+        pointwise: bool = False, sample: Dims | None = None,
+        reference: DataArray | Reference | None = None,
+        component: Hashable | None = None) -> Dataset:
+        """A band that holds the whole of a new curve with the stated chance. See ``xdepth.prediction_band``."""
     def projection(self, dim: Dims, *, sample: Dims | None = None,
         reference: DataArray | Dataset | Reference | None = None, directions: int = 1000,
         skew: bool | Literal['fence'] = False, rng: Seed = None) -> DataArrayOrDataset:
@@ -336,6 +370,8 @@ class DepthAccessor(Generic[DataArrayOrDataset]):
         min_coverage: float | None = None, component: Hashable | None = None,
         rng: int | np.random.Generator | None = None) -> Dataset:
         """Flag odd shapes by shape variation, then odd magnitudes by a total variation boxplot. See ``xdepth.tvd_outliers``."""
+    def unfold(self, dim: Hashable | None = None) -> DataArrayOrDataset:
+        """The time series again, from what ``fold`` made or from a result of the same shape. See ``xdepth.unfold``."""
     def weighted_halfspace(self, dim: Dims, *, kernel: Kernel = 'band', width: float | None = None,
         standardize: bool | None = None, directions: int = 500, sample: Dims | None = None,
         reference: DataArray | Dataset | Reference | None = None,
@@ -351,35 +387,36 @@ class PlotAccessor(Generic[DataArrayOrDataset]):
     def bagplot(self: PlotAccessor[DataArray], dim: Hashable, *, factor: float = 3.0,
         method: Method = 'halfspace', sample: Dims | None = None,
         reference: DataArray | Reference | None = None, fence: bool = False, ax: Any = None,
-        col: Hashable | None = None, col_wrap: int | None = None) -> Drawing:
+        col: Col = None, col_wrap: int | None = None) -> Drawing:
         """Draw the median, the bag, the loop around the points within the fence, and the outliers. See ``xdepth.plot.bagplot``."""
     def boxplot(self: PlotAccessor[DataArray], dim: Dims, *, sample: Dims | None = None,
         reference: DataArray | Reference | None = None, component: Hashable | None = None,
-        col: Hashable | None = None, col_wrap: int | None = None, ax: Any = None,
-        **options: Any) -> Drawing:
-        """Draw the functional boxplot: deepest curve, central region, fences and named outliers. See ``xdepth.plot.boxplot``."""
+        col: Col = None, col_wrap: int | None = None, ax: Any = None, **options: Any) -> Drawing:
+        """Draw the functional boxplot: deepest curve, central region, range, fences and outliers. See ``xdepth.plot.boxplot``."""
+    def changepoints(self, dim: Dims | None = None, *, label: Hashable | None = None,
+        col_wrap: int | None = None, ax: Any = None, **options: Any) -> Drawing:
+        """Draw a series with its lasting changes, their dates and sizes. Chunked data is computed. See ``xdepth.plot.changepoints``."""
     def contour_boxplot(self: PlotAccessor[DataArray], dim: Dims, *, isovalue: float | None = None,
         fraction: float = 0.5, factor: float = 1.5, sample: Dims | None = None,
-        weights: Weights = None, col: Hashable | None = None, col_wrap: int | None = None,
-        ax: Any = None) -> Drawing:
+        reference: DataArray | Reference | None = None, weights: Weights = None,
+        col: Hashable | None = None, col_wrap: int | None = None, ax: Any = None) -> Drawing:
         """Draw an ensemble's median contour, its 50% and 100% bands, and the outlying members. See ``xdepth.plot.contour_boxplot``."""
     def contours(self: PlotAccessor[DataArray], dim: Hashable, *, method: Method = 'halfspace',
         fraction: float | Sequence[float] = (0.25, 0.5, 0.75), resolution: int = 120,
         sample: Dims | None = None, reference: DataArray | Reference | None = None, ax: Any = None,
-        col: Hashable | None = None, col_wrap: int | None = None) -> Drawing:
+        col: Col = None, col_wrap: int | None = None) -> Drawing:
         """Draw the regions that hold the deepest points. They need not be convex, or in one piece. See ``xdepth.plot.contours``."""
     def control_chart(self: PlotAccessor[DataArray], dim: Dims, *, reference: DataArray | Reference,
-        sample: Dims | None = None, ax: Any = None, col: Hashable | None = None,
-        col_wrap: int | None = None, **options: Any) -> Drawing:
+        sample: Dims | None = None, ax: Any = None, col: Col = None, col_wrap: int | None = None,
+        **options: Any) -> Drawing:
         """Draw a control chart with its limit and its signals. Chunked data is computed. See ``xdepth.plot.control_chart``."""
     def dd(self: PlotAccessor[DataArray], dim: Dims, *, group: Any = None,
         other: DataArray | None = None, method: Method | tuple[Method, Method] | None = None,
         classes: Sequence[Any] | None = None, rule: Any = None, classifier: Any = None,
         component: Hashable | None = None, ax: Any = None) -> Drawing:
         """Plot depth against depth: in two classes, in two samples, or by two methods. See ``xdepth.plot.dd``."""
-    def densities(self: PlotAccessor[DataArray], dim: Hashable = 'value', *,
-        hue: Hashable | None = None, col: Hashable | None = None, col_wrap: int | None = None,
-        cmap: Any = 'viridis', ax: Any = None) -> Drawing:
+    def densities(self: PlotAccessor[DataArray], dim: Hashable = 'value', *, hue: Col = None,
+        col: Col = None, col_wrap: int | None = None, cmap: Any = None, ax: Any = None) -> Drawing:
         """Draw densities, coloured by year or by another coordinate. Chunked data is computed. See ``xdepth.plot.densities``."""
     def domain_selection(self: PlotAccessor[DataArray], *, ax: Any = None) -> Drawing:
         """Plot the table of ``xdepth.classify.select_domain``, with a star on its least errors. See ``xdepth.plot.domain_selection``."""
@@ -389,12 +426,18 @@ class PlotAccessor(Generic[DataArrayOrDataset]):
         """Draw what each coordinate means: the centre, moved either way by its dual eigenfunction. See ``xdepth.plot.eigendensities``."""
     def envelope_test(self: PlotAccessor[DataArray], dim: Hashable, *,
         reference: DataArray | Reference, sample: Dims | None = None, ax: Any = None,
-        col: Hashable | None = None, col_wrap: int | None = None, **options: Any) -> Drawing:
+        col: Col = None, col_wrap: int | None = None, **options: Any) -> Drawing:
         """Draw a curve in an ensemble's global envelope, and where it leaves. Chunked data is computed. See ``xdepth.plot.envelope_test``."""
+    def fill(self: PlotAccessor[DataArray], dim: Hashable, *, select: dict[Hashable,
+        Any] | None = None, confidence: float = 0.9, pointwise: bool = False,
+        context: Context = 'auto', given: Given = None, neighbours: Hashable | None = None,
+        sample: Dims | None = None, reference: DataArray | Reference | None = None,
+        component: Hashable | None = None, col_wrap: int | None = None, ax: Any = None) -> Drawing:
+        """Draw curves with gaps, a panel each: what is observed, the prediction and its band. See ``xdepth.plot.fill``."""
     def hill(self: PlotAccessor[DataArray], dim: Dims | None = None, *, side: Literal['both', 'low',
         'high'] = 'both', center: float | Literal['median'] | None = None,
         sample: Dims | None = None, weights: Weights = None, phi: Phi = None,
-        min_coverage: float | None = None, ax: Any = None, col: Hashable | None = None,
+        min_coverage: float | None = None, ax: Any = None, col: Col = None,
         col_wrap: int | None = None) -> Drawing:
         """Plot Hill's estimate against the number κ of tail points, to choose ``tail=``. See ``xdepth.plot.hill``."""
     def ics_distances(self: PlotAccessor[Dataset], *, label: Hashable | None = None,
@@ -405,30 +448,94 @@ class PlotAccessor(Generic[DataArrayOrDataset]):
         """Draw two invariant coordinates against each other, and name the farthest outliers. See ``xdepth.plot.ics_scores``."""
     def magnitude_shape(self: PlotAccessor[DataArray], dim: Dims, *, sample: Dims | None = None,
         reference: DataArray | Reference | None = None, component: Hashable | None = None,
-        col: Hashable | None = None, col_wrap: int | None = None, ax: Any = None,
-        **options: Any) -> Drawing:
+        col: Col = None, col_wrap: int | None = None, ax: Any = None, **options: Any) -> Drawing:
         """Draw the magnitude-shape plot: odd levels lie to the sides, and odd shapes high up. See ``xdepth.plot.magnitude_shape``."""
+    def outlier_map(self: PlotAccessor[Dataset], *, label: Hashable | None = None,
+        ax: Any = None) -> Drawing:
+        """Draw the stations where they stand, and name the flagged ones. Chunked data is computed. See ``xdepth.plot.outlier_map``."""
     def outliergram(self: PlotAccessor[DataArray], dim: Dims, *, sample: Dims | None = None,
-        reference: DataArray | Reference | None = None, col: Hashable | None = None,
+        reference: DataArray | Reference | None = None, col: Col = None,
         col_wrap: int | None = None, ax: Any = None, **options: Any) -> Drawing:
         """Draw the outliergram: curves of odd shape fall far below the parabola. See ``xdepth.plot.outliergram``."""
     def outliers(self: PlotAccessor[DataArray], dim: Dims, *, sample: Dims | None = None,
+        reference: DataArray | Reference | None = None, context: Context = 'auto',
+        given: Given = None, neighbours: Hashable | None = None, component: Hashable | None = None,
+        result: Dataset | None = None, label: Hashable | None = None, findings: int | None = None,
+        col: Col = None, col_wrap: int | None = None, ax: Any = None, **options: Any) -> Drawing:
+        """Draw what ``outliers`` finds: each curve against its expected one, with the odd stretch. See ``xdepth.plot.outliers``."""
+    def overview(self, *, variable: Hashable | None = None, label: Hashable | None = None,
+        col: Hashable | None = None, col_wrap: int | None = None, ax: Any = None) -> Drawing:
+        """Draw every curve's score as a cell, and mark the outliers. Chunked data is computed. See ``xdepth.plot.overview``."""
+    def prediction_band(self: PlotAccessor[DataArray], dim: Hashable, *, confidence: float = 0.9,
+        pointwise: bool = False, sample: Dims | None = None,
         reference: DataArray | Reference | None = None, component: Hashable | None = None,
-        col: Hashable | None = None, col_wrap: int | None = None, ax: Any = None,
-        **options: Any) -> Drawing:
-        """Draw the curves that ``outliers`` flags, with their names and kinds, over the others in grey. See ``xdepth.plot.outliers``."""
+        col: Col = None, col_wrap: int | None = None, ax: Any = None) -> Drawing:
+        """Draw the band that holds a new curve, and the data's curves. Chunked data is computed. See ``xdepth.plot.prediction_band``."""
     def rainbow(self: PlotAccessor[DataArray], dim: Dims, *, method: Method = 'mbd',
         sample: Dims | None = None, reference: DataArray | Reference | None = None,
         weights: Weights = None, phi: Phi = None, min_coverage: float | None = None,
-        cmap: Any = 'viridis_r', colorbar: bool = True, col: Hashable | None = None,
+        hue: Col = None, cmap: Any = None, colorbar: bool = True, col: Col = None,
         col_wrap: int | None = None, ax: Any = None) -> Drawing:
         """Draw every curve, coloured by its place in the order of depth, with the deepest on top. See ``xdepth.plot.rainbow``."""
+    def representatives(self: PlotAccessor[DataArray], dim: Hashable, *,
+        result: Dataset | None = None, label: Hashable | None = None, col_wrap: int | None = None,
+        ax: Any = None, **options: Any) -> Drawing:
+        """Draw each representative curve over those that it stands for. Chunked data is computed. See ``xdepth.plot.representatives``."""
     def scale_curve(self: PlotAccessor[DataArray], dim: Dims, *, sample: Dims | None = None,
-        ax: Any = None, col: Hashable | None = None, col_wrap: int | None = None,
-        **options: Any) -> Drawing:
+        ax: Any = None, col: Col = None, col_wrap: int | None = None, **options: Any) -> Drawing:
         """Draw a scale curve for each group or independent problem. Chunked data is computed. See ``xdepth.plot.scale_curve``."""
     def scree(self: PlotAccessor[Dataset], *, ax: Any = None) -> Drawing:
         """Draw the generalised kurtoses, with the selected coordinates marked. See ``xdepth.plot.scree``."""
+    def slope_densities(self: PlotAccessor[DataArray], dim: Hashable = 'value', *,
+        outliers: Dataset | None = None, label: Hashable | None = None, ax: Any = None) -> Drawing:
+        """Draw slope densities and their mean against the line of no change. Chunked data is computed. See ``xdepth.plot.slope_densities``."""
+
+def analogues(data: DataArray, dim: Dims, *, k: int = 5, sample: Dims | None = None,
+    reference: DataArray | Reference | None = None, weights: Weights = None,
+    component: Hashable | None = None) -> Dataset:
+    """The k curves that are nearest to each curve, on the points that it has.
+
+    The distance is the root mean square difference over shared points. An analogue must have at
+    least half of the curve's points, by weight, and a curve is never its own. Components count
+    in units of their mean absolute deviation.
+
+    Parameters
+    ----------
+    data : DataArray
+        The curves. NaN is unobserved.
+    dim : str or sequence of str
+        The dimension that a curve runs along, or several for maps.
+    sample : str or sequence of str, optional
+        The dimensions whose curves are compared with each other; by default all the others.
+        Dimensions left over index independent problems.
+    weights : {"equal", "trapezoid", "std", "volume"} or DataArray, optional
+        The weight of each grid point; by default its distance to the nearest other label.
+        "std" and "volume" multiply that by the sample's standard deviation, or by the length of
+        the interval where its halfspace depth exceeds 1/4.
+    component : str, optional
+        The dimension that holds the components of a multivariate curve.
+    k : int, default 5
+        How many to find.
+    reference : DataArray or Reference, optional
+        Search this sample, and not the data.
+
+    Returns
+    -------
+    Dataset
+        Per curve and along ``analogue``, from the nearest on: ``distance``, and for each
+        dimension of the sample, such as ``date``, the labels ``analogue_date``, which suit
+        ``sel``. Unlabelled curves have their positions. Where the distance is NaN there is no
+        further analogue, and the label is NaT, NaN, -1 or empty if its type has such a value.
+
+    Examples
+    --------
+    >>> past = xr.DataArray([[1, 2, 3], [5, 5, 5], [2, 2, 9]], dims=("year", "month"))
+    >>> past = past.assign_coords(year=[2021, 2022, 2023])
+    >>> now = xr.DataArray([2, 2, np.nan], dims="month")
+    >>> found = now.depth.analogues("month", k=2, reference=past)
+    >>> found.analogue_year.values, past.sel(year=found.analogue_year, month=2).values
+    (array([2023, 2021]), array([9, 3]))
+    """
 
 def bagplot(data: DataArray, dim: Dims, *, factor: float = 3.0, method: Method = 'halfspace',
     sample: Dims | None = None, reference: DataArray | Reference | None = None) -> Dataset:
@@ -645,7 +752,8 @@ def central_region(data: DataArray, dim: Dims, *, fraction: float | Sequence[flo
 
     Of the n curves that have a depth, the ``⌈fraction × n⌉`` deepest are central, and so is any
     that ties with the last of them. The band runs from the least to the greatest of their values
-    observed at each point. With ``reference``, the data's curves are ordered by their depth in it.
+    observed at each point. A curve on a coarser step is interpolated linearly within its steps.
+    With ``reference``, the data's curves are ordered by their depth in it.
 
     Parameters
     ----------
@@ -694,6 +802,79 @@ def central_region(data: DataArray, dim: Dims, *, fraction: float | Sequence[flo
     >>> region = da.depth.central_region("t", fraction=[0.2, 0.8])
     >>> region.lower.values.ravel(), region.upper.values.ravel()
     (array([4., 1.]), array([5., 8.]))
+    """
+
+def changepoints(data: DataArray, dim: Dims, *, along: Hashable | None = None,
+    level: float = 0.05, context: Context = 'auto', given: Given = None,
+    neighbours: Hashable | None = None) -> Dataset:
+    """Find where a series of curves changes for good, in level or in spread.
+
+    Each curve is reduced to its mean departure from what was to be expected, and to the size of
+    its departures. Steps in these are chosen by stepwise regression, and tested with an allowance
+    for the search and for autocorrelation. Curves count by how much of them is observed. A regime
+    has at least three curves, and one or two odd curves make none. A series has up to 12 changes
+    of each kind. In a long one, a regime must last for about 3% of it.
+
+    With ``neighbours``, a trend or a step that the members share is no change, and a member's
+    change is not blamed on those that it explains. Without good neighbours, ``context="auto"``
+    prefers a steady trend or slow wandering to a change, where they fit as well.
+
+    Parameters
+    ----------
+    data : DataArray
+        The curves. NaN is unobserved.
+    dim : str or sequence of str
+        The dimension that a curve runs along, or several for maps.
+    context : "auto" or None, default "auto"
+        Where the sample is labelled by dates or years, allow for weekday, season and slow drift, each
+        only if it predicts held-out curves better. None treats the curves as exchangeable.
+    given : DataArray or Dataset, optional
+        Covariates, per curve or per value, matched by label with the data and with any reference.
+        Numbers act smoothly; text and booleans are categories. They may have gaps.
+    neighbours : str, optional
+        A dimension of independent problems, such as "station", whose other members at the same time
+        explain a curve. The best ones are learnt from the data, and may come and go. It is left
+        out of the default ``sample``.
+    along : str, optional
+        The dimension along which the curves follow each other, in the order of their dates or
+        labels. It is needed unless only one is left. Other dimensions index separate series.
+    level : float, default 0.05
+        The chance that a series without a change is given one.
+
+    Returns
+    -------
+    Dataset
+        With one value per curve of:
+
+        ``change``
+            True on the first observed curve of a new regime.
+        ``shift``
+            The step in level there, in the data's units, or 0.
+        ``spread_ratio``
+            The new spread as a multiple of the old one, or 1.
+        ``pvalue``
+            The chance of so clear a step anywhere in a series that lacks it; 1 on other curves.
+        ``departure``
+            The series that was tested: the curve's mean departure from what was to be expected
+            without any change, in the data's units.
+        ``neighbours``
+            With that keyword, how many members had a part in predicting the curve.
+
+        The four numbers are NaN on curves that are not observed. Write ``found["shift"]``, since
+        ``found.shift`` is a method of xarray's.
+
+    References
+    ----------
+    James, James and Siegmund (1987), Tests for a change-point, Biometrika 74, for the p-values.
+
+    Examples
+    --------
+    >>> tasmax = xdepth.datasets.station_network(12, 30, faults=0)
+    >>> tasmax.loc["S003", 2010:] += 1
+    >>> found = tasmax.depth.changepoints("day", along="year", neighbours="station")
+    >>> table = found.to_dataframe().query("pvalue < 0.001")
+    >>> table["shift"].round().to_dict()
+    {('S003', 2010): 1.0}
     """
 
 def clr(data: DataArrayOrDataset, dim: Dims = 'value') -> DataArrayOrDataset:
@@ -875,9 +1056,9 @@ def deepest(data: DataArrayOrDataset, dim: Dims, *, method: Method | Dataset = '
     DataArray
         The curve itself, gaps included, with its labels as coordinates (its position, along a
         dimension without labels). Where a problem has no curve with a depth, the values are NaN
-        and the labels NaN, NaT or empty text. Integer labels become floats to allow for that,
-        always so for several chunked problems. In a Dataset, the labels are named after their
-        variable, as in ``tasmax_year``.
+        and the labels NaN, NaT or empty text; cftime has no NaT, so its label is in the year 9999.
+        Integer labels become floats to allow for that, always so for several chunked problems.
+        In a Dataset, the labels are named after their variable, as in ``tasmax_year``.
 
     Examples
     --------
@@ -888,8 +1069,8 @@ def deepest(data: DataArrayOrDataset, dim: Dims, *, method: Method | Dataset = '
     """
 
 def densities(data: DataArrayOrDataset, dim: Dims, *, support: tuple[float,
-    float] | None = None, knots: int | Sequence[float] = 8, penalty: float | None = None,
-    grid: int | Sequence[float] = 201, min_count: int = 20,
+    float] | None = None, knots: int | Sequence[float] | Literal['quantiles'] = 8,
+    penalty: float | None = None, grid: int | Sequence[float] = 201, min_count: int = 20,
     balance: float = 0.5) -> DataArrayOrDataset:
     """Replace the values along ``dim`` by their smooth density, along a new dimension ``value``.
 
@@ -908,9 +1089,10 @@ def densities(data: DataArrayOrDataset, dim: Dims, *, support: tuple[float,
         The interval that all densities share. Values outside count at its nearer end. By default
         the range of the data, without stray values that lie beyond the 1% and 99% quantiles by
         more than the distance between these. Chunked data needs it, or an explicit ``grid``.
-    knots : int or sequence of float, default 8
+    knots : int, sequence of float or "quantiles", default 8
         The interior knots, or how many equally spaced ones. The densities span ``knots + 3``
-        dimensions.
+        dimensions. "quantiles" puts eight at the ninths of all the values in the support, as in
+        Mondon (2025); tied ones count once. It needs data in memory.
     penalty : float, optional
         Larger is smoother. By default ``4e-7 N``, which is 1.5e-4 for a year of days: it smooths
         full and sparse years alike, so that a change in completeness makes no trend. At 0, every
@@ -983,7 +1165,7 @@ def density_trend(data: DataArrayOrDataset, dim: Hashable, *, value: Hashable = 
 def depth_rank(data: DataArrayOrDataset, dim: Dims, *, calibrated: bool = True,
     method: Method | Dataset = 'mbd', sample: Dims | None = None,
     reference: DataArray | Dataset | Reference | None = None, weights: Weights | Dataset = None,
-    phi: Phi = None, min_coverage: float | None = None,
+    phi: Phi = None, min_coverage: float | None = None, sample_weights: Any = None,
     component: Hashable | None = None) -> DataArrayOrDataset:
     """The share of the sample that is no deeper than a curve.
 
@@ -1020,13 +1202,17 @@ def depth_rank(data: DataArrayOrDataset, dim: Dims, *, calibrated: bool = True,
         point's weight. By default q itself.
     min_coverage : float, optional
         Use ``max(q - min_coverage, 0)`` as ``phi``. At 1, only points that all curves have count.
+    sample_weights : DataArray, Series, array or str, optional
+        How much each curve of the sample counts, on any scale, or a coordinate that says so. A band
+        counts by the product of its curves' weights. A curve of weight 0 is in no sample.
     component : str, optional
         The dimension that holds the components of a multivariate curve.
     calibrated : bool, default True
         False gives the published form, ``#{i: D(X_i) ≤ D(x)} / n``. There a baseline curve counts
         itself and a new one does not, so against a few decades of daily values most ordinary years
         rank 0. It is quicker, and never holds a whole baseline in memory. Without a reference,
-        both are this form.
+        both are this form. Only this form takes ``sample_weights``, and gives the share of the
+        sample's weight.
 
     Returns
     -------
@@ -1099,6 +1285,60 @@ def envelope_test(data: DataArray, dim: Dims, *, reference: DataArray | Referenc
     >>> found = observed.depth.envelope_test("t", reference=ensemble)
     >>> float(found.pvalue), found.outside.values
     (0.01, array([False, False,  True,  True, False]))
+    """
+
+def expected(data: DataArrayOrDataset, dim: Dims, *, context: Context = 'auto',
+    given: Given | Dataset = None, neighbours: Hashable | None = None,
+    sample: Dims | None = None, reference: DataArray | Dataset | Reference | None = None,
+    component: Hashable | None = None) -> DataArrayOrDataset:
+    """What each curve should have looked like, from the other curves and its context.
+
+    A robust regression at each grid point allows for the calendar and the covariates. Odd curves
+    get no weight in it, and each curve is predicted without itself, so ``data - expected`` keeps
+    the whole of a fault, and suits any depth. Where neither helps, it is the median of the other
+    curves. With a reference, drift stays at its last value. The cost is linear in the curves.
+
+    Parameters
+    ----------
+    data : DataArray
+        The curves. NaN is unobserved.
+    dim : str or sequence of str
+        The dimension that a curve runs along, or several for maps.
+    context : "auto" or None, default "auto"
+        Where the sample is labelled by dates or years, allow for weekday, season and slow drift, each
+        only if it predicts held-out curves better. None treats the curves as exchangeable.
+    given : DataArray or Dataset, optional
+        Covariates, per curve or per value, matched by label with the data and with any reference.
+        Numbers act smoothly; text and booleans are categories. They may have gaps.
+    neighbours : str, optional
+        A dimension of independent problems, such as "station", whose other members at the same time
+        explain a curve. The best ones are learnt from the data, and may come and go. It is left
+        out of the default ``sample``.
+    sample : str or sequence of str, optional
+        The dimensions whose curves are compared with each other; by default all the others.
+        Dimensions left over index independent problems.
+    reference : DataArray or Reference, optional
+        Score the data against this sample, not against itself. ``sample`` then names dimensions
+        of the reference; its other dimensions are matched with the data's by label.
+    component : str, optional
+        The dimension that holds the components of a multivariate curve. Each has its own model.
+
+    Returns
+    -------
+    DataArray
+        Like the data, with values in its gaps too. NaN where no other curve is observed. The
+        attribute ``context_used`` names what any problem uses; a lazy result of dated curves,
+        where that is not yet known, has only ``context_allowed``: what the labels permit.
+
+    Examples
+    --------
+    >>> days = xr.date_range("2024-01-01", periods=70)
+    >>> load = xr.DataArray(np.random.default_rng(0).normal(50, 1, (70, 24)), dims=("day", "hour"))
+    >>> load = load.assign_coords(day=days)
+    >>> load = load - 10 * (load.day.dt.weekday > 4)
+    >>> usual = load.depth.expected("hour")
+    >>> usual.context_used, usual.mean("hour").round().values[3:7].tolist()
+    ('weekday', [50.0, 50.0, 40.0, 40.0])
     """
 
 def extremal(data: DataArrayOrDataset, dim: Dims, *, marginal: str | Callable[...,
@@ -1220,8 +1460,116 @@ def extreme_rank_length(data: DataArrayOrDataset, dim: Dims, *, side: Literal['b
     array([1.  , 0.5 , 0.75, 0.25])
     """
 
-def fold(data: DataArrayOrDataset, dim: Hashable, *, period: Literal['year', 'week',
-    'day'] = 'year', start: str | None = None,
+def fill(data: DataArrayOrDataset, dim: Dims, *, context: Context = 'auto',
+    given: Given | Dataset = None, neighbours: Hashable | None = None,
+    sample: Dims | None = None, reference: DataArray | Dataset | Reference | None = None,
+    component: Hashable | None = None) -> DataArrayOrDataset:
+    """Predict the missing values from each curve's own, from the sample and from the context.
+
+    What covariates and neighbours leave of a curve is continued into its gaps by the covariance of
+    the sample, and corrected by the most similar curves, the calendar and the curves next in time.
+    How much each of these counts is chosen on values that are hidden for the purpose. Odd curves
+    get little weight. A forecast is a curve whose end is missing. The cost is linear in the curves.
+
+    Parameters
+    ----------
+    data : DataArray
+        The curves. NaN is unobserved.
+    dim : str or sequence of str
+        The dimension that a curve runs along, or several for maps.
+    context : "auto" or None, default "auto"
+        Where the sample is labelled by dates or years, allow for weekday, season and slow drift, each
+        only if it predicts held-out curves better. None treats the curves as exchangeable.
+    given : DataArray or Dataset, optional
+        Covariates, per curve or per value, matched by label with the data and with any reference.
+        Numbers act smoothly; text and booleans are categories. They may have gaps.
+    neighbours : str, optional
+        A dimension of independent problems, such as "station", whose other members at the same time
+        explain a curve. The best ones are learnt from the data, and may come and go. It is left
+        out of the default ``sample``.
+    sample : str or sequence of str, optional
+        The dimensions whose curves are compared with each other; by default all the others.
+        Dimensions left over index independent problems.
+    reference : DataArray or Reference, optional
+        Score the data against this sample, not against itself. ``sample`` then names dimensions
+        of the reference; its other dimensions are matched with the data's by label.
+    component : str, optional
+        The dimension that holds the components of a multivariate curve. Each informs the others.
+
+    Returns
+    -------
+    DataArray
+        Like the data, whose observed values are untouched. A point that no curve of the sample
+        has stays NaN, and so does a curve with neither values nor context. The calendar alone
+        fills no curve before the sample's first or after its last, unless that is a ``reference``.
+
+    Examples
+    --------
+    >>> t = np.linspace(0, 3, 30)
+    >>> da = xr.DataArray(np.arange(20)[:, None] + np.sin(t), {"t": t}, ("curve", "t"))
+    >>> gappy = da.where((da.curve != 4) | (da.t < 2))
+    >>> bool(abs(gappy.depth.fill("t") - da).max() < 0.01)
+    True
+    """
+
+def fill_band(data: DataArray, dim: Dims, *, confidence: float = 0.9, pointwise: bool = False,
+    context: Context = 'auto', given: Given = None, neighbours: Hashable | None = None,
+    sample: Dims | None = None, reference: DataArray | Reference | None = None,
+    component: Hashable | None = None) -> Dataset:
+    """``fill``, with a band that holds all of a curve's missing values with a stated chance.
+
+    Each gap is made in the curves of the sample, which are then predicted without themselves.
+    Their errors give the band its shape, its skew and, by conformal calibration, its width. It is
+    wider for curves whose observed values foretell larger errors.
+
+    Parameters
+    ----------
+    data : DataArray
+        The curves. NaN is unobserved.
+    dim : str or sequence of str
+        The dimension that a curve runs along, or several for maps.
+    context : "auto" or None, default "auto"
+        Where the sample is labelled by dates or years, allow for weekday, season and slow drift, each
+        only if it predicts held-out curves better. None treats the curves as exchangeable.
+    given : DataArray or Dataset, optional
+        Covariates, per curve or per value, matched by label with the data and with any reference.
+        Numbers act smoothly; text and booleans are categories. They may have gaps.
+    neighbours : str, optional
+        A dimension of independent problems, such as "station", whose other members at the same time
+        explain a curve. The best ones are learnt from the data, and may come and go. It is left
+        out of the default ``sample``.
+    sample : str or sequence of str, optional
+        The dimensions whose curves are compared with each other; by default all the others.
+        Dimensions left over index independent problems.
+    reference : DataArray or Reference, optional
+        Score the data against this sample, not against itself. ``sample`` then names dimensions
+        of the reference; its other dimensions are matched with the data's by label.
+    confidence : float, default 0.9
+        The chance that the band holds. 0.9 needs 9 other curves with values in the gap.
+    pointwise : bool, default False
+        Hold each missing value with that chance, not all of a curve's at once.
+    component : str, optional
+        The dimension that holds the components of a multivariate curve. The band holds for all.
+
+    Returns
+    -------
+    Dataset
+        ``filled``, ``lower`` and ``upper``, like the data and equal to it where it is observed.
+        The limits are NaN in a gap that too few curves have values in.
+
+    Examples
+    --------
+    >>> walks = np.random.default_rng(0).normal(size=(200, 24)).cumsum(axis=1)
+    >>> da = xr.DataArray(walks, dims=("day", "hour"))
+    >>> today = da[0].where(da.hour < 10)
+    >>> band = today.depth.fill_band("hour", reference=da[1:])
+    >>> bool(((band.lower <= da[0]) & (da[0] <= band.upper)).all())
+    True
+    """
+
+@overload
+def fold(data: DataArrayOrDataset, dim: Hashable | None = None, *, period: Literal['year',
+    'week', 'day'] = 'year', start: str | None = None,
     tz: str | dt.tzinfo | None = None) -> DataArrayOrDataset:
     """Cut a time series into one curve per year, week or day, aligned by the calendar.
 
@@ -1246,11 +1594,13 @@ def fold(data: DataArrayOrDataset, dim: Hashable, *, period: Literal['year', 'we
 
     Parameters
     ----------
-    data : DataArray
-        The series. Chunked data stays lazy.
-    dim : str
-        The time dimension, labelled by datetime64, cftime or periods, in any order. Values whose
-        time is NaT are left out. Duplicate times are an error, and so are extra ones in a step.
+    data : DataArray, Series or DataFrame
+        The series. Chunked data stays lazy. A DataFrame's columns, such as stations, become a
+        dimension, which is called ``column`` unless they have a name.
+    dim : str, optional
+        The time dimension or column; by default the one with dates, or the table's index. It may
+        hold datetime64, cftime or periods, in any order. Values whose time is NaT are left out.
+        Duplicate times are an error, and so are extra ones in a step.
     period : {"year", "week", "day"}
     start : str, optional
         Where a period begins: a month and day such as "07-01", a weekday such as "sunday" (by
@@ -1259,14 +1609,16 @@ def fold(data: DataArrayOrDataset, dim: Hashable, *, period: Literal['year', 'we
     tz : str or tzinfo, optional
         Fold by the clock of this zone, such as "Europe/Berlin"; by default the times' own.
         Naive times are then taken as UTC. The hour that a clock change skips is unobserved, and
-        the two passes of the hour that it repeats are averaged.
+        the two passes of the hour that it repeats are averaged. That day's sum counts them
+        once, so take totals from ``unfold``, which returns both.
 
     Returns
     -------
     DataArray
         Floats, with the data's name and attributes. ``dim`` lives on as a coordinate that gives
         each value's timestamp (UTC if there is a zone), or NaT. cftime has no NaT, so there the
-        nominal date stands in. Other coordinates along ``dim`` are dropped.
+        nominal date stands in. Coordinates named after it hold what else ``unfold`` needs. Other
+        coordinates along ``dim`` are dropped.
 
     Examples
     --------
@@ -1278,6 +1630,10 @@ def fold(data: DataArrayOrDataset, dim: Hashable, *, period: Literal['year', 'we
     >>> str(years.time.sel(year=2019, day=61).dt.date.item())
     '2019-03-01'
     """
+@overload
+def fold(data: Series | DataFrame, dim: Hashable | None = None, *, period: Literal['year',
+    'week', 'day'] = 'year', start: str | None = None,
+    tz: str | dt.tzinfo | None = None) -> DataArray: ...
 
 def fraiman_muniz(data: DataArrayOrDataset, dim: Dims, *, estimator: Estimator = 'count',
     sample: Dims | None = None, reference: DataArray | Dataset | Reference | None = None,
@@ -2621,19 +2977,22 @@ def outliergram(data: DataArray, dim: Dims, *, factor: float = 1.5, shift: bool 
     """
 
 def outliers(data: DataArray, dim: Dims, *, level: float = 0.005, sample: Dims | None = None,
-    reference: DataArray | Reference | None = None, weights: Weights = None,
+    reference: DataArray | Reference | None = None, context: Context = 'auto',
+    given: Given = None, neighbours: Hashable | None = None, detail: bool = False,
+    weights: Weights = None, phi: Phi = None, min_coverage: float | None = None,
     component: Hashable | None = None) -> Dataset:
-    """Find the odd curves, and say what is odd about each.
+    """Find the odd curves, and say what is odd about each, where, and which way.
 
-    Values and increments are standardised at each grid point against the other curves, and each
-    curve is reduced to eleven traits, such as its mean level, its amplitude and its largest jump.
-    Each trait gets fences from a robust fit that allows for skewness, heavy tails and a small
-    sample. The cost is O(nT log n), and nothing is random.
+    A curve is held against what the other curves, the calendar and any covariates lead one to
+    expect: by its distance to its nearest peers, its level, its roughness, its jumps, its brief
+    and lasting departures, and its runs of one value. Each has a fence that allows for heavy tails
+    and a small sample. A coherent group of more than about 15% of the sample is a regime, and
+    ordinary. The cost is linear in the number of curves, and nothing is random.
 
     Only observed points count, and the fences widen as less of a curve is seen, so a fragment is
     not an outlier for being short. A curve on a coarser step, as an hourly day among 15-minute
     ones, is judged on that step. Units, ties and the order of the curves do not matter. Infinite
-    values are an error. Up to about a quarter of the sample may be outliers.
+    values are an error.
 
     Parameters
     ----------
@@ -2647,15 +3006,31 @@ def outliers(data: DataArray, dim: Dims, *, level: float = 0.005, sample: Dims |
     reference : DataArray or Reference, optional
         Score the data against this sample, not against itself. ``sample`` then names dimensions
         of the reference; its other dimensions are matched with the data's by label.
+    context : "auto" or None, default "auto"
+        Where the sample is labelled by dates or years, allow for weekday, season and slow drift, each
+        only if it predicts held-out curves better. None treats the curves as exchangeable.
+    given : DataArray or Dataset, optional
+        Covariates, per curve or per value, matched by label with the data and with any reference.
+        Numbers act smoothly; text and booleans are categories. They may have gaps.
+    neighbours : str, optional
+        A dimension of independent problems, such as "station", whose other members at the same time
+        explain a curve. The best ones are learnt from the data, and may come and go. It is left
+        out of the default ``sample``.
     weights : {"equal", "trapezoid", "std", "volume"} or DataArray, optional
         The weight of each grid point; by default its distance to the nearest other label.
         "std" and "volume" multiply that by the sample's standard deviation, or by the length of
         the interval where its halfspace depth exceeds 1/4.
+    phi : callable, optional
+        Turns the observed share q of the sample at a grid point, a float, into a factor on the
+        point's weight. By default q itself.
+    min_coverage : float, optional
+        Use ``max(q - min_coverage, 0)`` as ``phi``. At 1, only points that all curves have count.
     level : float, default 0.005
         The false-alarm level: the share of a sample without outliers that may be flagged. It
-        holds for Gaussian curves; small or heavy-tailed samples give up to a few times as many.
-        Beyond 200 curves the share falls, so that a large clean sample gives a short list. Where
-        many curves are odd in the same way, that fence moves in, as in false discovery control.
+        holds for Gaussian curves; small or very heavy-tailed samples give up to 4% at the default.
+        Beyond 200 curves the share falls, so that a large clean sample gives a short list.
+    detail : bool, default False
+        Also return ``expected`` and ``mask``, which are as large as the data.
     component : str, optional
         The dimension that holds the components of a multivariate curve. A point needs every
         component. Each component is judged alone and given the others.
@@ -2668,14 +3043,30 @@ def outliers(data: DataArray, dim: Dims, *, level: float = 0.005, sample: Dims |
         ``outlier``
             Whether ``score`` exceeds 1.
         ``score``
-            The distance of the curve's oddest trait from the typical value, as a multiple of the
-            fence's distance. NaN if the curve is never observed together with two others, or if
-            fewer than five curves of its sample are observed.
+            How odd the curve is: about 0.2 for a typical one, and 1 at a fence. NaN if the curve
+            is never observed together with two others, or if fewer than five curves of its sample
+            are observed.
         ``kind``
             "" unless the curve is an outlier. Then "magnitude" (too high or low), "amplitude"
             (the common pattern is too strong or weak), "spike", "step", "stuck" (one value
             repeats), "noise" (too rough), "smooth", "shape" (any other departure) or
-            "dependence" (the components are ordinary, but not together).
+            "dependence" (the components are ordinary, but not together). With ``neighbours``, also
+            "copied" (from elsewhere in the member's record) or "mistimed" (a step early or late).
+        ``odd_start``, ``odd_end``
+            The first and last label of the oddest stretch, if ``dim`` is one dimension.
+        ``excess``
+            The mean departure from what was expected in that stretch, in the data's units. With
+            ``component``, each component has its own stretch.
+        ``neighbours``
+            With that keyword, how many members had a part in predicting the curve. With none, it
+            is judged on its own record.
+
+        With ``detail``, also one per value of:
+
+        ``expected``
+            The curve as the others and its context predict it.
+        ``mask``
+            Whether the value is not to be trusted. Only outliers have such values.
 
     References
     ----------
@@ -2764,6 +3155,50 @@ def pointwise(data: DataArrayOrDataset, dim: Dims, *, method: str = 'mbd', order
     >>> da = xr.DataArray([[0, 0], [1, np.nan], [2, 2], [3, 3]], dims=("curve", "t"))
     >>> da.depth.pointwise("t").values[1].round(3)
     array([0.833,   nan])
+    """
+
+def prediction_band(data: DataArray, dim: Dims, *, confidence: float = 0.9,
+    pointwise: bool = False, sample: Dims | None = None,
+    reference: DataArray | Reference | None = None,
+    component: Hashable | None = None) -> Dataset:
+    """A band that holds the whole of a new curve with the stated chance.
+
+    It has its own width on each side and at each point, and is calibrated on the curves of the
+    sample, each held out in turn. No distribution is assumed, only that the new curve is like
+    them. Gaps in the sample are allowed for, and a wild curve does not widen the band. An extreme
+    that a quarter of the curves reach, such as no output at night, is not passed.
+
+    Parameters
+    ----------
+    data : DataArray
+        The curves. NaN is unobserved.
+    dim : str or sequence of str
+        The dimension that a curve runs along, or several for maps.
+    sample : str or sequence of str, optional
+        The dimensions whose curves are compared with each other; by default all the others.
+        Dimensions left over index independent problems.
+    confidence : float, default 0.9
+        The chance. With n curves it can be at most n / (n + 1).
+    pointwise : bool, default False
+        Hold each value with that chance, and not the whole curve.
+    reference : DataArray or Reference, optional
+        Take the band from this sample, and say which of the data's curves leave it.
+    component : str, optional
+        The dimension that holds the components of a multivariate curve. The band holds them all.
+
+    Returns
+    -------
+    Dataset
+        ``lower`` and ``upper`` along ``dim``: NaN where no curve is observed, and in any of
+        several problems that has too few curves. With a reference, also ``outside`` per curve.
+
+    Examples
+    --------
+    >>> walks = np.random.default_rng(0).normal(size=(3000, 24)).cumsum(axis=1)
+    >>> walks = xr.DataArray(walks, dims=("day", "hour"))
+    >>> found = walks[1000:].depth.prediction_band("hour", reference=walks[:1000])
+    >>> found.outside.mean().round(1).item()
+    0.1
     """
 
 def projection(data: DataArrayOrDataset, dim: Dims, *, sample: Dims | None = None,
@@ -2991,6 +3426,7 @@ def rarity(data: DataArray, dim: Dims, *, side: Literal['both', 'high', 'low'] =
     curve of the baseline is judged by the others alone. The means get a skewed distribution,
     which reaches beyond their range and allows for the error of its own fit. Where many values
     lie on a floor, as dry days do, a curve that never leaves it is as rare as in the baseline.
+    Baseline curves on a coarser step are interpolated linearly within their steps.
 
     Parameters
     ----------
@@ -3011,8 +3447,8 @@ def rarity(data: DataArray, dim: Dims, *, side: Literal['both', 'high', 'low'] =
     side : {"both", "high", "low"}, default "both"
         The tail that counts. "both" doubles the smaller one.
     trend : bool, default False
-        Judge each curve against the climate of its own time: a line through the 50 curves of the
-        baseline that are nearest to it. The sample needs one dimension of years or dates.
+        Judge each curve against the climate of its own time: a line through the baseline's 50
+        nearest years, or dates. Both need a coordinate of those.
     confidence : float, default 0.9
         The chance that the interval holds the true return period.
 
@@ -3580,6 +4016,7 @@ def trimmed_mean(data: DataArrayOrDataset, dim: Dims, *, trim: float = 0.2,
 
     Of the n curves that have a depth, the ``⌊trim × n⌋`` least deep are left out, except any that
     tie with a curve that stays. At each point the mean is over the remaining curves observed there.
+    A curve on a coarser step is interpolated linearly within its steps.
     With ``reference``, the data's curves are ordered by their depth in it.
 
     Parameters

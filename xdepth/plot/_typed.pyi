@@ -2,22 +2,26 @@
 
 from collections.abc import Hashable, Sequence
 from typing import Any, Literal
-from xarray import DataArray
-from xdepth._frame.vocabulary import Dims, Phi, Weights
+from xarray import DataArray, Dataset
+from xdepth._frame.vocabulary import Context, Dims, Given, Phi, Weights
 from xdepth._reference.reference import Reference
 from xdepth._scoring.method import Method
-from xdepth.plot._facets import Drawing
+from xdepth.plot._facets import Col, Drawing
+from xdepth.plot.changes import changepoints as changepoints
 from xdepth.plot.invariant import eigendensities as eigendensities, ics_distances as ics_distances, ics_scores as ics_scores, scree as scree
+from xdepth.plot.overviews import overview as overview
+from xdepth.plot.stations import outlier_map as outlier_map
 
-__all__ = ['bagplot', 'boxplot', 'contour_boxplot', 'contours', 'control_chart', 'dd',
-    'densities', 'domain_selection', 'eigendensities', 'envelope_test', 'hill', 'ics_distances',
-    'ics_scores', 'magnitude_shape', 'outliergram', 'outliers', 'rainbow', 'scale_curve',
-    'scree']
+__all__ = ['bagplot', 'boxplot', 'changepoints', 'contour_boxplot', 'contours', 'control_chart',
+    'dd', 'densities', 'domain_selection', 'eigendensities', 'envelope_test', 'fill', 'hill',
+    'ics_distances', 'ics_scores', 'magnitude_shape', 'outlier_map', 'outliergram', 'outliers',
+    'overview', 'prediction_band', 'rainbow', 'representatives', 'scale_curve', 'scree',
+    'slope_densities']
 
 def bagplot(data: DataArray, dim: Hashable, *, factor: float = 3.0,
     method: Method = 'halfspace', sample: Dims | None = None,
     reference: DataArray | Reference | None = None, fence: bool = False, ax: Any = None,
-    col: Hashable | None = None, col_wrap: int | None = None) -> Drawing:
+    col: Col = None, col_wrap: int | None = None) -> Drawing:
     """Draw the median, the bag, the loop around the points within the fence, and the outliers.
 
     Chunked data is computed.
@@ -56,9 +60,8 @@ def bagplot(data: DataArray, dim: Hashable, *, factor: float = 3.0,
 
 def boxplot(data: DataArray, dim: Dims, *, sample: Dims | None = None,
     reference: DataArray | Reference | None = None, component: Hashable | None = None,
-    col: Hashable | None = None, col_wrap: int | None = None, ax: Any = None,
-    **options: Any) -> Drawing:
-    """Draw the functional boxplot: deepest curve, central region, fences and named outliers.
+    col: Col = None, col_wrap: int | None = None, ax: Any = None, **options: Any) -> Drawing:
+    """Draw the functional boxplot: deepest curve, central region, range, fences and outliers.
 
     A ring marks each outlier's largest excess. With gaps, the region is paler where less of the
     sample is observed, and a strip below shows that share. Maps, with two dimensions in ``dim``,
@@ -104,13 +107,14 @@ def boxplot(data: DataArray, dim: Dims, *, sample: Dims | None = None,
 
 def contour_boxplot(data: DataArray, dim: Dims, *, isovalue: float | None = None,
     fraction: float = 0.5, factor: float = 1.5, sample: Dims | None = None,
-    weights: Weights = None, col: Hashable | None = None, col_wrap: int | None = None,
-    ax: Any = None) -> Drawing:
+    reference: DataArray | Reference | None = None, weights: Weights = None,
+    col: Hashable | None = None, col_wrap: int | None = None, ax: Any = None) -> Drawing:
     """Draw an ensemble's median contour, its 50% and 100% bands, and the outlying members.
 
     Members are ordered by ``inclusion``. A band is where some of its members lie above
     ``isovalue`` and some do not; the 100% band is that of all but the outliers. Places that no
-    member has are grey. Chunked data is computed.
+    member has are grey. With ``reference``, the boxplot is the reference's, and the data's own
+    contours, such as that of the verifying analysis, are drawn over it. Chunked data is computed.
 
     Parameters
     ----------
@@ -119,6 +123,9 @@ def contour_boxplot(data: DataArray, dim: Dims, *, isovalue: float | None = None
     sample : str or sequence of str, optional
         The dimensions whose curves are compared with each other; by default all the others.
         Dimensions left over index independent problems.
+    reference : DataArray or Reference, optional
+        Score the data against this sample, not against itself. ``sample`` then names dimensions
+        of the reference; its other dimensions are matched with the data's by label.
     weights : {"equal", "trapezoid", "std", "volume"} or DataArray, optional
         The weight of each grid point; by default its distance to the nearest other label.
         "std" and "volume" multiply that by the sample's standard deviation, or by the length of
@@ -138,7 +145,8 @@ def contour_boxplot(data: DataArray, dim: Dims, *, isovalue: float | None = None
     -------
     Drawing
         The ``figure``, ``ax``, ``artists`` by role, and as ``result`` a Dataset with each member's
-        ``inclusion`` and whether it is the ``median``, ``central`` or an ``outlier``.
+        ``inclusion`` and whether it is the ``median``, ``central`` or an ``outlier``. With
+        ``reference``, it has only the data's ``inclusion`` in that.
 
     References
     ----------
@@ -157,7 +165,7 @@ def contour_boxplot(data: DataArray, dim: Dims, *, isovalue: float | None = None
 def contours(data: DataArray, dim: Hashable, *, method: Method = 'halfspace',
     fraction: float | Sequence[float] = (0.25, 0.5, 0.75), resolution: int = 120,
     sample: Dims | None = None, reference: DataArray | Reference | None = None, ax: Any = None,
-    col: Hashable | None = None, col_wrap: int | None = None) -> Drawing:
+    col: Col = None, col_wrap: int | None = None) -> Drawing:
     """Draw the regions that hold the deepest points. They need not be convex, or in one piece.
 
     The depth is taken on a grid. A region is where it reaches the level that this share of the
@@ -199,8 +207,8 @@ def contours(data: DataArray, dim: Hashable, *, method: Method = 'halfspace',
     """
 
 def control_chart(data: DataArray, dim: Dims, *, reference: DataArray | Reference,
-    sample: Dims | None = None, ax: Any = None, col: Hashable | None = None,
-    col_wrap: int | None = None, **options: Any) -> Drawing:
+    sample: Dims | None = None, ax: Any = None, col: Col = None, col_wrap: int | None = None,
+    **options: Any) -> Drawing:
     """Draw a control chart with its limit and its signals. Chunked data is computed.
 
     Parameters
@@ -282,9 +290,8 @@ def dd(data: DataArray, dim: Dims, *, group: Any = None, other: DataArray | None
     Frozen({'curve': 100, 'class': 2})
     """
 
-def densities(data: DataArray, dim: Hashable = 'value', *, hue: Hashable | None = None,
-    col: Hashable | None = None, col_wrap: int | None = None, cmap: Any = 'viridis',
-    ax: Any = None) -> Drawing:
+def densities(data: DataArray, dim: Hashable = 'value', *, hue: Col = None, col: Col = None,
+    col_wrap: int | None = None, cmap: Any = None, ax: Any = None) -> Drawing:
     """Draw densities, coloured by year or by another coordinate. Chunked data is computed.
 
     Parameters
@@ -293,11 +300,13 @@ def densities(data: DataArray, dim: Hashable = 'value', *, hue: Hashable | None 
         Densities on a grid, such as one station's from :func:`xdepth.densities`.
     dim : str, default "value"
         The dimension that a density runs along.
-    hue : str, optional
-        The coordinate to colour by; by default "year" if there is one.
+    hue : str or DataArray, optional
+        What to colour by, as in ``rainbow``; by default "year" if there is one.
     col, col_wrap : optional
-        A dimension with a panel for each label, and the number of panels in a row.
-    cmap : str or Colormap, default "viridis"
+        A dimension or a grouping, such as "decade", with a panel for each label; and the number of
+        panels in a row.
+    cmap : str or Colormap, optional
+        By default "viridis", or distinct colours for a few names.
     ax : Axes, optional
 
     Examples
@@ -325,8 +334,8 @@ def domain_selection(data: DataArray, *, ax: Any = None) -> Drawing:
     """
 
 def envelope_test(data: DataArray, dim: Hashable, *, reference: DataArray | Reference,
-    sample: Dims | None = None, ax: Any = None, col: Hashable | None = None,
-    col_wrap: int | None = None, **options: Any) -> Drawing:
+    sample: Dims | None = None, ax: Any = None, col: Col = None, col_wrap: int | None = None,
+    **options: Any) -> Drawing:
     """Draw a curve in an ensemble's global envelope, and where it leaves. Chunked data is computed.
 
     Parameters
@@ -359,10 +368,68 @@ def envelope_test(data: DataArray, dim: Hashable, *, reference: DataArray | Refe
     True
     """
 
+def fill(data: DataArray, dim: Hashable, *, select: dict[Hashable, Any] | None = None,
+    confidence: float = 0.9, pointwise: bool = False, context: Context = 'auto',
+    given: Given = None, neighbours: Hashable | None = None, sample: Dims | None = None,
+    reference: DataArray | Reference | None = None, component: Hashable | None = None,
+    col_wrap: int | None = None, ax: Any = None) -> Drawing:
+    """Draw curves with gaps, a panel each: what is observed, the prediction and its band.
+
+    Chunked data is computed.
+
+    Parameters
+    ----------
+    data : DataArray
+        The curves. NaN is unobserved.
+    context : "auto" or None, default "auto"
+        Where the sample is labelled by dates or years, allow for weekday, season and slow drift, each
+        only if it predicts held-out curves better. None treats the curves as exchangeable.
+    given : DataArray or Dataset, optional
+        Covariates, per curve or per value, matched by label with the data and with any reference.
+        Numbers act smoothly; text and booleans are categories. They may have gaps.
+    neighbours : str, optional
+        A dimension of independent problems, such as "station", whose other members at the same time
+        explain a curve. The best ones are learnt from the data, and may come and go. It is left
+        out of the default ``sample``.
+    sample : str or sequence of str, optional
+        The dimensions whose curves are compared with each other; by default all the others.
+        Dimensions left over index independent problems.
+    reference : DataArray or Reference, optional
+        Score the data against this sample, not against itself. ``sample`` then names dimensions
+        of the reference; its other dimensions are matched with the data's by label.
+    dim : str
+        The dimension that a curve runs along.
+    select : dict, optional
+        The curves to draw, as for ``sel``. All curves inform them. By default the six with the
+        most filled values are drawn, counting at most two for each observed one.
+    confidence, pointwise
+        As in ``xdepth.fill_band``.
+    component : str, optional
+        The dimension that holds the components of a multivariate curve. Each gets a panel.
+    col_wrap : int, optional
+        The number of panels in a row.
+    ax : Axes or array of Axes, optional
+        Where to draw. Without ``select``, as many curves are drawn as there are axes.
+
+    Returns
+    -------
+    Drawing
+        ``figure``, ``ax``, ``artists``, and as ``result`` the Dataset of ``fill_band``. With
+        several panels, ``ax`` and ``artists`` have an entry for each.
+
+    Examples
+    --------
+    >>> walks = np.random.default_rng(0).normal(size=(50, 24)).cumsum(axis=1)
+    >>> days = xr.DataArray(walks, dims=("day", "hour"))
+    >>> days[-1, 10:] = np.nan
+    >>> days.depth.plot.fill("hour").artists["band"].get_label()
+    '90% band for all missing values'
+    """
+
 def hill(data: DataArray, dim: Dims | None = None, *, side: Literal['both', 'low',
     'high'] = 'both', center: float | Literal['median'] | None = None,
     sample: Dims | None = None, weights: Weights = None, phi: Phi = None,
-    min_coverage: float | None = None, ax: Any = None, col: Hashable | None = None,
+    min_coverage: float | None = None, ax: Any = None, col: Col = None,
     col_wrap: int | None = None) -> Drawing:
     """Plot Hill's estimate against the number κ of tail points, to choose ``tail=``.
 
@@ -408,8 +475,7 @@ def hill(data: DataArray, dim: Dims | None = None, *, side: Literal['both', 'low
 
 def magnitude_shape(data: DataArray, dim: Dims, *, sample: Dims | None = None,
     reference: DataArray | Reference | None = None, component: Hashable | None = None,
-    col: Hashable | None = None, col_wrap: int | None = None, ax: Any = None,
-    **options: Any) -> Drawing:
+    col: Col = None, col_wrap: int | None = None, ax: Any = None, **options: Any) -> Drawing:
     """Draw the magnitude-shape plot: odd levels lie to the sides, and odd shapes high up.
 
     For joint curves the horizontal axis is the length of the mean outlyingness. Otherwise, and
@@ -450,7 +516,7 @@ def magnitude_shape(data: DataArray, dim: Dims, *, sample: Dims | None = None,
     """
 
 def outliergram(data: DataArray, dim: Dims, *, sample: Dims | None = None,
-    reference: DataArray | Reference | None = None, col: Hashable | None = None,
+    reference: DataArray | Reference | None = None, col: Col = None,
     col_wrap: int | None = None, ax: Any = None, **options: Any) -> Drawing:
     """Draw the outliergram: curves of odd shape fall far below the parabola.
 
@@ -491,14 +557,16 @@ def outliergram(data: DataArray, dim: Dims, *, sample: Dims | None = None,
     """
 
 def outliers(data: DataArray, dim: Dims, *, sample: Dims | None = None,
-    reference: DataArray | Reference | None = None, component: Hashable | None = None,
-    col: Hashable | None = None, col_wrap: int | None = None, ax: Any = None,
-    **options: Any) -> Drawing:
-    """Draw the curves that ``outliers`` flags, with their names and kinds, over the others in grey.
+    reference: DataArray | Reference | None = None, context: Context = 'auto',
+    given: Given = None, neighbours: Hashable | None = None, component: Hashable | None = None,
+    result: Dataset | None = None, label: Hashable | None = None, findings: int | None = None,
+    col: Col = None, col_wrap: int | None = None, ax: Any = None, **options: Any) -> Drawing:
+    """Draw what ``outliers`` finds: each curve against its expected one, with the odd stretch.
 
-    The twelve highest scores are named, in order. Maps, with two dimensions in ``dim``, get a
-    panel for the median of the sample and for the five worst outliers' departures from it.
-    Chunked data is computed.
+    The first panel has the sample, or the reference, in grey. It names the twelve highest scores,
+    and draws their odd stretches in bold as far as these stay readable. Below it, the worst
+    findings get a panel each. Maps, with two dimensions in ``dim``, get a panel for the median of
+    the sample, and one for each finding less its expected map. Chunked data is computed.
 
     Parameters
     ----------
@@ -512,17 +580,40 @@ def outliers(data: DataArray, dim: Dims, *, sample: Dims | None = None,
     reference : DataArray or Reference, optional
         Score the data against this sample, not against itself. ``sample`` then names dimensions
         of the reference; its other dimensions are matched with the data's by label.
+    context : "auto" or None, default "auto"
+        Where the sample is labelled by dates or years, allow for weekday, season and slow drift, each
+        only if it predicts held-out curves better. None treats the curves as exchangeable.
+    given : DataArray or Dataset, optional
+        Covariates, per curve or per value, matched by label with the data and with any reference.
+        Numbers act smoothly; text and booleans are categories. They may have gaps.
+    neighbours : str, optional
+        A dimension of independent problems, such as "station", whose other members at the same time
+        explain a curve. The best ones are learnt from the data, and may come and go. It is left
+        out of the default ``sample``.
     component : str, optional
         The dimension that holds the components of joint curves. Each gets a panel.
-    col, col_wrap, ax
-        As in ``rainbow``. Maps need several axes, and take no ``col``.
+    result : Dataset, optional
+        What ``xdepth.outliers`` returned, to draw without judging the curves again. With
+        ``detail=True`` in that call, the data may be any selection of its curves. Otherwise the
+        expected curves are computed, which takes that call's ``reference`` and ``given``.
+    label : str, optional
+        A coordinate that names the curves, if their own labels are codes.
+    findings : int, optional
+        The most findings that get a panel of their own, up to 12; by default six curves or five
+        maps. With ``col``, ``component`` or a single ``ax``, none does.
+    col, col_wrap
+        As in ``rainbow``, but groups, such as weekdays, are judged together, since the detector
+        allows for the calendar itself. Maps take no ``col``.
+    ax : Axes, or an array of them, optional
+        Without ``col``, the axes after the first take the findings.
     **options
-        Passed to ``xdepth.outliers``: ``level`` and ``weights``.
+        Passed to ``xdepth.outliers``: ``level``, ``weights`` and so on.
 
     Returns
     -------
     Drawing
-        The ``figure``, ``ax``, ``artists`` by role, and the detector's Dataset as ``result``.
+        The ``figure``, the first panel as ``ax``, ``artists`` by role, and the detector's Dataset,
+        in detail, as ``result``. ``artists["findings"]`` has a dict for each finding's panel.
 
     Examples
     --------
@@ -532,10 +623,50 @@ def outliers(data: DataArray, dim: Dims, *, sample: Dims | None = None,
     ['curve 7: magnitude']
     """
 
+def prediction_band(data: DataArray, dim: Hashable, *, confidence: float = 0.9,
+    pointwise: bool = False, sample: Dims | None = None,
+    reference: DataArray | Reference | None = None, component: Hashable | None = None,
+    col: Col = None, col_wrap: int | None = None, ax: Any = None) -> Drawing:
+    """Draw the band that holds a new curve, and the data's curves. Chunked data is computed.
+
+    With a reference, the band is that of the reference, and the curves that leave it are named,
+    the furthest first.
+
+    Parameters
+    ----------
+    data : DataArray
+        The curves. NaN is unobserved.
+    sample : str or sequence of str, optional
+        The dimensions whose curves are compared with each other; by default all the others.
+        Dimensions left over index independent problems.
+    reference : DataArray or Reference, optional
+        Score the data against this sample, not against itself. ``sample`` then names dimensions
+        of the reference; its other dimensions are matched with the data's by label.
+    dim : str
+        The dimension that a curve runs along.
+    confidence, pointwise
+        As in ``xdepth.prediction_band``.
+    component : str, optional
+        The dimension that holds the components of a multivariate curve. Each gets a panel.
+    col, col_wrap, ax
+        As in ``rainbow``.
+
+    Returns
+    -------
+    Drawing
+        ``figure``, ``ax``, ``artists``, and as ``result`` the Dataset of the band.
+
+    Examples
+    --------
+    >>> days = xr.DataArray(np.random.default_rng(0).normal(size=(50, 24)), dims=("day", "hour"))
+    >>> days.depth.plot.prediction_band("hour").artists["band"].get_label()
+    '90% of whole curves'
+    """
+
 def rainbow(data: DataArray, dim: Dims, *, method: Method = 'mbd', sample: Dims | None = None,
     reference: DataArray | Reference | None = None, weights: Weights = None, phi: Phi = None,
-    min_coverage: float | None = None, cmap: Any = 'viridis_r', colorbar: bool = True,
-    col: Hashable | None = None, col_wrap: int | None = None, ax: Any = None) -> Drawing:
+    min_coverage: float | None = None, hue: Col = None, cmap: Any = None, colorbar: bool = True,
+    col: Col = None, col_wrap: int | None = None, ax: Any = None) -> Drawing:
     """Draw every curve, coloured by its place in the order of depth, with the deepest on top.
 
     Gaps stay gaps. A large sample is drawn as one image. Chunked data is computed.
@@ -563,13 +694,17 @@ def rainbow(data: DataArray, dim: Dims, *, method: Method = 'mbd', sample: Dims 
         point's weight. By default q itself.
     min_coverage : float, optional
         Use ``max(q - min_coverage, 0)`` as ``phi``. At 1, only points that all curves have count.
-    cmap : str or Colormap, default "viridis_r"
-        The colours, from the least deep curve to the deepest.
+    hue : str or DataArray, optional
+        Colour by this instead: a coordinate such as the date, a part of the curves' dates
+        ("weekday", "month", "season", "year" or "decade"), or an array of labels.
+    cmap : str or Colormap, optional
+        The colours; by default "viridis_r", from the least deep curve to the deepest.
     colorbar : bool, default True
-        Whether to add a colour bar, which reads in depths.
-    col : str, optional
-        Draw a panel for each label of this dimension. Unless ``sample`` says otherwise, each is a
-        sample of its own.
+        Whether to add a colour bar, which reads in depths, or the key to ``hue``.
+    col : str or DataArray, optional
+        Draw a panel for each label of this dimension, which is a sample of its own unless
+        ``sample`` says otherwise. Anything that ``hue`` takes splits the curves into groups, each
+        a sample of its own.
     col_wrap : int, optional
         Panels in a row.
     ax : Axes, or an array of them with ``col``, optional
@@ -591,8 +726,44 @@ def rainbow(data: DataArray, dim: Dims, *, method: Method = 'mbd', sample: Dims 
     ['colorbar', 'curves']
     """
 
+def representatives(data: DataArray, dim: Hashable, *, result: Dataset | None = None,
+    label: Hashable | None = None, col_wrap: int | None = None, ax: Any = None,
+    **options: Any) -> Drawing:
+    """Draw each representative curve over those that it stands for. Chunked data is computed.
+
+    Parameters
+    ----------
+    data : DataArray
+        The curves. NaN is unobserved.
+    dim : str
+        The dimension that a curve runs along.
+    result : Dataset, optional
+        What ``xdepth.representatives`` returned, to draw without choosing again. The data may be
+        one of its problems, or one of its components.
+    label : str, optional
+        A coordinate that names the curves, if their own labels are codes.
+    col_wrap : int, optional
+        Panels in a row.
+    ax : Axes, or an array of them, optional
+        One for each representative.
+    **options
+        Passed to ``xdepth.representatives``: ``n``, ``keep`` and so on.
+
+    Returns
+    -------
+    Drawing
+        The ``figure``, ``ax`` and ``artists`` with an entry for each group, and the Dataset of
+        ``xdepth.representatives`` as ``result``.
+
+    Examples
+    --------
+    >>> da = xr.DataArray([[0, 1], [1, 2], [2, 3], [8, 9]], dims=("day", "hour"))
+    >>> da.depth.plot.representatives("hour", n=2).ax[0].get_title()
+    'day 1 stands for 3 curves'
+    """
+
 def scale_curve(data: DataArray, dim: Dims, *, sample: Dims | None = None, ax: Any = None,
-    col: Hashable | None = None, col_wrap: int | None = None, **options: Any) -> Drawing:
+    col: Col = None, col_wrap: int | None = None, **options: Any) -> Drawing:
     """Draw a scale curve for each group or independent problem. Chunked data is computed.
 
     Parameters
@@ -620,4 +791,40 @@ def scale_curve(data: DataArray, dim: Dims, *, sample: Dims | None = None, ax: A
     >>> drawn = cloud.depth.plot.scale_curve("axis", method="halfspace", group=cloud.point < 50)
     >>> len(drawn.artists["curves"])
     2
+    """
+
+def slope_densities(data: DataArray, dim: Hashable = 'value', *,
+    outliers: Dataset | None = None, label: Hashable | None = None, ax: Any = None) -> Drawing:
+    """Draw slope densities and their mean against the line of no change. Chunked data is computed.
+
+    Values at which a slope lies above the line gain on those at which it lies below. Thin vertical
+    lines show where the mean crosses it.
+
+    Parameters
+    ----------
+    data : DataArray
+        The result of :func:`xdepth.density_trend`, or its :func:`xdepth.bayes_mean`.
+    dim : str, default "value"
+        The dimension that a density runs along.
+    outliers : Dataset, optional
+        The result of :func:`xdepth.ics_outliers`, or of another detector, for these slopes. The
+        flagged ones are coloured, and the twelve farthest are named.
+    label : str, optional
+        A coordinate that names the slopes, if their own labels are codes.
+    ax : Axes, optional
+
+    Returns
+    -------
+    Drawing
+        The ``figure``, ``ax``, ``artists`` by role, and the Bayes mean as ``result``.
+
+    References
+    ----------
+    Mondon (2025), Figures 4, 5 and 13.
+
+    Examples
+    --------
+    >>> density = xdepth.datasets.warming_network(20, 10).depth.densities("day")
+    >>> density.depth.density_trend("year").depth.plot.slope_densities().artists["mean"].get_label()
+    'mean of 20'
     """

@@ -1,5 +1,7 @@
 """Predict a member of a network from those of its candidates that are observed at each time."""
 
+from typing import Any
+
 import numpy as np
 
 from ..._compile.jit import inner, kernel
@@ -112,11 +114,13 @@ def predict(
         covariance, mean, price = covariances[phase], means[phase], prices[phase]
         masks[0] = masks[1] = -1
         for curve in range(values.shape[1]):
-            usual, here = 0, able[start:stop]
+            usual: Any = 0
+            here = able[start:stop]
             for i in range(len(here)):
                 here[i] = 0
             for k in range(size):
-                row, seen = values[candidates[k], curve, start:stop], 0
+                row = values[candidates[k], curve, start:stop]
+                seen: Any = 0
                 for i in range(len(row)):
                     bit = np.int64(row[i] == row[i])
                     here[i] |= bit << k
@@ -135,7 +139,7 @@ def predict(
                 row = values[candidates[k - 1], curve, start:stop]
                 weight, centre = np.float32(swept[0, 0, j]), np.float32(mean[k])
                 needed |= 1 << (k - 1)
-                total += abs(weight)
+                total += float(abs(weight))
                 for i in range(len(row)):
                     x = row[i] - centre
                     guess[i] += weight * x
@@ -152,7 +156,7 @@ def predict(
                 lost, bits = 0, needed & ~mask
                 while bits:
                     lost, bits = lost + 1, bits & (bits - 1)
-                anew = np.int64(3 * lost >= counts[0] and lost != 1 or lost == counts[0])
+                anew = np.int64((3 * lost >= counts[0] and lost != 1) or lost == counts[0])
                 if anew and mask != masks[1]:
                     masks[1] = mask
                     counts[1] = _select(covariance, price, mask, swept[1], chosen[1])

@@ -51,7 +51,7 @@ def search(
         for k in range(n):
             chosen[k] = best[k]
         for j in range(2 * turn, 2 * turn + 1 + turn % 2 if turn else 0):
-            c = fixed + np.int64(j * 0.618033989 % 1 * (candidates - fixed))
+            c = fixed + int(j * 0.618033989 % 1 * (candidates - fixed))
             if not _among(chosen, c):
                 chosen[fixed + np.int64(j * 0.414213562 % 1 * (n - fixed))] = c
         for k in range(n):
