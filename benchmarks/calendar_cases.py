@@ -16,7 +16,6 @@ import xdepth
 
 from .timing import DATA
 
-
 #: The holidays of the whole country: fixed dates, and days from Easter Sunday.
 SPAIN = "01-01 01-06 05-01 08-15 10-12 11-01 12-06 12-08 12-25", (-2,)
 GERMANY = "01-01 05-01 10-03 12-25 12-26", (-2, 1, 39, 50)

@@ -8,7 +8,6 @@ import sys
 import warnings
 from collections.abc import Iterator
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -18,10 +17,9 @@ from skfda.ml.classification import DDClassifier as PeerClassifier
 from sklearn.model_selection import StratifiedShuffleSplit
 
 import xdepth
-from benchmarks.timing import best, header, row
+from benchmarks.timing import DATA, best, header, row
 from xdepth import classify
 
-DATA = Path(__file__).parents[2] / "shared" / "data"
 OURS = {
     "DD line": partial(classify.DDClassifier, "line"),
     "DD polynomial": partial(classify.DDClassifier, "polynomial"),

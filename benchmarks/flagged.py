@@ -5,15 +5,14 @@ The file holds daily ``tasmax`` by ``station`` and ``time``.
 
 import sys
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 import xarray as xr
 
 import xdepth
-from benchmarks.timing import header, row
+from benchmarks.timing import DATA, header, row
 
-DEFAULT = Path(__file__).parents[2] / "shared/data/australia_daily.nc"
+DEFAULT = DATA / "australia_daily.nc"
 CALLS = [
     (xdepth.boxplot, {"factor": 1.5, "min_central": 1}),
     (xdepth.boxplot, {"factor": 1.5}),

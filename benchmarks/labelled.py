@@ -20,9 +20,9 @@ from sklearn.neighbors import LocalOutlierFactor, NearestNeighbors
 import xdepth
 
 from .calendar_cases import CASES
-from .timing import header, row
+from .timing import DATA, header, row
 
-SETS = Path(__file__).parents[2] / "shared" / "labelled"
+SETS = DATA.parent / "labelled"
 #: Every other field set, and every other donor of the two other families, by name.
 DEVELOPMENT = {
     *("argo_profiles", "eia_demand", "nab_ambient", "pv_inverter", "Chinatown", "Coffee"),

@@ -145,7 +145,9 @@ class Stub:
         types["data"] = " | ".join(self.name("pandas", kind) for kind in ("Series", "DataFrame"))
         tables = self.signature(func, types, self.name("xarray", "DataArray"))
         overload = f"@{self.name('typing', 'overload')}\n"
-        return overload + source + overload + wrapped(f"def {name}{tables}: ...")
+        return (
+            overload + source + overload + wrapped(f"def {name}{tables}:") + indented(quoted(text))
+        )
 
     def accessor(self, cls: type) -> str:
         kind = self.name("xdepth.accessor", "T", "DataArrayOrDataset")

@@ -1633,7 +1633,66 @@ def fold(data: DataArrayOrDataset, dim: Hashable | None = None, *, period: Liter
 @overload
 def fold(data: Series | DataFrame, dim: Hashable | None = None, *, period: Literal['year',
     'week', 'day'] = 'year', start: str | None = None,
-    tz: str | dt.tzinfo | None = None) -> DataArray: ...
+    tz: str | dt.tzinfo | None = None) -> DataArray:
+    """Cut a time series into one curve per year, week or day, aligned by the calendar.
+
+    ==========  ==============  ================================================
+    period      steps           dimensions that replace ``dim``
+    ==========  ==============  ================================================
+    "year"      months          ``year``, ``month``
+    "year"      days or weeks   ``year``, ``day``
+    "year"      sub-daily       ``year``, ``day``, ``time_of_day``
+    "week"      daily or less   ``week`` (its first date), ``time_of_week``
+    "day"       sub-daily       ``date``, ``time_of_day``
+    ==========  ==============  ================================================
+
+    On calendars with leap years ``day`` runs from 1 to 366: 1 March is always 61, and 60 is
+    unobserved in other years. Other calendars have their own 360 or 365 days. Times of the day
+    and week are timedeltas. Every period from the first to the last is present, and whatever the
+    record lacks is NaN.
+
+    Every period's k-th value lies in one column, whatever the cadence: weekly values give 53
+    columns, 8-day composites 46, dekads 36 and seasons 4. Times that jitter, or whose offset
+    changes, share the column of their step. A weekly series among daily ones is refused.
+
+    Parameters
+    ----------
+    data : DataArray, Series or DataFrame
+        The series. Chunked data stays lazy. A DataFrame's columns, such as stations, become a
+        dimension, which is called ``column`` unless they have a name.
+    dim : str, optional
+        The time dimension or column; by default the one with dates, or the table's index. It may
+        hold datetime64, cftime or periods, in any order. Values whose time is NaT are left out.
+        Duplicate times are an error, and so are extra ones in a step.
+    period : {"year", "week", "day"}
+    start : str, optional
+        Where a period begins: a month and day such as "07-01", a weekday such as "sunday" (by
+        default Monday), or a time such as "06:00". Days, months and times of day keep their
+        labels, in the order in which they pass, and a period is labelled by its beginning.
+    tz : str or tzinfo, optional
+        Fold by the clock of this zone, such as "Europe/Berlin"; by default the times' own.
+        Naive times are then taken as UTC. The hour that a clock change skips is unobserved, and
+        the two passes of the hour that it repeats are averaged. That day's sum counts them
+        once, so take totals from ``unfold``, which returns both.
+
+    Returns
+    -------
+    DataArray
+        Floats, with the data's name and attributes. ``dim`` lives on as a coordinate that gives
+        each value's timestamp (UTC if there is a zone), or NaT. cftime has no NaT, so there the
+        nominal date stands in. Coordinates named after it hold what else ``unfold`` needs. Other
+        coordinates along ``dim`` are dropped.
+
+    Examples
+    --------
+    >>> time = pd.date_range("2019-01-01", "2020-12-31")
+    >>> years = xr.DataArray(time.day, {"time": time}).depth.fold("time")
+    >>> years.sel(day=[59, 60, 61]).values
+    array([[28., nan,  1.],
+           [28., 29.,  1.]])
+    >>> str(years.time.sel(year=2019, day=61).dt.date.item())
+    '2019-03-01'
+    """
 
 def fraiman_muniz(data: DataArrayOrDataset, dim: Dims, *, estimator: Estimator = 'count',
     sample: Dims | None = None, reference: DataArray | Dataset | Reference | None = None,

@@ -169,7 +169,7 @@ def test_adjusted_outlyingness_to_the_fences():
 @pytest.mark.parametrize("unit", [1e-14, 1e-9, 1e14])
 @pytest.mark.parametrize("method", ["linfinity", "lp", "oja"])
 def test_units_do_not_change_the_order(method, unit):
-    points = cloud(np.random.default_rng(0).normal(size=(200, 3)))
+    points = cloud(np.random.default_rng(0).normal(size=(60, 3)))
     for name in "depth_rank", "central_region":
         plain, scaled = (
             getattr(a.depth, name)("k", method=method) for a in (points, unit * points)

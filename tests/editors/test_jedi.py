@@ -34,10 +34,12 @@ def script(text):
 )
 def test_signature_and_help(name):
     live = attrgetter(name)(xdepth)
-    (signature,) = script(f"xdepth.{name}(").get_signatures()
-    assert [p.name for p in signature.params] == list(inspect.signature(live).parameters)
+    signatures = script(f"xdepth.{name}(").get_signatures()
+    assert len(signatures) == 1 + (name == "fold")  # It has a second one for pandas.
+    for signature in signatures:
+        assert [p.name for p in signature.params] == list(inspect.signature(live).parameters)
     (hover,) = script(f"xdepth.{name}").help()
-    for shown in signature, hover:
+    for shown in *signatures, hover:
         assert shown.docstring(raw=True).strip() == inspect.getdoc(live).strip()
 
 

@@ -71,7 +71,7 @@ def run(job: Callable[[T], R], items: Sequence[T], commit: Callable[[T, R], None
             abandoned.reset(token)
 
     count = min(settings.threads(), len(items)) if outermost else 1
-    with one_blas_thread() if count > 1 else nullcontext():
+    with one_blas_thread() if outermost and len(items) > 1 else nullcontext():
         try:
             others = [_pool().submit(work) for _ in range(count - 1)]
             work()

@@ -21,7 +21,7 @@ class Labels(NamedTuple):
     indexes: dict[Any, xr.Index]
 
     @classmethod
-    def of(cls, data: xr.DataArray, dims: Collection[Hashable]) -> "Labels":
+    def of(cls, data: xr.DataArray | xr.Dataset, dims: Collection[Hashable]) -> "Labels":
         """The data's coordinates that lie along these dimensions."""
         within = set(dims).issuperset
         coords = {name: _copied(c) for name, c in coords_of(data).items() if within(c.dims)}
@@ -60,9 +60,9 @@ class Labels(NamedTuple):
         )
 
 
-def coords_of(data: xr.DataArray) -> Mapping[Hashable, xr.Variable]:
+def coords_of(data: xr.DataArray | xr.Dataset) -> Mapping[Hashable, xr.Variable]:
     """``data.coords.variables``."""
-    return data._coords
+    return data._coords if isinstance(data, xr.DataArray) else data.coords.variables
 
 
 def indexes_of(data: xr.DataArray | xr.Dataset) -> Mapping[Hashable, xr.Index]:

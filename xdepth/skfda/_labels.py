@@ -127,7 +127,7 @@ class Labels:
         order += [name for name in self.sizes if name in dims]
         variable = xr.Variable(order, values.transpose([*map(dims.index, order)]), self.attrs)
         kept = coords.assign_coords(fresh) if fresh else coords
-        return results.Labels.of(kept, dims).array(variable, self.name)  # type: ignore[arg-type]
+        return results.Labels.of(kept, dims).array(variable, self.name)
 
     def _select(
         self, coords: xr.Dataset, names: Sequence[Any]
