@@ -41,10 +41,9 @@ def main() -> None:
     dated = best(partial(da.depth.outliers, "t", sample="year"), 0.5)
     row("500 stations × 40 dated years × 365", 1000 * dated, "")
 
-    da = xr.DataArray(rng.standard_normal((20_001, 365)), dims=("curve", "t"))
-    fitted = xdepth.Reference(da[1:], "t")
-    new = best(partial(da[0].depth.outliers, "t", reference=fitted), 0.5)
-    row("One curve against a `Reference` of 20,000 × 365", 1000 * new, "")
+    days = {"day": xr.date_range("1960", periods=20_000)}
+    da = xr.DataArray(rng.standard_normal((20_000, 365)), days, ("day", "t"))
+    row("20,000 dated days × 365", 1000 * best(partial(da.depth.outliers, "t"), 0.5), "")
 
 
 if __name__ == "__main__":

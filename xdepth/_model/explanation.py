@@ -14,9 +14,8 @@ from .._frame.weighting import grid_weights
 from . import thinned
 from .covariates import at_labels, covariates
 from .dates import Dates, dates_of
-from .model import Model
 from .terms import KINDS, Terms
-from .tiles import Setting, explain_tile, fit_part, from_part, medians
+from .tiles import Fits, Setting, explain_new, explain_tile, fit_part, from_part, medians
 
 
 class Explanation:
@@ -173,8 +172,7 @@ class Explanation:
         return grid_weights(frame, masked=False)
 
     @cached_property
-    def _fits(self) -> dict[bytes, Model | None]:
-        """The models of the tiles, by their problems."""
+    def _fits(self) -> Fits:
         return self._frame.keep(dict, "models", *self.key)
 
     @property
@@ -229,8 +227,12 @@ class Explanation:
         batch, extra = shape[: frame.axes.batch], shape[frame.axes.ndim :]
         numbers = np.arange(math.prod(batch)).reshape(batch + (1,) * (frame.axes.ndim - len(batch)))
         fits = None if any(is_lazy(field.array) for field in fields) else self._fits
+        explain: Any = explain_tile
+        if frame.fitted and new is not None and fits is not None:
+            explain = partial(explain_new, frame.keep(dict, "baselines", *self.key))
+            fields = [field._replace(raw=field.per == "reference") for field in fields]
         found, self._used = sweep(
-            partial(explain_tile, self._setting, new, wanted, fits),
+            partial(explain, self._setting, new, wanted, fits),
             [Field(numbers, "problem", raw=True), *fields],
             [Output("value", extra), Output("problem", (len(KINDS),), bool)],
             frame.axes,

@@ -1,15 +1,20 @@
 """Fit and apply the model on tiles (problem, curve, point)."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from .._reference.identity import twins
+from .._kernels.clean import clean
+from .._reference.identity import Known
 from .dates import Dates
 from .model import Covariate, Model, Prediction
 from .robust import others_median
 from .terms import KINDS, Terms
+
+#: The models of tiles, by their problems.
+Fits = dict[bytes, Model | None]
 
 
 class Setting(NamedTuple):
@@ -27,44 +32,87 @@ def medians(values: np.ndarray) -> np.ndarray:
     return others_median(_finite(values).swapaxes(1, 2))[0].swapaxes(1, 2)
 
 
+class _Baseline:
+    """A tile's sample, with components as problems, and what is learnt from it."""
+
+    def __init__(self, values: np.ndarray, model: Model | None) -> None:
+        self.values, self.model, self.known = values, model, Known(values)
+        self.plain = np.ones(len(values), bool)
+        if model is not None:
+            self.plain[model.problems] = False
+
+    @classmethod
+    def of(
+        cls, setting: Setting, fits: Fits, key: bytes, counted: np.ndarray, *tiles: np.ndarray
+    ) -> "_Baseline":
+        sample, *given = _by_component(setting, tiles)[1]
+        sample = _finite(sample)
+        if key not in fits and (setting.terms.terms or setting.kinds):
+            with np.errstate(all="ignore"):
+                fits[key] = _fit(setting, counted, sample, given)
+        return cls(sample, fits.get(key))
+
+    @cached_property
+    def medians(self) -> tuple[np.ndarray, np.ndarray]:
+        """Of the other curves and of all, in the problems that have no model."""
+        return others_median(self.values if self.plain.all() else self.values[self.plain])
+
+
 def explain_tile(
     setting: Setting,
     new: Dates | None,
     wanted: str,
-    fits: dict[bytes, Model | None] | None,
+    fits: Fits | None,
     numbers: np.ndarray,
     counted: np.ndarray,
     *tiles: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray]:
     """``tiles`` are the sample and its covariates, then any new curves and theirs."""
-    parts, tiles = _by_component(setting, tiles)  # type: ignore[assignment]
-    count = len(setting.kinds) + 1
-    sample, values = _finite(tiles[0]), tiles[-count]
-    with np.errstate(all="ignore"):
-        fits, key = {} if fits is None else fits, numbers.tobytes()
-        if key not in fits and (setting.terms.terms or setting.kinds):
-            fits[key] = _fit(setting, counted, sample, tiles[1:count])
-        model = fits.get(key)
-        plain = np.ones(len(sample), bool)
-        if model is not None:
-            plain[model.problems] = False
+    count, fits = len(setting.kinds) + 1, {} if fits is None else fits
+    baseline = _Baseline.of(setting, fits, numbers.tobytes(), counted, *tiles[:count])
+    return _explain(setting, new, wanted, baseline, tiles[-count:])
 
-        found = _unexplained(wanted, values)
-        if wanted == "expected" and plain.any():
-            some = slice(None) if plain.all() else plain
-            others, median = others_median(sample[some])
-            if new is not None:
-                others = _or_held_out(median, others, twins(values[some], sample[some]))
-            found[some] = others
-        if model is not None:
-            some = model.problems if plain.any() else slice(None)
-            prediction = model.held_out
-            if new is not None:
-                given = _given(setting, tiles[count + 1 :])
-                rows = twins(values[some], sample[some])
-                rows[abs(setting.dates.days[rows] - new.days) > 0] = -1
-                prediction = _predict(model, new, given, rows)
-            found[some] = _wanted(wanted, model, values[some], prediction)
+
+def explain_new(
+    kept: dict[bytes, _Baseline],
+    setting: Setting,
+    new: Dates,
+    wanted: str,
+    fits: Fits,
+    numbers: np.ndarray,
+    counted: np.ndarray,
+    *tiles: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray]:
+    """``explain_tile`` for a fitted reference, whose raw tiles are read only the first time."""
+    count, key = len(setting.kinds) + 1, numbers.tobytes()
+    if key not in kept:
+        kept[key] = _Baseline.of(setting, fits, key, counted, *map(clean, tiles[:count]))
+    return _explain(setting, new, wanted, kept[key], tiles[count:])
+
+
+@np.errstate(all="ignore")
+def _explain(
+    setting: Setting,
+    new: Dates | None,
+    wanted: str,
+    baseline: _Baseline,
+    tiles: Sequence[np.ndarray],
+) -> tuple[np.ndarray, np.ndarray]:
+    parts, (values, *given) = _by_component(setting, tiles)
+    model, plain, found = baseline.model, baseline.plain, _unexplained(wanted, values)
+    if wanted == "expected" and plain.any():
+        others, median = baseline.medians
+        if new is not None:
+            others = _or_held_out(median, others, baseline.known.twins(values)[plain])
+        found[slice(None) if plain.all() else plain] = others
+    if model is not None:
+        some = model.problems if plain.any() else slice(None)
+        prediction = model.held_out
+        if new is not None:
+            rows = baseline.known.twins(values)[some]
+            rows[abs(setting.dates.days[rows] - new.days) > 0] = -1
+            prediction = _predict(model, new, _given(setting, given), rows)
+        found[some] = _wanted(wanted, model, values[some], prediction)
     return _joined(setting, parts, found, model)
 
 

@@ -50,11 +50,6 @@ class Known:
         return find_fragments(values, self.members, rows) if size <= _SEARCHED else rows
 
 
-def twins(values: np.ndarray, members: np.ndarray) -> np.ndarray:
-    """``Known.twins``, for members that are searched once."""
-    return Known(members).twins(values)
-
-
 def same(these: np.ndarray, those: np.ndarray) -> np.ndarray:
     """Which curves have equal values and equal gaps."""
     return ((these == those) | (np.isnan(these) & np.isnan(those))).all(axis=(1, 2))
