@@ -9,7 +9,7 @@ import numpy as np
 import xarray as xr
 from sklearn.ensemble import IsolationForest
 
-import xdepth
+import xdepth  # noqa: F401
 
 from .timing import best, header, row
 
