@@ -38,6 +38,7 @@ pictures: .venv/dev
 
 # make bench [ONLY="core clouds"]
 bench: .venv/bench
+	$(BIN)/python -m pip install -q --no-deps tsam pyomo highspy  # Its own pins hold pandas back.
 	$(BIN)/python -m benchmarks $(ONLY)
 
 $(BIN)/python:

@@ -2,8 +2,7 @@
 
 python -m benchmarks.representatives
 
-It reads the data from ../shared/data. The first table needs tsam, which holds pandas back: install
-it with ``pip install --no-deps tsam pyomo highspy tqdm``.
+It reads the data from ../shared/data. The first table needs tsam, which ``make bench`` installs.
 """
 
 from collections.abc import Iterator
