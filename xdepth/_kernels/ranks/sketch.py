@@ -16,7 +16,7 @@ from .ecdf import length
 
 Sketch = tuple[np.ndarray, np.ndarray]
 
-#: Ladders with up to this many knots stay exact.
+#: ECDFs with up to this many knots stay exact.
 EXACT = 2048
 #: This many knots at each end stay exact.
 ENDS = 64
@@ -28,7 +28,7 @@ def width(share: float) -> int:
 
 
 def thin(knots: np.ndarray, totals: np.ndarray, share: float, places: int) -> Sketch:
-    """Ladders (column, knot) in ``places`` places: ``width(share)``, or as many as they have."""
+    """ECDFs (column, knot) in ``places`` places: ``width(share)``, or as many as they have."""
     out = np.empty((len(knots), places), knots.dtype), np.empty((len(knots), places), np.int32)
     _thin_all(knots, totals, share, *out)
     return out
