@@ -168,7 +168,7 @@ def test_lazy_quantities_compute_and_keep_their_labels():
 def test_arrow_timestamps_have_their_spacing():
     times = pd.Timestamp("2000", tz="Europe/Rome") + pd.to_timedelta(T, "h")
     data = DATA.assign_coords(t=times.astype("timestamp[us, tz=Europe/Rome][pyarrow]"))
-    assert index_of(data, "t").equals(times)
+    assert index_of(data, "t").tolist() == times.tolist()
     close(data.depth.mbd("t"), DATA.depth.mbd("t"))
 
 

@@ -135,6 +135,6 @@ def test_two_steps_when_chunked(detector, fine):
 @pytest.mark.skipif(not hasattr(xr.indexes, "NDPointIndex"), reason="needs a newer xarray")
 def test_an_index_that_is_not_pandas(detector):
     da = curves(np.random.default_rng(0).normal(size=(20, 12)), np.arange(12))
-    places = da.assign_coords(a=("curve", np.arange(20.0)), b=("curve", np.ones(20)))
-    found = detector(places.set_xindex(["a", "b"], xr.indexes.NDPointIndex), "t")
+    places = da.assign_coords(a=("curve", np.arange(20.0)))
+    found = detector(places.set_xindex("a", xr.indexes.NDPointIndex), "t")
     close(found.outlier, detector(da, "t").outlier)

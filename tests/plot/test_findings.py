@@ -136,7 +136,8 @@ def test_the_usual_range_follows_the_expected_curve():
 
 
 def test_a_slight_departure_is_drawn_by_itself():
-    da = spoilt() + 5000 * np.cos(np.arange(24) / 4)
+    da = spoilt()
+    da.values += 5000 * np.cos(np.arange(24) / 4)
     drawn = da.depth.plot.outliers("time_of_day")
     first = drawn.artists["findings"][0]
     close(first["curve"].get_ydata(), da[10] - drawn.result.expected[10])

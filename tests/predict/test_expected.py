@@ -56,7 +56,9 @@ def test_faults_and_gaps_do_not_bend_the_calendar():
     "change",
     [
         lambda da: da.assign_coords(day=da.day.to_index().tz_localize("Asia/Tokyo")),
-        lambda da: da.convert_calendar("standard", "day", use_cftime=True),
+        lambda da: (
+            da.rename(day="time").convert_calendar("standard", use_cftime=True).rename(time="day")
+        ),
         lambda da: da.assign_coords(date=("day", da.day.values), day=np.arange(len(da))),
         lambda da: da.assign_coords(day=da.day.dt.strftime("%Y-%m-%d").values),
     ],

@@ -31,13 +31,14 @@ RECORDS = {
     "jitter": (HOURS + JITTER, {"period": "day"}),
     "a zone": (HOURS[:2000].tz_localize("UTC").tz_convert("Europe/Berlin"), {"period": "week"}),
     "UTC by a zone": (HOURS[:2000], {"period": "day", "tz": "Europe/Berlin"}),
-    "dateutil": (DAYS.tz_localize(dateutil.tz.gettz("America/Denver")), {}),
     "an offset": (DAYS.tz_localize(dt.timezone(dt.timedelta(hours=5.5))), {}),
     **{
         calendar: (xr.date_range("1999-03-05", periods=900, calendar=calendar, use_cftime=True), {})
         for calendar in ("standard", "noleap", "360_day")
     },
 }
+if pd.__version__ >= "3":  # Earlier ones cannot read the zones of today's dateutil.
+    RECORDS["dateutil"] = DAYS.tz_localize(dateutil.tz.gettz("America/Denver")), {}
 
 
 def series(time, name="time"):
