@@ -9,8 +9,7 @@ import pandas as pd
 import xarray as xr
 
 import xdepth
-from benchmarks.calendar_cases import DATA
-from benchmarks.timing import eager_and_chunked_ms, header, row
+from benchmarks.timing import DATA, eager_and_chunked_ms, header, row
 
 
 def _real() -> Iterator[tuple[str, xr.DataArray]]:

@@ -8,7 +8,8 @@ import xarray as xr
 
 import xdepth
 
-from .calendar_cases import DATA, german, victoria
+from .calendar_cases import german, victoria
+from .timing import DATA
 
 
 def _read(file: str, variable: str | None = None) -> xr.DataArray:

@@ -9,9 +9,8 @@ from sklearn.impute import KNNImputer
 
 import xdepth
 from benchmarks import gap_cases as cases
-from benchmarks.calendar_cases import DATA
 from benchmarks.network_cases import NETWORKS, with_gaps, years_of
-from benchmarks.timing import best, eager_and_chunked_ms, header, row
+from benchmarks.timing import DATA, best, eager_and_chunked_ms, header, row
 
 
 def _errors(truth: xr.DataArray) -> np.ndarray:

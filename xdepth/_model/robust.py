@@ -48,6 +48,13 @@ def quantiles(values: np.ndarray, shares: list[float]) -> np.ndarray:
     return low + (high - low) * (at % 1)
 
 
+def nearest_quantiles(values: np.ndarray, shares: list[float]) -> np.ndarray:
+    """``quantiles`` by the nearest rank, so that each is an observed value."""
+    ordered = np.sort(values)
+    last = np.count_nonzero(ordered == ordered, -1, keepdims=True) - 1
+    return np.take_along_axis(ordered, np.rint(last * np.array(shares)).astype(int), -1)
+
+
 def unit(sizes: np.ndarray) -> np.ndarray:
     """A power of two near the typical size (problem, curve), so that squares stay in range."""
     typical = np.nan_to_num(quantiles(np.where(sizes > 0, sizes, np.nan), [0.5]), nan=1)

@@ -45,8 +45,7 @@ class _Baseline:
     def of(
         cls, setting: Setting, fits: Fits, key: bytes, counted: np.ndarray, *tiles: np.ndarray
     ) -> "_Baseline":
-        sample, *given = _by_component(setting, tiles)[1]
-        sample = _finite(sample)
+        sample, given = _finite(tiles[0]), tiles[1:]
         if key not in fits and (setting.terms.terms or setting.kinds):
             with np.errstate(all="ignore"):
                 fits[key] = _fit(setting, counted, sample, given)
@@ -69,8 +68,9 @@ def explain_tile(
 ) -> tuple[np.ndarray, np.ndarray]:
     """``tiles`` are the sample and its covariates, then any new curves and theirs."""
     count, fits = len(setting.kinds) + 1, {} if fits is None else fits
-    baseline = _Baseline.of(setting, fits, numbers.tobytes(), counted, *tiles[:count])
-    return _explain(setting, new, wanted, baseline, tiles[-count:])
+    parts, split = _by_component(setting, tiles)
+    baseline = _Baseline.of(setting, fits, numbers.tobytes(), counted, *split[:count])
+    return _explain(setting, new, wanted, baseline, parts, split[-count:])
 
 
 def explain_new(
@@ -86,8 +86,9 @@ def explain_new(
     """``explain_tile`` for a fitted reference, whose raw tiles are read only the first time."""
     count, key = len(setting.kinds) + 1, numbers.tobytes()
     if key not in kept:
-        kept[key] = _Baseline.of(setting, fits, key, counted, *map(clean, tiles[:count]))
-    return _explain(setting, new, wanted, kept[key], tiles[count:])
+        split = _by_component(setting, [clean(tile) for tile in tiles[:count]])[1]
+        kept[key] = _Baseline.of(setting, fits, key, counted, *split)
+    return _explain(setting, new, wanted, kept[key], *_by_component(setting, tiles[count:]))
 
 
 @np.errstate(all="ignore")
@@ -96,9 +97,10 @@ def _explain(
     new: Dates | None,
     wanted: str,
     baseline: _Baseline,
+    parts: int,
     tiles: Sequence[np.ndarray],
 ) -> tuple[np.ndarray, np.ndarray]:
-    parts, (values, *given) = _by_component(setting, tiles)
+    values, *given = tiles
     model, plain, found = baseline.model, baseline.plain, _unexplained(wanted, values)
     if wanted == "expected" and plain.any():
         others, median = baseline.medians

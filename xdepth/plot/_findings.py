@@ -9,6 +9,7 @@ import xarray as xr
 
 from .._frame import Frame
 from .._frame.units import units_of
+from .._model.robust import nearest_quantiles
 from ._abscissa import spanned
 from ._lines import (
     NAMED,
@@ -249,9 +250,7 @@ class Findings:
         if len(values) < 5:
             return np.full((2, len(panel.x)), np.nan), None
         values = joined(panel.x, panel.arrange(values))
-        last = np.count_nonzero(~np.isnan(values), axis=0) - 1
-        ranks = np.rint(np.outer([0.05, 0.95], last)).astype(int)
-        band = np.take_along_axis(np.sort(values, axis=0), ranks, 0)
+        band = nearest_quantiles(values.T, [0.05, 0.95]).T
         if limits is not None and len(values) < len(panel.x):  # Quantiles of few curves jitter.
             band = np.array([_running_mean(edge, 72) for edge in band])
         return band, limits

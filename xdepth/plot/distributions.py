@@ -13,7 +13,7 @@ from .._frame.values import numeric
 from ..invariant import bayes_mean
 from ._facets import Col, Drawing, column, facets
 from ._hue import Hue
-from ._lines import NAMED, flat, legend, names, relabelled, rows_of, worst_first
+from ._lines import NAMED, flat, key, legend, names, relabelled, rows_of, worst_first
 from ._panel import Panel
 from ._style import GREY, axes
 
@@ -149,6 +149,6 @@ def slope_densities(
     keys = [artists["mean"], artists["no_change"], *artists["outliers"]]
     if len(others):
         rest = "slopes" if outliers is None else "not flagged"
-        keys += ax.plot([], [], color="#CFCFCF", label=f"{len(others):,} {rest}")
+        keys.append(key(f"{len(others):,} {rest}", color="#CFCFCF"))
     artists["legend"] = legend(ax, keys)
     return Drawing(ax.figure, ax, artists, mean)

@@ -104,14 +104,11 @@ def outliers(
     if result is None:
         apart = (*as_dims(dim), *(name for name in as_dims(neighbours) if name != col))
         roles["sample"] = panel_sample(data, apart, col, sample, reference)
-        if roles["sample"] is None and neighbours is not None:
-            baseline = data if reference is None else reference
-            roles["sample"] = [name for name in baseline.dims if name not in apart]
     else:
         found = completed(result, matching(result, data, "outliers", "kind"), data, roles, model)
         known = (data if reference is None else reference).dims
         roles["sample"] = [name for name in recorded(result, "sample") if name in known] or sample
-    frame = Frame(data, dim, **roles, least=1)
+    frame = Frame(data, dim, **roles, least=1, neighbours=neighbours if result is None else None)
     if len(frame.grid) > 2 or (len(frame.grid) == 2 and col is not None):
         raise ValueError("outliers draws curves, or maps without col= or component=. Select first.")
     if len(frame.grid) == 2:

@@ -4,7 +4,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from ..robust import quantiles
+from ..robust import nearest_quantiles, quantiles
 
 #: Means at neighbouring points are pooled over one of these shares of the curve, or not at all.
 _WIDTHS = (1 / 64, 1 / 24, 1 / 10, 1 / 2)
@@ -55,9 +55,7 @@ def usual_curve(values: np.ndarray) -> np.ndarray:
 def high_quantile(sizes: np.ndarray, share: float) -> np.ndarray:
     """A quantile (member, 1, 1) of the sizes, from a few thousand of them."""
     flat = sizes.reshape(len(sizes), -1)
-    ordered = np.sort(flat.take(spaced(flat.shape[1], 4096), 1))
-    rank = np.rint(share * (np.count_nonzero(ordered == ordered, 1) - 1)).astype(int)
-    return ordered[np.arange(len(flat)), rank][:, None, None]
+    return nearest_quantiles(flat.take(spaced(flat.shape[1], 4096), 1), [share])[..., None]
 
 
 def standardised(values: np.ndarray, known: int) -> tuple[np.ndarray, ...]:

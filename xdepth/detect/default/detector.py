@@ -14,6 +14,7 @@ from ..._frame.vocabulary import Context, Given, Phi
 from ..._model import Networked, explain
 from . import joint, network
 from .fences import LEAST
+from .kinds import KINDS
 from .passes import Sides, verdicts
 
 
@@ -129,7 +130,7 @@ def outliers(
 
     score, code, first, last, excess, *values = found
     units = {"units": frame.source.attrs.get("units")}
-    kind = _named(code, np.array(network.KINDS))
+    kind = _named(code, np.array(KINDS))
     variables = {
         "outlier": frame.variable(
             code.holding(code.array > 0), {"long_name": "whether the curve is an outlier"}

@@ -13,6 +13,7 @@ from scipy.special import ndtri, stdtrit
 
 from ..._model import point_sizes
 from ._kernels import evidence, stretches
+from .kinds import within
 
 #: Shifts are sought in windows of these many blocks.
 _BLOCKS, _WIDTHS = 32, (4, 8, 16, 32)
@@ -72,8 +73,8 @@ class Member:
 
     def stretch(self, found: Finding, curve: int) -> tuple[np.ndarray, bool]:
         """A curve's observed points in a finding, and whether the others are of ordinary size."""
-        z, points = self.z[curve], np.arange(self.z.shape[1])
-        inside = (found.first[curve] <= points) & (points <= found.last[curve])
+        z = self.z[curve]
+        inside = within(found.first[curve], found.last[curve], len(z))
         return inside & (z == z), bool(np.nansum(abs(z[~inside]) - _ORDINARY) <= 0)
 
 

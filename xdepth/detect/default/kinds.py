@@ -11,7 +11,7 @@ from .norm import Judged, Norm
 
 KINDS = (
     *("", "magnitude", "amplitude", "shape", "noise", "smooth"),
-    *("spike", "step", "stuck", "dependence"),
+    *("spike", "step", "stuck", "dependence", "copied", "mistimed"),
 )
 #: The most stretches of one curve that are masked.
 _STRETCHES = 50

@@ -8,10 +8,9 @@ from ..._engine import Field, Output, sweep
 from ..._frame import Frame
 from ..._frame.weighting import grid_weights
 from ..._model import Networked, curve_means
-from . import kinds
 from .faults import Member
+from .kinds import KINDS
 
-KINDS = (*kinds.KINDS, "copied", "mistimed")
 #: In a member that neighbours explain, a general score up to this is mostly local weather.
 _LOCAL = 1.25
 #: A value is far out at this many standard deviations.

@@ -54,6 +54,11 @@ class Fit(NamedTuple):
     given: tuple[Curves, float, np.ndarray]
     shorter: dict[tuple[int, bytes], "Fit"]
 
+    def judge(self, tiles: Sequence[np.ndarray]) -> tuple[Judged, np.ndarray]:
+        """How new curves are judged, and their raw values in this part."""
+        curves = self.part.curves(tiles)
+        return self.norm.judge(curves, self.known.twins(curves.raw)), curves.raw
+
     def until(self, end: int, some: np.ndarray) -> "Fit":
         """The fit of some of the problems to their first points."""
         part, (sample, level, size) = self.part, self.given
@@ -145,27 +150,28 @@ class Verdicts:
 
         Fences that allow for a wild evening would let anything pass in the morning.
         """
-        curves = fitted.part.curves(data)
-        found = fitted.norm.judge(curves, fitted.known.twins(curves.raw))
-        new = self.add(fitted, found, curves.raw, expected, coarse, few) & (found.own < 0)
-        points = curves.raw.shape[2]
-        if len(fitted.part.lattice.shape) > 1 or not np.isnan(curves.raw[new, -1]).any():
+        found, raw = fitted.judge(data)
+        new = self.add(fitted, found, raw, expected, coarse, few) & (found.own < 0)
+        points = raw.shape[2]
+        if len(fitted.part.lattice.shape) > 1 or not np.isnan(raw[new, -1]).any():
             return
         step = -(-points // _ENDS)
-        ends = points - np.isnan(curves.raw[..., ::-1]).argmin(axis=2)
+        ends = points - np.isnan(raw[..., ::-1]).argmin(axis=2)
         ends = np.where(new, np.maximum(-(-ends // step) * step, 2), points)
         for end in np.unique(ends[ends < points]):
             some, rows = (np.flatnonzero((ends == end).any(axis)) for axis in (1, 0))
             short, tiles = fitted.until(int(end), some), [tile[:, rows] for tile in data]
-            curves, anew = short.part.curves(tiles), Verdicts(tiles[0].shape, bool(self.values))
-            found = short.norm.judge(curves, short.known.twins(curves.raw))
+            anew = Verdicts(tiles[0].shape, bool(self.values))
             wanted = None if expected is None else expected[:, rows]
-            taken = anew.add(short, found, curves.raw, wanted, np.zeros((len(few), 1)), few)
+            taken = anew.add(short, *short.judge(tiles), wanted, np.zeros((len(few), 1)), few)
             p, i = np.nonzero(taken & (ends == end)[some][:, rows])
             p = short.part.problems[p]
-            for k, (ours, theirs) in enumerate(zip(self.arrays(), anew.arrays(), strict=True)):
-                if k != 5:  # The expected curve goes on to the end.
-                    ours[p, rows[i]] = theirs[p, i]
+            for ours, theirs in zip(self._findings(), anew._findings(), strict=True):
+                ours[p, rows[i]] = theirs[p, i]
+
+    def _findings(self) -> list[np.ndarray]:
+        """``arrays`` without the expected values, which go on past an early end."""
+        return [self.score, self.kind, self.first, self.last, self.excess, *self.values[1:]]
 
     def arrays(self) -> list[np.ndarray]:
         """The score, kind, first and last point and excess; then the expected values and mask."""
